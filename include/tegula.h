@@ -1,0 +1,223 @@
+/* Tegula: dense linear algebra as a graph of tile tasks on CPU cores and GPUs. Offsets count from 0. */
+#ifndef TEGULA_H
+#define TEGULA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define TG_VERSION_MAJOR 0
+#define TG_VERSION_MINOR 1
+#define TG_VERSION_PATCH 0
+#define TG_VERSION (TG_VERSION_MAJOR * 10000 + TG_VERSION_MINOR * 100 + TG_VERSION_PATCH)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* ---- Errors. Numbers never change. ---- */
+
+typedef enum {
+    TG_OK,
+    TG_INVALID_ARGUMENT,
+    TG_UNSUPPORTED,
+    TG_OUT_OF_MEMORY,
+    TG_NOT_POSITIVE_DEFINITE,
+    TG_SINGULAR,
+    TG_NOT_FINITE,
+    TG_NO_CONVERGENCE,
+    TG_FILE_ERROR,
+    TG_DEVICE_ERROR,
+    TG_COMMUNICATION_ERROR
+} tg_status;
+
+typedef struct {
+    tg_status status;
+    int64_t info; /* as in LAPACK: -i for argument i (a context is not counted), +j for column j, both from 1 */
+    const char *routine;
+    const char *message; /* "tg_potrf: the leading minor of order 4 is not positive definite" */
+} tg_error;
+
+/* Why the last call on this thread that failed did so. Never NULL. */
+const tg_error *tg_last_error(void);
+const char *tg_status_string(tg_status status);
+/* The TG_VERSION of the library that is running. */
+int tg_version(void);
+
+/* ---- Contexts: a set of options and a pipeline of calls. NULL is the calling thread's own. ---- */
+
+typedef struct tg_context tg_context;
+
+tg_status tg_context_create(tg_context **ctx);
+/* Does not wait: the context's calls run to their end. */
+void tg_context_free(tg_context *ctx);
+/* Every option also has an environment variable: "tile" is TEGULA_TILE. Those that belong to the process
+ * (cores, GPUs, scheduler) are refused once the workers have started. A NULL value undoes an earlier tg_set. */
+tg_status tg_set(tg_context *ctx, const char *option, const char *value);
+/* The value lasts until this thread's next tg_get. NULL, with an error, for an unknown option. */
+const char *tg_get(tg_context *ctx, const char *option);
+/* Every later call on ctx starts after the work now queued in the caller's cudaStream_t. Does not block.
+ * The first use of wrapped device memory, and the first after tg_sync, follows the default stream by itself. */
+tg_status tg_after_stream(tg_context *ctx, void *stream);
+/* Waits for every call made on ctx; returns the first failure that no call has reported yet. Moves no data. */
+tg_status tg_wait(tg_context *ctx);
+/* Waits for everything, callbacks included, and stops the workers. The next call starts them again.
+ * Matrices, contexts and failures outlive it. */
+tg_status tg_finalize(void);
+
+/* ---- What there is, and what ran. The library owns these structs, and may add members at their ends. ---- */
+
+typedef struct {
+    const char *name, *variable; /* "tile", "TEGULA_TILE" */
+    const char *values, *purpose;
+} tg_option_info;
+
+typedef struct {
+    const char *name, *version;
+} tg_component_info;
+
+typedef struct {
+    const char *name;
+    bool is_gpu;
+    int workers;    /* cores, or streams */
+    int64_t memory; /* bytes that Tegula may use there */
+} tg_device_info;
+
+typedef enum { TG_TASKS_ON_CPU, TG_TASKS_ON_GPU } tg_counter;
+
+/* Each gives NULL past the last. Components are Tegula and the libraries that it runs on. */
+const tg_option_info *tg_option(int index);
+const tg_component_info *tg_component(int index);
+/* Starts the workers. Device 0 is the host, and the GPUs in use follow. *device lasts until tg_finalize. */
+tg_status tg_device(int index, const tg_device_info **device);
+/* A running total over the finished tasks of ctx. */
+int64_t tg_count(tg_context *ctx, tg_counter counter);
+
+/* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
+ * latest of the destinations below; NULL sends it back to stderr. ---- */
+
+typedef enum { TG_LOG_ERRORS = 1, TG_LOG_CALLS = 2, TG_LOG_HINTS = 4, TG_LOG_DECISIONS = 8 } tg_log_kind;
+
+void tg_log_to_file(FILE *file);
+/* Called on any thread, one message at a time. It must not call the library. */
+void tg_log_to_callback(void (*log)(tg_log_kind kind, const char *message, void *arg), void *arg);
+/* For good: no option or variable turns the log on again in this process. */
+void tg_log_disable(void);
+
+/* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
+
+/* Matrices of every type can be made. The routines take the first four, and call the others TG_UNSUPPORTED. */
+typedef enum {
+    TG_FLOAT,
+    TG_DOUBLE,
+    TG_COMPLEX_FLOAT,
+    TG_COMPLEX_DOUBLE,
+    TG_HALF,
+    TG_BFLOAT16,
+    TG_INT32,
+    TG_INT64
+} tg_type;
+
+/* Pass 1.0 or 2 + 3 * I. With real matrices the imaginary part must be 0. To other languages it is two doubles. */
+__extension__ typedef double _Complex tg_scalar;
+tg_scalar tg_complex(double real, double imaginary);
+
+/* A view of shared storage, passed by value. A zeroed one, like an out-of-range view, is refused by every routine. */
+typedef struct {
+    int64_t rows, cols;
+    struct tg_storage *storage;
+    int64_t opaque[9];
+} tg_matrix;
+
+typedef enum { TG_DENSE } tg_format;
+
+/* Zeros, in tiles that live wherever they are used. */
+tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols);
+/* The same, cut as `like` is. */
+tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
+/* Works in place on the caller's column-major memory, host or device. All of it is Tegula's from a call that
+ * uses it until tg_sync. Two wraps of the same memory are not ordered: take views of one. */
+tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data, int64_t ld);
+/* Hands wrapped memory over: release(arg) is called, on a thread of Tegula's, once A is freed and its last task
+ * is done. */
+tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg);
+/* Matrix Market and NumPy files, told apart by content when read and by extension when written. */
+tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path);
+tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path);
+/* Returns at once, unless it must tg_sync the caller's memory first, whose status it then gives. Zeroes *A; its
+ * views end with it. Freeing a zeroed matrix does nothing. */
+tg_status tg_free(tg_matrix *A);
+tg_type tg_type_of(tg_matrix A);
+
+/* Views cost nothing and compose; offsets are as the view is seen. Transposing swaps the triangle, and a block of
+ * a triangle keeps its parent's diagonal. A row-major array is the transpose of a wrapped one. A routine refuses a
+ * view that it cannot honour, and an output whose elements overlap an input, unless it says that it works in place. */
+tg_matrix tg_block(tg_matrix A, int64_t row, int64_t col, int64_t rows, int64_t cols);
+tg_matrix tg_transpose(tg_matrix A);
+tg_matrix tg_adjoint(tg_matrix A);
+tg_matrix tg_lower(tg_matrix A); /* only this triangle is read or written */
+tg_matrix tg_upper(tg_matrix A);
+tg_matrix tg_unit(tg_matrix A); /* the diagonal is taken as ones; for inputs only */
+
+/* A matrix is its own future. Each of these gives the failure that the view A carries. */
+tg_status tg_check(tg_matrix A); /* waits for A's writers; moves no data */
+tg_status tg_peek(tg_matrix A);  /* then A's wrapped memory can be read; copies on GPUs stay */
+/* Waits for the writers and readers of all the storage under A. Then it can be written, and A's failure is cleared. */
+tg_status tg_sync(tg_matrix A);
+/* tg_sync for later work in a cudaStream_t. The host waits only where holding the stream back is not safe. */
+tg_status tg_sync_stream(tg_matrix A, void *stream);
+/* tg_peek without waiting. Callbacks run one at a time on a thread of Tegula's, and may call the library. */
+bool tg_ready(tg_matrix A);
+tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *arg);
+
+/* ---- Routines. Each checks its arguments, submits its tasks and returns. Outputs come last. ---- */
+
+typedef enum { TG_LEFT, TG_RIGHT } tg_side;
+typedef enum { TG_NORM_MAX, TG_NORM_ONE, TG_NORM_INF, TG_NORM_FROBENIUS } tg_norm_kind;
+
+/* The part of a view that a callback fills, column-major as the view is seen. stream is NULL when the pointers are
+ * to host memory; otherwise the callback queues its work there. It must not call the library. */
+typedef struct {
+    void *data, *stream;
+    int64_t ld, row, col, rows, cols;
+    const void *by_row, *by_col; /* the rows of those inputs that go with this tile's rows and columns */
+    int64_t ld_by_row, ld_by_col;
+} tg_tile;
+
+typedef struct {
+    /* Either or both. */
+    void (*cpu)(const tg_tile *tile, const void *arg), (*gpu)(const tg_tile *tile, const void *arg);
+    const void *arg; /* copied, unless arg_size is 0: then the pointer itself is passed on */
+    size_t arg_size;
+    const tg_matrix *by_row, *by_col; /* optional inputs, such as a kernel matrix's points, one in each row */
+} tg_generator;
+
+/* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside. */
+tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
+tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A);
+tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A);
+/* Computed numbers are matrices, so they stay in the graph: norm is 1 x 1. A triangle is read as zeros outside. */
+tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm);
+
+/* As in BLAS, the matrices share one type, and an operand whose factor is 0 is not read. */
+
+/* C = alpha A B + beta C */
+tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
+/* C = alpha A A^H + beta C; C is a tg_lower or tg_upper view. */
+tg_status tg_herk(tg_context *ctx, double alpha, tg_matrix A, double beta, tg_matrix C);
+/* B = alpha A^-1 B, or alpha B A^-1; A is a tg_lower or tg_upper view, perhaps with tg_unit. */
+tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B);
+
+/* A = L L^H of a tg_lower view, or U^H U of a tg_upper one, in place and in LAPACK's format. A pivot that is not
+ * positive and finite is TG_NOT_POSITIVE_DEFINITE, with its column. */
+tg_status tg_potrf(tg_context *ctx, tg_matrix A);
+/* B = A^-1 B, given the very view that was factored. */
+tg_status tg_potrs(tg_context *ctx, tg_matrix A, tg_matrix B);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,14 @@
+/* How much host memory the library's own matrices may take. */
+#ifndef RUNTIME_MEMORY_H
+#define RUNTIME_MEMORY_H
+
+#include <stdint.h>
+
+/* The least of the machine's memory and the limits on this process, in bytes. */
+int64_t host_memory_capacity(void);
+/* The capacity, less what live matrices have claimed. */
+int64_t host_memory_left(void);
+/* A negative count gives memory back. */
+void host_memory_claim(int64_t bytes);
+
+#endif
