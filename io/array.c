@@ -1,0 +1,56 @@
+#include "io/array.h"
+
+#include "runtime/error.h"
+#include "runtime/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool array_is_complex(const host_array *array)
+{
+    return array->type == TG_COMPLEX_FLOAT || array->type == TG_COMPLEX_DOUBLE;
+}
+
+size_t array_part_size(const host_array *array)
+{
+    return array->type == TG_FLOAT || array->type == TG_COMPLEX_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+size_t array_element_size(const host_array *array)
+{
+    return array_part_size(array) * (array_is_complex(array) ? 2 : 1);
+}
+
+size_t array_length(const host_array *array)
+{
+    return (size_t)array->rows * (size_t)array->cols;
+}
+
+tg_status array_allocate(host_array *array, const char *routine, const char *place)
+{
+    /* In floating point, because the sizes come from a file and their product may overflow. */
+    double bytes = (double)array->rows * (double)array->cols * (double)array_element_size(array);
+    double left = (double)host_memory_left();
+    if (bytes > 0 && bytes > left)
+        return report(TG_OUT_OF_MEMORY, 0, routine,
+                      "%s: a dense %" PRId64 " x %" PRId64 " matrix needs %.3g GB, but only %.3g GB of memory is left",
+                      place, array->rows, array->cols, bytes / 1e9, left / 1e9);
+
+    size_t length = array_length(array);
+    array->data = calloc(length > 0 ? length : 1, array_element_size(array));
+    if (!array->data)
+        return report(TG_OUT_OF_MEMORY, 0, routine,
+                      "%s: cannot allocate %.3g GB of memory for a dense %" PRId64 " x %" PRId64 " matrix", place,
+                      bytes / 1e9, array->rows, array->cols);
+    return TG_OK;
+}
+
+tg_status array_wrap(tg_context *ctx, const host_array *array, tg_matrix *A)
+{
+    int64_t inner = array->row_major ? array->cols : array->rows;
+    int64_t outer = array->row_major ? array->rows : array->cols;
+    tg_status status = tg_wrap(ctx, A, array->type, inner, outer, array->data, inner > 0 ? inner : 1);
+    if (!status && array->row_major)
+        *A = tg_transpose(*A);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* A matrix in plain host memory: what the file formats read into and write from. */
+#ifndef IO_ARRAY_H
+#define IO_ARRAY_H
+
+#include "tegula.h"
+
+typedef struct {
+    tg_type type; /* one of the four floating types */
+    int64_t rows, cols;
+    bool row_major;
+    void *data;
+} host_array;
+
+bool array_is_complex(const host_array *array);
+/* The bytes of a real element, or of half a complex one. */
+size_t array_part_size(const host_array *array);
+size_t array_element_size(const host_array *array);
+size_t array_length(const host_array *array);
+
+/* Fills data with zeros, which the caller frees. A failure is reported as routine's, at `place`. */
+tg_status array_allocate(host_array *array, const char *routine, const char *place);
+tg_status array_wrap(tg_context *ctx, const host_array *array, tg_matrix *A);
+
+#endif

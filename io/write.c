@@ -1,0 +1,80 @@
+/* tg_write: tells a file's format by its extension. */
+#include "io/c_locale.h"
+#include "io/market.h"
+#include "io/npy.h"
+#include "io/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char routine[] = "tg_write";
+
+static array_writer *writer_for(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".mtx") == 0)
+        return market_write;
+    if (extension && strcasecmp(extension, ".npy") == 0)
+        return npy_write;
+    return NULL;
+}
+
+/* Gives the failure that A carries too, before memory is spent on a copy. */
+static tg_status check_matrix(tg_matrix A)
+{
+    tg_status status = A.storage ? tg_check(A) : TG_INVALID_ARGUMENT;
+    if (status == TG_INVALID_ARGUMENT)
+        return report(status, -1, routine, "argument 1 (A) is zeroed, or a view out of range");
+    if (!status && tg_type_of(A) > TG_COMPLEX_DOUBLE)
+        return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) must be float or double, real or complex");
+    return status;
+}
+
+static tg_status copy_to_array(tg_context *ctx, tg_matrix A, const host_array *array)
+{
+    tg_matrix copy;
+    tg_status status = array_wrap(ctx, array, &copy);
+    if (status)
+        return status;
+    status = tg_copy(ctx, A, copy);
+    if (!status)
+        status = tg_sync(copy);
+    tg_free(&copy);
+    return status;
+}
+
+static tg_status write_array(const char *path, array_writer *writer, const host_array *array)
+{
+    locale_t previous;
+    tg_status status = enter_c_locale(routine, &previous);
+    if (status)
+        return status;
+    int error = output_write(path, writer, array);
+    if (error)
+        status = report(TG_FILE_ERROR, 0, routine, "%s: cannot write it: %s", path, strerror(error));
+    leave_c_locale(previous);
+    return status;
+}
+
+tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
+{
+    if (!path)
+        return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (path) is NULL");
+    array_writer *writer = writer_for(path);
+    if (!writer)
+        return report(TG_INVALID_ARGUMENT, -2, routine,
+                      "argument 2 (path) must end in .mtx (Matrix Market) or .npy (NumPy), but is '%s'", path);
+    tg_status status = check_matrix(A);
+    if (status)
+        return status;
+
+    host_array array = {.type = tg_type_of(A), .rows = A.rows, .cols = A.cols};
+    status = array_allocate(&array, routine, path);
+    if (!status)
+        status = copy_to_array(ctx, A, &array);
+    if (!status)
+        status = write_array(path, writer, &array);
+    free(array.data);
+    return status;
+}
