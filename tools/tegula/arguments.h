@@ -1,0 +1,42 @@
+/* A subcommand is one table, which both parses its arguments and prints its help. */
+#ifndef TOOLS_TEGULA_ARGUMENTS_H
+#define TOOLS_TEGULA_ARGUMENTS_H
+
+#include <stdbool.h>
+
+enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 };
+
+/* The values that a flag takes, one for each index from 0, and then NULL. */
+typedef const char *choice_names(int index);
+
+typedef struct {
+    const char *name, *short_name;
+    const char *placeholder; /* for a free value; otherwise there are choices */
+    choice_names *choices;
+    const char *purpose;
+} flag;
+
+typedef struct {
+    bool wants_help;
+    const char *operands[MOST_OPERANDS]; /* NULL where not given */
+    const char *values[MOST_FLAGS];      /* in the order of the flags, NULL where not given */
+    int choices[MOST_FLAGS];             /* the indices of those values that are choices */
+} arguments;
+
+typedef struct {
+    const char *name, *purpose, *details;
+    const char *operands[MOST_OPERANDS];
+    int required_operands;
+    flag flags[MOST_FLAGS];
+    bool (*run)(const arguments *given);
+} subcommand;
+
+bool is_help_flag(const char *word);
+/* Gives the index of word, or refuses it as a `role`, naming the valid ones, and gives -1. */
+int choose(const char *word, choice_names *names, const char *role);
+/* words follow the subcommand's name and end with NULL. */
+bool parse_arguments(const subcommand *command, char *const *words, arguments *given);
+void print_usage(const subcommand *command);
+void print_help(const subcommand *command);
+
+#endif

@@ -1,0 +1,171 @@
+#include "tools/tegula/checks.h"
+
+#include "tools/tegula/failure.h"
+
+#include <errno.h>
+#include <float.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define POSITION "(%" PRId64 ", %" PRId64 ")"
+
+/* ---- Files and sizes ---- */
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool check_folder(const char *path)
+{
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        snprintf(resolved, sizeof resolved, "%s", path);
+    const char *folder = dirname(resolved);
+    return access(folder, W_OK | X_OK) == 0 ||
+           refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
+}
+
+bool check_output(const char *path, const arguments *given)
+{
+    const char *extension = strrchr(path, '.');
+    if (!extension || (strcasecmp(extension, ".mtx") != 0 && strcasecmp(extension, ".npy") != 0))
+        return refuse("%s: the output must end in .mtx (Matrix Market) or .npy (NumPy)", path);
+
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno == ENOENT ? check_folder(path) : refuse("%s: cannot write it: %s", path, strerror(errno));
+    for (int i = 0; i < MOST_OPERANDS; i++)
+        if (given->operands[i] && is_same_file(&file, given->operands[i]))
+            return refuse("%s: the output would replace the input %s", path, given->operands[i]);
+    if (S_ISDIR(file.st_mode))
+        return refuse("%s: the output is a folder", path);
+    if (access(path, W_OK) != 0)
+        return refuse("%s: cannot write it: %s", path, strerror(errno));
+    return !S_ISREG(file.st_mode) || check_folder(path);
+}
+
+bool check_square(tg_matrix A, const char *name)
+{
+    return A.rows == A.cols || refuse("%s: the matrix is %" PRId64 " x %" PRId64 ", not square", name, A.rows, A.cols);
+}
+
+bool check_memory(double elements, bool is_complex)
+{
+    const tg_device_info *host;
+    if (!succeeded(tg_device(0, &host)))
+        return false;
+    double bytes = elements * (double)(is_complex ? sizeof(double complex) : sizeof(double));
+    return bytes <= (double)host->memory ||
+           refuse("the problem and the copy that checks its solution need %.3g GB, but there is %.3g GB of memory",
+                  bytes / 1e9, (double)host->memory / 1e9);
+}
+
+/* ---- Values ---- */
+
+typedef struct {
+    char text[64];
+} spelled_value;
+
+static spelled_value spell_at(const dense *A, int64_t row, int64_t col)
+{
+    spelled_value spelled;
+    double complex value = dense_at(A, row, col);
+    if (A->is_complex)
+        snprintf(spelled.text, sizeof spelled.text, "%.15g%+.15gi", creal(value), cimag(value));
+    else
+        snprintf(spelled.text, sizeof spelled.text, "%.15g", creal(value));
+    return spelled;
+}
+
+/* Within a factor of 1.5 of the modulus, and never overflows. NaN if either part is. */
+static double larger_part(double complex value)
+{
+    double real = fabs(creal(value)), imaginary = fabs(cimag(value));
+    return isnan(real) || real > imaginary ? real : imaginary;
+}
+
+/* Finds the first element that is NaN or has a part beyond `limit`. */
+static bool find_beyond(const dense *A, double limit, position *found)
+{
+    for (int64_t col = 0; col < A->cols && A->rows > 0; col++) {
+        for (int64_t row = 0; row < A->rows; row++) {
+            if (!(larger_part(dense_at(A, row, col)) <= limit)) {
+                *found = (position){row, col};
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool find_non_finite(const dense *A, position *found)
+{
+    return find_beyond(A, DBL_MAX, found);
+}
+
+bool check_values(const dense *A, const number_type *type, const char *name)
+{
+    const char *wider = type_with(type->is_complex, true)->letter;
+    position at;
+    if (find_beyond(A, type->largest, &at)) {
+        spelled_value value = spell_at(A, at.row, at.col);
+        if (!isfinite(larger_part(dense_at(A, at.row, at.col))))
+            return refuse("%s: element " POSITION " is %s, not a finite number", name, at.row + 1, at.col + 1,
+                          value.text);
+        return refuse("%s: element " POSITION " is %s, too large for %s; use --type %s", name, at.row + 1, at.col + 1,
+                      value.text, type->name, wider);
+    }
+    if (!type->is_double && !find_beyond(A, type->smallest, &at) && find_beyond(A, 0, &at))
+        return refuse("%s: all elements are too small for %s; use --type %s", name, type->name, wider);
+    return true;
+}
+
+/* A product such as Q D Q^T is symmetric only to rounding, on the scale of its diagonal. */
+static bool is_asymmetric_at(const dense *A, const number_type *type, int64_t row, int64_t col)
+{
+    double complex value = dense_at(A, row, col), mirror = conj(dense_at(A, col, row));
+    if (value == mirror)
+        return false;
+    double diagonal = sqrt(larger_part(dense_at(A, row, row))) * sqrt(larger_part(dense_at(A, col, col)));
+    return larger_part(value - mirror) > 16 * type->epsilon * fmax(diagonal, larger_part(value));
+}
+
+/* A few columns at a time, so that their mirror images share cache lines. */
+bool find_asymmetry(const dense *A, const number_type *type, position *found)
+{
+    enum { BAND = 32 };
+    for (int64_t first = 0; first < A->cols; first += BAND) {
+        for (int64_t row = first; row < A->rows; row++) {
+            for (int64_t col = first; col < first + BAND && col <= row; col++) {
+                if (is_asymmetric_at(A, type, row, col)) {
+                    *found = (position){row, col};
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+bool check_hermitian(const dense *A, const number_type *type, const char *name, const char *needed_by)
+{
+    position at;
+    if (!find_asymmetry(A, type, &at))
+        return true;
+    spelled_value value = spell_at(A, at.row, at.col), mirror = spell_at(A, at.col, at.row);
+    if (at.row == at.col)
+        return refuse("%s: the matrix is not Hermitian, as %s needs: element " POSITION " is %s, not real", name,
+                      needed_by, at.row + 1, at.col + 1, value.text);
+    return refuse("%s: the matrix is not %s, as %s needs: element " POSITION " is %s, but " POSITION " is %s", name,
+                  A->is_complex ? "Hermitian" : "symmetric", needed_by, at.row + 1, at.col + 1, value.text, at.col + 1,
+                  at.row + 1, mirror.text);
+}

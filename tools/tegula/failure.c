@@ -1,0 +1,61 @@
+#include "tools/tegula/failure.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static outcome first_failure;
+
+static void tell(outcome failure, const char *reason, va_list arguments)
+{
+    if (first_failure == SUCCESS)
+        first_failure = failure;
+    fflush(stdout);
+    fputs("tegula: ", stderr);
+    vfprintf(stderr, reason, arguments);
+    fputc('\n', stderr);
+}
+
+bool refuse(const char *reason, ...)
+{
+    va_list arguments;
+    va_start(arguments, reason);
+    tell(BAD_INPUT, reason, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_numerically(const char *reason, ...)
+{
+    va_list arguments;
+    va_start(arguments, reason);
+    tell(NUMERICAL_FAILURE, reason, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* The command's user called no routine, so its name would mean nothing. */
+static const char *without_routine(const char *message)
+{
+    const char *colon = strstr(message, ": ");
+    return colon && strncmp(message, "tg_", 3) == 0 ? colon + 2 : message;
+}
+
+bool succeeded(tg_status status)
+{
+    switch (status) {
+    case TG_OK:
+        return true;
+    case TG_NOT_POSITIVE_DEFINITE:
+    case TG_SINGULAR:
+    case TG_NOT_FINITE:
+    case TG_NO_CONVERGENCE:
+        return fail_numerically("%s", without_routine(tg_last_error()->message));
+    default:
+        return refuse("%s", without_routine(tg_last_error()->message));
+    }
+}
+
+outcome exit_status(void)
+{
+    return first_failure;
+}
