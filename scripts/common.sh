@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# shellcheck disable=SC2034
+build=$(cd "$root" && realpath -m "${BUILD_DIR:-build}")
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# quietly LOG COMMAND...: shows the end of the command's output only if it fails.
+quietly() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 && return
+    tail -n 40 "$log" >&2
+    die "'$1' failed; its whole output is in $log"
+}
+
+# Prints the CUDA toolkit's folder, or nothing. configure looks in the same places.
+cuda_home() {
+    local nvcc
+    nvcc=$(PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin command -v nvcc) || return 0
+    nvcc=$(realpath "$nvcc")
+    echo "${nvcc%/bin/nvcc}"
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "there is no sudo here; run this as root, then try again: $*"
+    fi
+}
