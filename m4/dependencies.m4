@@ -1,0 +1,55 @@
+AC_DEFUN([TG_STARPU],
+[with_starpu=yes
+PKG_CHECK_MODULES([STARPU], [starpu-1.4],
+    [TG_TRY_LINK([StarPU], [$STARPU_CFLAGS], [$STARPU_LIBS], [@%:@include <starpu.h>], [starpu_shutdown();],
+        [TG_FOUND([starpu], [$($PKG_CONFIG --modversion starpu-1.4) in $($PKG_CONFIG --variable=prefix starpu-1.4)])],
+        [TG_ABSENT([starpu], [it was found but does not link (see config.log)])])],
+    [TG_ABSENT([starpu], [pkg-config finds no starpu-1.4 (scripts/setup builds it, or set PKG_CONFIG_PATH)])])
+TG_SYSTEM_INCLUDES([STARPU_CFLAGS])
+TG_RUN_PATHS([STARPU_LIBS])])
+
+# OpenBLAS is named before LAPACKE, so the loader finds LAPACK's routines in it before it reaches the liblapack
+# that LAPACKE brings along, which may be the reference one.
+AC_DEFUN([TG_BLAS],
+[with_blas=yes
+AC_ARG_VAR([BLAS_CFLAGS], [C compiler flags for cblas.h and lapacke.h])
+AC_ARG_VAR([BLAS_LIBS], [linker flags for CBLAS and LAPACKE (default: OpenBLAS)])
+AS_IF([test -z "$BLAS_LIBS"],
+    [: "${BLAS_CFLAGS:=$($PKG_CONFIG --cflags openblas 2>/dev/null)}"
+     BLAS_LIBS=$($PKG_CONFIG --libs openblas 2>/dev/null) || BLAS_LIBS=-lopenblas
+     TG_TRY_LINK([a separate LAPACKE], [], [$BLAS_LIBS -llapacke], [], [], [BLAS_LIBS="$BLAS_LIBS -llapacke"])])
+TG_TRY_LINK([CBLAS with LAPACKE], [$BLAS_CFLAGS], [$BLAS_LIBS -lm],
+    [@%:@include <cblas.h>
+     @%:@include <lapacke.h>],
+    [double a = 1; cblas_dscal(1, 2, &a, 1); return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', 1, &a, 1);],
+    [TG_FOUND([blas], [$(echo $BLAS_LIBS)])],
+    [TG_ABSENT([blas], [install libopenblas-dev and liblapacke-dev, or set BLAS_CFLAGS and BLAS_LIBS])])
+TG_SYSTEM_INCLUDES([BLAS_CFLAGS])
+TG_RUN_PATHS([BLAS_LIBS])])
+
+AC_DEFUN([TG_MPI],
+[TG_OPTIONAL([mpi], [MPI])
+AS_IF([test "$with_mpi" = no],
+    [TG_ABSENT([mpi], [switched off])],
+    [PKG_CHECK_MODULES([MPI], [starpumpi-1.4 mpi-c],
+        [TG_TRY_LINK([StarPU-MPI], [$MPI_CFLAGS $STARPU_CFLAGS], [$MPI_LIBS], [@%:@include <starpu_mpi.h>],
+            [starpu_mpi_shutdown(); MPI_Finalize();],
+            [TG_FOUND([mpi], [yes])],
+            [TG_ABSENT([mpi], [MPI and StarPU-MPI do not link (see config.log)])])],
+        [TG_ABSENT([mpi], [pkg-config lacks mpi-c or starpumpi-1.4 (or set MPI_CFLAGS and MPI_LIBS)])])])
+AS_IF([test $tg_have_mpi = yes],
+    [AC_DEFINE([HAVE_MPI], [1], [MPI and StarPU-MPI are present.])],
+    [MPI_CFLAGS= MPI_LIBS=])
+TG_SYSTEM_INCLUDES([MPI_CFLAGS])
+TG_RUN_PATHS([MPI_LIBS])
+AM_CONDITIONAL([HAVE_MPI], [test $tg_have_mpi = yes])])
+
+AC_DEFUN([TG_CHECK],
+[TG_OPTIONAL([check], [Check and the tests])
+AS_IF([test "$with_check" = no],
+    [TG_ABSENT([check], [switched off])],
+    [PKG_CHECK_MODULES([CHECK], [check],
+        [TG_FOUND([check], [$($PKG_CONFIG --modversion check)])],
+        [TG_ABSENT([check], [pkg-config finds no check, so the tests are not built])])])
+TG_SYSTEM_INCLUDES([CHECK_CFLAGS])
+AM_CONDITIONAL([HAVE_CHECK], [test $tg_have_check = yes])])
