@@ -23,7 +23,8 @@ TG_NCCL
 TG_CHECK
 
 AC_CONFIG_FILES([Makefile])
-AS_IF([test -z "$tg_missing"], [AC_OUTPUT])
+AS_IF([test -z "$tg_missing"], [AC_OUTPUT],
+      [test "$prefix" = NONE], [prefix=$ac_default_prefix])
 
 cat <<SUMMARY | tee summary.txt
 
