@@ -35,6 +35,8 @@ tg_status array_allocate(host_array *array, const char *routine, const char *pla
         return report(TG_OUT_OF_MEMORY, 0, routine,
                       "%s: a dense %" PRId64 " x %" PRId64 " matrix needs %.3g GB, but only %.3g GB of memory is left",
                       place, array->rows, array->cols, bytes / 1e9, left / 1e9);
+    if (array->rows > INT32_MAX || array->cols > INT32_MAX)
+        return report(TG_UNSUPPORTED, 0, routine, "%s: a matrix has at most %d rows and columns", place, INT32_MAX);
 
     size_t length = array_length(array);
     array->data = calloc(length > 0 ? length : 1, array_element_size(array));

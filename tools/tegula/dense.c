@@ -4,7 +4,6 @@
 
 #include <cblas.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -126,8 +125,6 @@ bool backward_error(const dense *A, dense *X, dense *B, double *error)
     *error = 0;
     if (B->rows == 0 || B->cols == 0)
         return true;
-    if (B->cols > INT_MAX)
-        return refuse("cannot check more than %d right-hand sides", INT_MAX);
     long double *bounds = malloc((size_t)B->cols * sizeof *bounds);
     if (!bounds)
         return refuse("out of memory for the backward error");
