@@ -1,5 +1,5 @@
 /* Runs the suites that the arguments name, or all of them. */
-#include "support.h"
+#include "dense.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -54,11 +54,11 @@ static const suite_entry suites[] = {
 };
 
 tg_context *context;
+bool is_fresh_process;
 
 static SRunner *runner;
 static const char *suite_name = "start-up";
 static char description[LINE_SIZE];
-static bool is_fresh_process;
 static int passed, failed, skipped, failures_shown;
 
 static void write_text(const char *text)
@@ -128,6 +128,7 @@ static void begin_test(void)
     if (context)
         finish_test();
     describe("%s", "");
+    seed_random((uint64_t)srunner_ntests_run(runner) * COUNT(placements) + current_placement()->memory);
     assert_ok(tg_context_create(&context));
 }
 

@@ -227,6 +227,18 @@ program_result run_program(const char *const arguments[], const char *const envi
                             contents_of(err)};
 }
 
+const char *const *first_run_with(const char *entry)
+{
+    const char *home = scratch_folder();
+    const char *entries[] = {scratch_text("HOME=%s", home),
+                             scratch_text("XDG_CACHE_HOME=%s/cache", home),
+                             "STARPU_HOME",
+                             "STARPU_PERF_MODEL_DIR",
+                             entry,
+                             NULL};
+    return (const char *const *)memcpy(scratch(sizeof entries), (const void *)entries, sizeof entries);
+}
+
 const char *test_program(void)
 {
     static char path[PATH_MAX];
@@ -268,6 +280,15 @@ void use_placement(const placement *wanted)
     }
     workers_were_stopped = false;
     placement_in_use = wanted;
+}
+
+const tg_option_info *option_named(const char *name)
+{
+    for (int o = 0; tg_option(o); o++)
+        if (strcmp(tg_option(o)->name, name) == 0)
+            return tg_option(o);
+    ck_abort_msg("there is no option %s", name);
+    return NULL;
 }
 
 bool machine_has_gpu(void)

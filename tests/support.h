@@ -91,6 +91,9 @@ const char *test_program(void);
 /* Safe in a signal handler. */
 void kill_running_program(void);
 
+extern bool is_fresh_process;
+/* An environment with a new, empty home, and one more entry or NULL. */
+const char *const *first_run_with(const char *entry);
 /* Runs the current test again in a new process, which must pass and print nothing. False in that process. */
 bool passed_in_fresh_process(const char *const environment[]);
 #define CONTINUE_IN_FRESH_PROCESS(environment)    \
@@ -115,8 +118,15 @@ const placement *current_placement(void);
 void use_placement(const placement *wanted);
 /* Stops the workers, so that the process's options can be set. The next test has its placement back. */
 void stop_workers(void);
+const tg_option_info *option_named(const char *name);
 /* Whether the default options find one. */
 bool machine_has_gpu(void);
+/* A fresh process does not ask, which would start its workers: its parent already has. */
+#define SKIP_WITHOUT_GPU()                           \
+    do {                                             \
+        if (!is_fresh_process && !machine_has_gpu()) \
+            SKIP("there is no GPU");                 \
+    } while (0)
 /* Waits for ctx. Some of its tasks have run, and none where the placement forbids it. */
 void assert_ran_as_placed(tg_context *ctx);
 

@@ -1,0 +1,275 @@
+#include "dense.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+/* ---- Types ---- */
+
+static const struct {
+    const char *name;
+    size_t size;
+    double unit_roundoff;
+} types[TYPE_COUNT] = {
+    [TG_FLOAT] = {"float", sizeof(float), 0x1p-24},
+    [TG_DOUBLE] = {"double", sizeof(double), 0x1p-53},
+    [TG_COMPLEX_FLOAT] = {"complex float", sizeof(float complex), 0x1p-24},
+    [TG_COMPLEX_DOUBLE] = {"complex double", sizeof(double complex), 0x1p-53},
+};
+
+bool is_complex(tg_type type)
+{
+    return type == TG_COMPLEX_FLOAT || type == TG_COMPLEX_DOUBLE;
+}
+
+size_t size_of(tg_type type)
+{
+    return types[type].size;
+}
+
+double unit_roundoff(tg_type type)
+{
+    return types[type].unit_roundoff;
+}
+
+const char *name_of(tg_type type)
+{
+    return types[type].name;
+}
+
+tg_scalar scalar_for(tg_type type, tg_scalar value)
+{
+    return is_complex(type) ? value : creal(value);
+}
+
+tg_scalar load(tg_type type, const void *array, int64_t index)
+{
+    switch (type) {
+    case TG_FLOAT:
+        return ((const float *)array)[index];
+    case TG_DOUBLE:
+        return ((const double *)array)[index];
+    case TG_COMPLEX_FLOAT:
+        return ((const float complex *)array)[index];
+    default:
+        return ((const double complex *)array)[index];
+    }
+}
+
+void store(tg_type type, void *array, int64_t index, tg_scalar value)
+{
+    switch (type) {
+    case TG_FLOAT:
+        ((float *)array)[index] = (float)creal(value);
+        break;
+    case TG_DOUBLE:
+        ((double *)array)[index] = creal(value);
+        break;
+    case TG_COMPLEX_FLOAT:
+        ((float complex *)array)[index] = (float complex)value;
+        break;
+    default:
+        ((double complex *)array)[index] = value;
+    }
+}
+
+/* ---- Random numbers, by SplitMix64, so that a seed means the same on every machine ---- */
+
+static uint64_t random_state;
+
+void seed_random(uint64_t seed)
+{
+    random_state = seed;
+}
+
+static uint64_t random_bits(void)
+{
+    random_state += 0x9e3779b97f4a7c15U;
+    uint64_t bits = (random_state ^ random_state >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+int64_t random_below(int64_t limit)
+{
+    return (int64_t)(random_bits() % (uint64_t)limit);
+}
+
+bool one_in(int64_t count)
+{
+    return random_below(count) == 0;
+}
+
+static double random_real(void)
+{
+    return (double)(random_bits() >> 11) * 0x1p-52 - 1;
+}
+
+tg_scalar random_scalar(tg_type type)
+{
+    double real = random_real();
+    return is_complex(type) ? real + random_real() * I : real;
+}
+
+/* ---- Samples ---- */
+
+dense constant(int64_t rows, int64_t cols, tg_scalar value)
+{
+    dense A = {rows, cols, scratch((size_t)(rows * cols) * sizeof(tg_scalar))};
+    FOR_EACH_ELEMENT (A, i, j)
+        AT(A, i, j) = value;
+    return A;
+}
+
+dense random_dense(tg_type type, int64_t rows, int64_t cols)
+{
+    dense A = constant(rows, cols, 0);
+    FOR_EACH_ELEMENT (A, i, j)
+        AT(A, i, j) = random_scalar(type);
+    return A;
+}
+
+dense random_hermitian(tg_type type, int64_t n, double coupling)
+{
+    dense A = constant(n, n, 0);
+    FOR_EACH_ELEMENT (A, i, j) {
+        if (i == j)
+            AT(A, i, j) = 2 + fabs(random_real());
+        else
+            AT(A, i, j) = i > j ? coupling * random_scalar(type) : conj(AT(A, j, i));
+    }
+    return A;
+}
+
+dense well_conditioned(tg_type type, int64_t n)
+{
+    return random_hermitian(type, n, 1 / sqrt((double)n + 1));
+}
+
+static tg_scalar *factor_qr(dense A)
+{
+    int n = (int)A.rows;
+    tg_scalar *tau = constant(n, 1, 0).values;
+    ck_assert_int_eq(LAPACKE_zgeqrf(LAPACK_COL_MAJOR, n, n, A.values, n, tau), 0);
+    return tau;
+}
+
+dense ill_conditioned(tg_type type, int64_t n, double condition)
+{
+    dense Q = random_dense(type, n, n);
+    ck_assert_int_eq(LAPACKE_zungqr(LAPACK_COL_MAJOR, (int)n, (int)n, (int)n, Q.values, (int)n, factor_qr(Q)), 0);
+    FOR_EACH_ELEMENT (Q, i, j)
+        AT(Q, i, j) *= pow(condition, -0.5 * (double)j / (double)(n - 1));
+    return with_real_diagonal(product(Q, adjoint_of(Q)));
+}
+
+dense triangular_factor(dense A)
+{
+    dense R = scaled(1, A);
+    factor_qr(R);
+    FOR_EACH_ELEMENT (R, i, j)
+        if (i > j)
+            AT(R, i, j) = 0;
+    return R;
+}
+
+/* ---- Arithmetic ---- */
+
+dense scaled(tg_scalar alpha, dense A)
+{
+    dense result = constant(A.rows, A.cols, 0);
+    if (alpha != 0)
+        FOR_EACH_ELEMENT (A, i, j)
+            AT(result, i, j) = alpha * AT(A, i, j);
+    return result;
+}
+
+dense product_plus(tg_scalar alpha, dense A, dense B, tg_scalar beta, dense C)
+{
+    const tg_scalar one = 1;
+    int m = (int)C.rows, n = (int)C.cols, k = (int)A.cols;
+    dense result = scaled(beta, C);
+    if (alpha != 0 && m > 0 && n > 0 && k > 0)
+        cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, n, k, &alpha, A.values, m, B.values, k, &one,
+                    result.values, m);
+    return result;
+}
+
+dense product(dense A, dense B)
+{
+    return product_plus(1, A, B, 0, (dense){A.rows, B.cols, NULL});
+}
+
+dense adjoint_of(dense A)
+{
+    dense result = constant(A.cols, A.rows, 0);
+    FOR_EACH_ELEMENT (A, i, j)
+        AT(result, j, i) = conj(AT(A, i, j));
+    return result;
+}
+
+dense rounded_to(tg_type type, dense A)
+{
+    dense result = constant(A.rows, A.cols, 0);
+    void *element = scratch(size_of(type));
+    FOR_EACH_ELEMENT (A, i, j) {
+        store(type, element, 0, AT(A, i, j));
+        AT(result, i, j) = load(type, element, 0);
+    }
+    return result;
+}
+
+dense with_real_diagonal(dense A)
+{
+    dense result = constant(A.rows, A.cols, 0);
+    FOR_EACH_ELEMENT (A, i, j)
+        AT(result, i, j) = i == j ? creal(AT(A, i, j)) : AT(A, i, j);
+    return result;
+}
+
+dense hermitian_from(dense T)
+{
+    dense result = constant(T.rows, T.cols, 0);
+    FOR_EACH_ELEMENT (T, i, j)
+        AT(result, i, j) = i == j ? creal(AT(T, i, j)) : AT(T, i, j) + conj(AT(T, j, i));
+    return result;
+}
+
+double norm_of(tg_norm_kind kind, dense A)
+{
+    if (kind == TG_NORM_INF)
+        A = adjoint_of(A);
+    double norm = 0;
+    for (int64_t j = 0; j < A.cols; j++) {
+        double column_sum = 0;
+        for (int64_t i = 0; i < A.rows; i++) {
+            double size = cabs(AT(A, i, j));
+            if (isnan(size))
+                return NAN;
+            column_sum += size;
+            norm = kind == TG_NORM_FROBENIUS ? hypot(norm, size) : fmax(norm, kind == TG_NORM_MAX ? size : column_sum);
+        }
+    }
+    return norm;
+}
+
+double one_norm(dense A)
+{
+    return norm_of(TG_NORM_ONE, A);
+}
+
+double largest(dense A)
+{
+    return norm_of(TG_NORM_MAX, A);
+}
+
+void assert_close_at(const char *file, int line, dense actual, dense expected, double unit)
+{
+    if (actual.rows != expected.rows || actual.cols != expected.cols)
+        _ck_assert_failed(file, line, "shape", "the shapes differ");
+    dense difference = constant(actual.rows, actual.cols, 0);
+    FOR_EACH_ELEMENT (actual, i, j)
+        AT(difference, i, j) = AT(actual, i, j) - AT(expected, i, j);
+    double error = one_norm(difference);
+    if (error != 0 && !(error / unit < RESIDUAL_LIMIT))
+        _ck_assert_failed(file, line, "residual", "the error is %g, a scaled residual of %g", error, error / unit);
+}

@@ -1,0 +1,84 @@
+/* Random sequences of calls on a few matrices. Each is first played one call at a time on the matrices' images, with
+ * plain BLAS and LAPACK, and then submitted without waits. A routine joins by adding a row to `routines`. */
+#ifndef TESTS_PIPELINE_H
+#define TESTS_PIPELINE_H
+
+#include "model.h"
+
+enum { POOL_SIZE = 5, POOL_ORDER = 24, MAX_INPUTS = 2, STEP_COUNT = 80, REMEMBERED_SQUARES = 3 };
+
+typedef struct {
+    int step; /* from 1; 0 is no failure */
+    tg_status status;
+    int64_t info;
+} failure;
+
+typedef struct {
+    view whole;
+    /* For each element. In the image, NaN stands for a value that a failure has left undefined. */
+    failure *failures;
+    bool *is_written;
+    bool is_freed;
+} member;
+
+typedef struct step step;
+typedef struct pipeline pipeline;
+
+typedef struct {
+    const char *name;
+    int weight;
+    /* Chooses the arguments. Either function gives false to drop the step. */
+    bool (*propose)(pipeline *p, step *s);
+    /* The new values of the output. NULL for a call that writes nothing: its propose sets what is expected. */
+    bool (*compute)(step *s, dense *result);
+    tg_status (*submit)(tg_context *ctx, step *s);
+    bool can_fail, allows_overlap, is_answered_later;
+} routine;
+
+struct step {
+    const routine *routine;
+    pipeline *pipeline;
+    const char *tile;
+    view inputs[MAX_INPUTS], output;
+    int input_count;
+    bool skips_inputs, reads_output;
+    tg_scalar alpha, beta;
+    int choice;
+    dense values;
+    tg_generator generator;
+    failure own_failure;      /* set by compute */
+    failure expected, answer; /* what the call itself gives */
+};
+
+struct pipeline {
+    const char *name;
+    tg_type type;
+    member pool[POOL_SIZE];
+    /* Lately filled with a dominant diagonal, and so likely to suit a factorization or a solve. */
+    view squares[REMEMBERED_SQUARES];
+    int square_count;
+    step steps[STEP_COUNT];
+    _Atomic int submitted, answered;
+};
+
+extern const routine routines[];
+extern const int routine_count;
+
+/* ---- For the tests ---- */
+
+/* A failure names the setting and the seed. */
+pipeline *plan_pipeline(const char *setting, uint64_t seed);
+/* On any thread. */
+void submit_step(tg_context *ctx, step *s);
+void verify_pipeline(pipeline *p);
+/* All three, on this thread and `context`. */
+void assert_pipeline_works(const char *setting, uint64_t seed);
+
+/* ---- For the routines ---- */
+
+member *member_under(pipeline *p, view A);
+failure failure_in(pipeline *p, view A);
+void mark(pipeline *p, view A, failure cause);
+void record_answer(step *s, tg_status status);
+
+#endif

@@ -1,0 +1,403 @@
+/* The calls that random pipelines are made of. */
+#include "pipeline.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+enum { LONGEST_SIDE = POOL_ORDER - 4 };
+
+/* ---- Choosing operands ---- */
+
+static int64_t random_side(void)
+{
+    if (one_in(20))
+        return random_below(2);
+    return one_in(3) ? 4 * (1 + random_below(4)) : 2 + random_below(LONGEST_SIDE - 1);
+}
+
+static int64_t random_offset(int64_t room, bool is_aligned)
+{
+    int64_t offset = random_below(room + 1);
+    return is_aligned ? offset / 4 * 4 : offset;
+}
+
+static view random_whole(pipeline *p)
+{
+    view whole = p->pool[random_below(POOL_SIZE)].whole;
+    return one_in(2) ? whole : oriented(whole, (orientation)random_below(ORIENTATION_COUNT));
+}
+
+static view random_view(pipeline *p, int64_t rows, int64_t cols)
+{
+    view whole = random_whole(p);
+    bool is_aligned = one_in(2);
+    int64_t row = random_offset(whole.rows - rows, is_aligned), col = random_offset(whole.cols - cols, is_aligned);
+    return block_of(whole, row, col, rows, cols);
+}
+
+static view any_view(pipeline *p)
+{
+    if (one_in(8))
+        return random_whole(p);
+    int64_t rows = random_side(), cols = random_side();
+    return random_view(p, rows, cols);
+}
+
+static view random_part(view A, int part_count)
+{
+    return part_of(A, (part)random_below(part_count));
+}
+
+static bool recall_triangle(pipeline *p, view *triangle)
+{
+    if (p->square_count == 0)
+        return false;
+    view square = p->squares[random_below(p->square_count < REMEMBERED_SQUARES ? p->square_count : REMEMBERED_SQUARES)];
+    int64_t skipped = one_in(4) ? random_below(square.rows) : 0, order = square.rows - skipped;
+    square = oriented(block_of(square, skipped, skipped, order, order), (orientation)random_below(ORIENTATION_COUNT));
+    *triangle = random_part(square, TRIANGLE_COUNT);
+    return true;
+}
+
+/* Then a solve amplifies errors little, and the sign of each pivot is that of the diagonal. */
+static bool is_dominant(dense T)
+{
+    for (int64_t d = 0; d < T.rows; d++) {
+        double rest = 0, diagonal = fabs(creal(AT(T, d, d)));
+        for (int64_t e = 0; e < T.rows; e++)
+            rest += e == d ? 0 : cabs(AT(T, d, e)) + cabs(AT(T, e, d));
+        if (diagonal < 0.9 || rest > 0.6 * diagonal)
+            return false;
+    }
+    return true;
+}
+
+static void add_input(step *s, view A)
+{
+    s->inputs[s->input_count++] = A;
+}
+
+static tg_matrix input(const step *s, int index)
+{
+    return s->inputs[index].handle;
+}
+
+/* ---- Calls that overwrite ---- */
+
+static bool propose_copy(pipeline *p, step *s)
+{
+    view A = any_view(p);
+    if (A.rows > LONGEST_SIDE || A.cols > LONGEST_SIDE)
+        return false;
+    part which = one_in(2) ? FULL : (part)random_below(TRIANGLE_COUNT);
+    s->output = part_of(random_view(p, A.rows, A.cols), which);
+    add_input(s, which == FULL && one_in(2) ? random_part(A, PART_COUNT) : part_of(A, which));
+    return true;
+}
+
+static bool compute_copy(step *s, dense *result)
+{
+    *result = seen(s->inputs[0]);
+    return true;
+}
+
+static tg_status submit_copy(tg_context *ctx, step *s)
+{
+    return tg_copy(ctx, input(s, 0), s->output.handle);
+}
+
+static tg_status submit_copy_through_temporary(tg_context *ctx, step *s)
+{
+    tg_matrix T;
+    tg_status status = tg_create(ctx, &T, s->pipeline->type, s->output.rows, s->output.cols);
+    if (status)
+        return status;
+    status = tg_copy(ctx, input(s, 0), T);
+    if (!status)
+        status = tg_copy(ctx, T, s->output.handle);
+    tg_status freed = tg_free(&T);
+    return status ? status : freed;
+}
+
+static bool propose_laset(pipeline *p, step *s)
+{
+    s->output = random_part(any_view(p), OUTPUT_PART_COUNT);
+    s->alpha = random_scalar(p->type);
+    s->beta = random_scalar(p->type);
+    return true;
+}
+
+static bool compute_laset(step *s, dense *result)
+{
+    *result = constant(s->output.rows, s->output.cols, s->alpha);
+    for (int64_t d = 0; d < result->rows && d < result->cols; d++)
+        AT(*result, d, d) = s->beta;
+    return true;
+}
+
+static tg_status submit_laset(tg_context *ctx, step *s)
+{
+    return tg_laset(ctx, s->alpha, s->beta, s->output.handle);
+}
+
+static bool propose_random_values(pipeline *p, step *s)
+{
+    s->output = random_part(any_view(p), OUTPUT_PART_COUNT);
+    s->values = random_dense(p->type, s->output.rows, s->output.cols);
+    return true;
+}
+
+static bool propose_dominant_square(pipeline *p, step *s)
+{
+    int64_t order = 1 + random_below(LONGEST_SIDE), spoilt = random_below(order);
+    s->output = random_view(p, order, order);
+    s->values = random_hermitian(p->type, order, 0.5 / (double)order);
+    if (one_in(3))
+        AT(s->values, spoilt, spoilt) = -2;
+    p->squares[p->square_count++ % REMEMBERED_SQUARES] = s->output;
+    return true;
+}
+
+static bool compute_generate(step *s, dense *result)
+{
+    s->generator = generator_of(s->pipeline->type, s->values);
+    *result = s->values;
+    return true;
+}
+
+static tg_status submit_generate(tg_context *ctx, step *s)
+{
+    return tg_generate(ctx, &s->generator, s->output.handle);
+}
+
+static bool propose_norm(pipeline *p, step *s)
+{
+    add_input(s, random_part(any_view(p), PART_COUNT));
+    s->output = random_view(p, 1, 1);
+    s->choice = (int)random_below(TG_NORM_FROBENIUS + 1);
+    return true;
+}
+
+static bool compute_norm(step *s, dense *result)
+{
+    *result = constant(1, 1, norm_of((tg_norm_kind)s->choice, seen(s->inputs[0])));
+    return true;
+}
+
+static tg_status submit_norm(tg_context *ctx, step *s)
+{
+    return tg_norm(ctx, (tg_norm_kind)s->choice, input(s, 0), s->output.handle);
+}
+
+/* ---- Products ---- */
+
+static void choose_factors(step *s, tg_type type, int64_t inner)
+{
+    s->alpha = one_in(10) ? 0 : scalar_for(type, 0.5 - 0.25 * I) / (double)(inner + 1);
+    bool may_accumulate = s->alpha != 0 && inner > 0;
+    s->beta = one_in(3) ? 0 : may_accumulate && one_in(2) ? 1 : scalar_for(type, -0.5 + 0.25 * I);
+    s->skips_inputs = s->alpha == 0;
+    s->reads_output = s->beta != 0;
+}
+
+static bool propose_gemm(pipeline *p, step *s)
+{
+    int64_t m = random_side(), n = random_side(), k = random_side();
+    add_input(s, random_view(p, m, k));
+    add_input(s, random_view(p, k, n));
+    s->output = random_view(p, m, n);
+    choose_factors(s, p->type, k);
+    return true;
+}
+
+static bool compute_gemm(step *s, dense *result)
+{
+    *result = product_plus(s->alpha, seen(s->inputs[0]), seen(s->inputs[1]), s->beta, seen(s->output));
+    return true;
+}
+
+static tg_status submit_gemm(tg_context *ctx, step *s)
+{
+    return tg_gemm(ctx, s->alpha, input(s, 0), input(s, 1), s->beta, s->output.handle);
+}
+
+static bool propose_herk(pipeline *p, step *s)
+{
+    int64_t n = random_side(), k = random_side();
+    if (one_in(2) || !recall_triangle(p, &s->output))
+        s->output = random_part(random_view(p, n, n), TRIANGLE_COUNT);
+    add_input(s, random_view(p, s->output.rows, k));
+    choose_factors(s, TG_DOUBLE, k);
+    return true;
+}
+
+static bool compute_herk(step *s, dense *result)
+{
+    dense a = seen(s->inputs[0]);
+    *result = with_real_diagonal(product_plus(s->alpha, a, adjoint_of(a), s->beta, seen(s->output)));
+    return true;
+}
+
+static tg_status submit_herk(tg_context *ctx, step *s)
+{
+    return tg_herk(ctx, creal(s->alpha), input(s, 0), creal(s->beta), s->output.handle);
+}
+
+/* ---- Factorizations and solves ---- */
+
+static bool propose_solve(pipeline *p, step *s, tg_side side)
+{
+    if (!recall_triangle(p, &s->inputs[s->input_count++]))
+        return false;
+    int64_t order = s->inputs[0].rows, count = random_side();
+    s->output = side == TG_LEFT ? random_view(p, order, count) : random_view(p, count, order);
+    s->reads_output = true;
+    return true;
+}
+
+static bool propose_trsm(pipeline *p, step *s)
+{
+    s->choice = one_in(2) ? TG_LEFT : TG_RIGHT;
+    if (!propose_solve(p, s, (tg_side)s->choice))
+        return false;
+    if (one_in(4))
+        s->inputs[0] = part_of(s->inputs[0], is_lower(s->inputs[0]) ? UNIT_LOWER : UNIT_UPPER);
+    s->skips_inputs = one_in(20);
+    s->reads_output = !s->skips_inputs;
+    s->alpha = s->skips_inputs ? 0 : scalar_for(p->type, -0.75 + 0.5 * I);
+    return true;
+}
+
+static bool solve_in_place(view A, CBLAS_SIDE side, CBLAS_TRANSPOSE transpose, dense X)
+{
+    const tg_scalar one = 1;
+    dense T = seen(A);
+    if (X.rows > 0 && X.cols > 0)
+        cblas_ztrsm(CblasColMajor, side, is_lower(A) ? CblasLower : CblasUpper, transpose, CblasNonUnit, (int)X.rows,
+                    (int)X.cols, &one, T.values, (int)T.rows, X.values, (int)X.rows);
+    return is_dominant(T);
+}
+
+static bool compute_trsm(step *s, dense *result)
+{
+    *result = scaled(s->alpha, seen(s->output));
+    return s->skips_inputs ||
+           solve_in_place(s->inputs[0], s->choice == TG_LEFT ? CblasLeft : CblasRight, CblasNoTrans, *result);
+}
+
+static tg_status submit_trsm(tg_context *ctx, step *s)
+{
+    return tg_trsm(ctx, (tg_side)s->choice, s->alpha, input(s, 0), s->output.handle);
+}
+
+static bool propose_potrf(pipeline *p, step *s)
+{
+    s->reads_output = true;
+    return recall_triangle(p, &s->output);
+}
+
+static bool compute_potrf(step *s, dense *result)
+{
+    *result = with_real_diagonal(seen(s->output));
+    if (!is_dominant(*result))
+        return false;
+    int n = (int)result->rows;
+    int info = LAPACKE_zpotrf(LAPACK_COL_MAJOR, is_lower(s->output) ? 'L' : 'U', n, result->values, n);
+    if (info)
+        s->own_failure = (failure){.status = TG_NOT_POSITIVE_DEFINITE, .info = info};
+    return true;
+}
+
+static tg_status submit_potrf(tg_context *ctx, step *s)
+{
+    return tg_potrf(ctx, s->output.handle);
+}
+
+static bool propose_potrs(pipeline *p, step *s)
+{
+    return propose_solve(p, s, TG_LEFT);
+}
+
+static bool compute_potrs(step *s, dense *result)
+{
+    view A = s->inputs[0];
+    *result = seen(s->output);
+    return solve_in_place(A, CblasLeft, is_lower(A) ? CblasNoTrans : CblasConjTrans, *result) &&
+           solve_in_place(A, CblasLeft, is_lower(A) ? CblasConjTrans : CblasNoTrans, *result);
+}
+
+static tg_status submit_potrs(tg_context *ctx, step *s)
+{
+    return tg_potrs(ctx, input(s, 0), s->output.handle);
+}
+
+/* ---- Calls that write nothing ---- */
+
+static bool propose_then(pipeline *p, step *s)
+{
+    s->output = random_part(any_view(p), OUTPUT_PART_COUNT);
+    s->expected = failure_in(p, s->output);
+    return !member_under(p, s->output)->is_freed;
+}
+
+static void answer_later(tg_status status, void *s)
+{
+    record_answer(s, status);
+}
+
+static tg_status submit_then(tg_context *ctx, step *s)
+{
+    (void)ctx;
+    return tg_then(s->output.handle, answer_later, s);
+}
+
+static bool propose_sync(pipeline *p, step *s)
+{
+    if (!propose_then(p, s))
+        return false;
+    mark(p, s->output, (failure){0});
+    return true;
+}
+
+static tg_status submit_sync(tg_context *ctx, step *s)
+{
+    (void)ctx;
+    return tg_sync(s->output.handle);
+}
+
+/* Only the last two matrices may go, so that some are left to work on. */
+static bool propose_free(pipeline *p, step *s)
+{
+    member *freed = &p->pool[POOL_SIZE - 1 - random_below(2)];
+    if (freed->is_freed)
+        return false;
+    freed->is_freed = true;
+    s->output = freed->whole;
+    if (freed->whole.of->memory != CREATED_MEMORY)
+        s->expected = failure_in(p, freed->whole);
+    return true;
+}
+
+static tg_status submit_free(tg_context *ctx, step *s)
+{
+    (void)ctx;
+    return tg_free(&s->output.of->handle);
+}
+
+const routine routines[] = {
+    {"copy", 8, propose_copy, compute_copy, .submit = submit_copy},
+    {"copy through a temporary", 6, propose_copy, compute_copy, submit_copy_through_temporary, .allows_overlap = true},
+    {"laset", 3, propose_laset, compute_laset, .submit = submit_laset},
+    {"generate", 6, propose_random_values, compute_generate, .submit = submit_generate},
+    {"generate a square", 12, propose_dominant_square, compute_generate, .submit = submit_generate},
+    {"norm", 5, propose_norm, compute_norm, .submit = submit_norm},
+    {"gemm", 14, propose_gemm, compute_gemm, .submit = submit_gemm},
+    {"herk", 7, propose_herk, compute_herk, .submit = submit_herk},
+    {"trsm", 10, propose_trsm, compute_trsm, .submit = submit_trsm},
+    {"potrf", 14, propose_potrf, compute_potrf, submit_potrf, .can_fail = true},
+    {"potrs", 8, propose_potrs, compute_potrs, .submit = submit_potrs},
+    {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
+    {"sync", 1, propose_sync, NULL, .submit = submit_sync},
+    {"free", 1, propose_free, NULL, .submit = submit_free},
+};
+const int routine_count = COUNT(routines);
