@@ -75,8 +75,12 @@ static void name_last_test(int signal_number)
     while (*words)
         write_text(*words++);
     kill_running_program();
-    (void)signal(signal_number, SIG_DFL);
     (void)raise(signal_number);
+}
+
+static void name_last_test_on(int signal_number)
+{
+    sigaction(signal_number, &(struct sigaction){.sa_handler = name_last_test, .sa_flags = SA_RESETHAND}, NULL);
 }
 
 void describe(const char *format, ...)
@@ -202,15 +206,15 @@ static const suite_entry *find_suite(const char *name)
 int main(int argc, char **argv)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    (void)signal(SIGALRM, name_last_test);
+    name_last_test_on(SIGALRM);
     alarm(WATCHDOG_SECONDS);
     if (argc == 4 && strcmp(argv[1], FRESH_FLAG) == 0) {
         is_fresh_process = true;
         run_tests(find_suite(argv[2]), argv[3]);
         return passed == 1 && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    (void)signal(SIGSEGV, name_last_test);
-    (void)signal(SIGABRT, name_last_test);
+    name_last_test_on(SIGSEGV);
+    name_last_test_on(SIGABRT);
 
     bool is_named[COUNT(suites)] = {false};
     for (int a = 1; a < argc; a++)
