@@ -13,5 +13,7 @@ enum { MESSAGE_SIZE = 1024 };
 /* Makes "routine: reason" the last error, logs it and returns status. routine must be a static string. */
 tg_status report(tg_status status, int64_t info, const char *routine, const char *reason, ...) PRINTF_LIKE(4);
 tg_status vreport(tg_status status, int64_t info, const char *routine, const char *reason, va_list arguments);
+/* For the small allocations of the library's own book-keeping. */
+tg_status report_no_memory(const char *routine);
 
 #endif

@@ -1,0 +1,59 @@
+#include "algorithms/algorithms.h"
+
+/* The rows of an input that go with a range of the output's rows or columns; without storage when there are none. */
+static view rows_of(call *c, view input, int64_t first, int64_t count)
+{
+    return input.storage ? gathered(c, part(input, first, 0, count, input.cols)) : input;
+}
+
+static void generate(call *c, const tg_generator *generator, view by_row, view by_col, view A)
+{
+    view for_cols = by_col;
+    for (piece p = {0}; next_piece(c, &p, A, A);) {
+        if (p.row == 0)
+            for_cols = rows_of(c, by_col, p.col, p.cols);
+        if (!is_empty(piece_of(A, p)))
+            task_generate(c, generator, rows_of(c, by_row, p.row, p.rows), for_cols, p.row, p.col, piece_of(A, p));
+    }
+}
+
+static view optional_input(call *c, const tg_matrix *input)
+{
+    return input && input->cols > 0 ? as_tiled(c, view_of(*input), READS) : (view){0};
+}
+
+static bool require_input(call *c, const char *name, const tg_matrix *input)
+{
+    return !input || require_matrix(c, 1, name, *input, FULL | ANY_TYPE);
+}
+
+static bool require_rows(call *c, const char *name, const tg_matrix *input, int64_t rows)
+{
+    return !input || require_matrix_shape(c, 1, name, *input, rows, input->cols);
+}
+
+static bool require_generator(call *c, const tg_generator *generator)
+{
+    return require_that(c, 1, generator, generator, "is NULL") &&
+           require_that(c, 1, generator, generator->cpu || generator->gpu, "has neither a cpu nor a gpu function") &&
+           require_that(c, 1, generator, generator->arg || generator->arg_size == 0, "has an arg_size but no arg") &&
+           (generator->cpu || has_gpu() ||
+            refuse(c, TG_UNSUPPORTED, 1, "generator", "has only a gpu function, and no GPU is in use")) &&
+           require_input(c, "generator->by_row", generator->by_row) &&
+           require_input(c, "generator->by_col", generator->by_col);
+}
+
+tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_generator(c, generator) && require(c, 2, A, OUTPUT | ANY_TYPE) &&
+        require_rows(c, "generator->by_row", generator->by_row, A.rows) &&
+        require_rows(c, "generator->by_col", generator->by_col, A.cols)) {
+        tg_generator kept = *generator;
+        if (kept.arg_size > 0)
+            kept.arg = call_keep(c, kept.arg, kept.arg_size);
+        const view by_row = optional_input(c, kept.by_row), by_col = optional_input(c, kept.by_col);
+        generate(c, &kept, by_row, by_col, as_tiled(c, view_of(A), OVERWRITES));
+    }
+    return call_end(c);
+}

@@ -1,0 +1,36 @@
+/* Every norm is a norm of the columns' norms. They are combined in a fixed order, so the result does not depend on
+ * the schedule. */
+#include "algorithms/algorithms.h"
+
+static void norm(call *c, column_measure of_columns, column_measure of_all, view A, view result)
+{
+    const view total = temporary(c, TG_DOUBLE, 1, 1, 1);
+    view columns = total;
+    for (piece p = {0}; next_piece(c, &p, A, A);) {
+        if (p.row == 0)
+            columns = temporary(c, TG_DOUBLE, p.cols, 1, p.cols);
+        task_measure(c, of_columns, piece_of(A, p), columns);
+        if (p.row + p.rows == A.rows)
+            task_measure(c, of_all, columns, total);
+    }
+    copy_pieces(c, total, result);
+}
+
+static void norm_of_kind(call *c, tg_norm_kind kind, view A, view result)
+{
+    if (kind == TG_NORM_FROBENIUS)
+        norm(c, EUCLIDEAN, EUCLIDEAN, A, result);
+    else
+        norm(c, kind == TG_NORM_MAX ? LARGEST : SUM, LARGEST, kind == TG_NORM_INF ? transposed(A) : A, result);
+}
+
+tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_that(c, 1, kind, (unsigned)kind <= TG_NORM_FROBENIUS, "is %d, which is no tg_norm_kind", (int)kind) &&
+        require(c, 2, A, 0) && require(c, 3, norm, OUTPUT | FULL | ANY_TYPE) && require_shape(c, 3, norm, 1, 1)) {
+        const view input = as_tiled(c, view_of(A), READS);
+        norm_of_kind(c, kind, input, as_tiled(c, view_of(norm), OVERWRITES));
+    }
+    return call_end(c);
+}

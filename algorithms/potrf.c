@@ -1,0 +1,26 @@
+/* A = L L^H, right-looking. */
+#include "algorithms/algorithms.h"
+
+void potrf(call *c, tiles A)
+{
+    for (int64_t k = 0; k < A.nt; k++) {
+        schedule(c, k, k);
+        task_potrf(c, tile(A, k, k), k * A.nb);
+        for (int64_t i = k + 1; i < A.mt; i++)
+            task_trsm(c, TG_RIGHT, 1, adjoint(tile(A, k, k)), tile(A, i, k));
+        for (int64_t j = k + 1; j < A.nt; j++) {
+            schedule(c, k, j);
+            task_herk(c, -1, tile(A, j, k), 1, tile(A, j, j));
+            for (int64_t i = j + 1; i < A.mt; i++)
+                task_gemm(c, -1, tile(A, i, k), adjoint(tile(A, j, k)), 1, tile(A, i, j));
+        }
+    }
+}
+
+tg_status tg_potrf(tg_context *ctx, tg_matrix A)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require(c, 1, A, OUTPUT | SQUARE | TRIANGLE))
+        potrf(c, conform(c, as_lower(view_of(A)), UPDATES, plan(c, work_on(POTRF, tg_type_of(A), A.rows, A.rows, 0))));
+    return call_end(c);
+}

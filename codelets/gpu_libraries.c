@@ -1,0 +1,92 @@
+#include "codelets/gpu_libraries.h"
+
+#include "codelets/substitution.h"
+#include "runtime/codelet_hooks.h"
+
+#include <starpu_config.h>
+
+/* What NVIDIA recommends for Hopper. With a workspace of its own, cuBLAS allocates nothing inside a task. */
+static const size_t CUBLAS_WORKSPACE = (size_t)32 << 20;
+
+typedef struct {
+    cublasHandle_t blas;
+    cusolverDnHandle_t solver;
+    void *workspace;
+    void *blas_stream;
+} libraries;
+
+static libraries by_worker[STARPU_NMAXWORKERS];
+
+const char *codelets_open_worker(int worker)
+{
+    libraries *l = &by_worker[worker];
+    const cudaError_t error = cudaMalloc(&l->workspace, CUBLAS_WORKSPACE);
+    if (error)
+        return cudaGetErrorString(error);
+    const cublasStatus_t status = cublasCreate(&l->blas);
+    if (status)
+        return cublasGetStatusString(status);
+    if (cusolverDnCreate(&l->solver))
+        return "cuSOLVER did not start";
+    prepare_substitution();
+    return NULL;
+}
+
+void codelets_close_worker(int worker)
+{
+    libraries *l = &by_worker[worker];
+    if (l->solver)
+        cusolverDnDestroy(l->solver);
+    if (l->blas)
+        cublasDestroy(l->blas);
+    cudaFree(l->workspace);
+    *l = (libraries){0};
+}
+
+cublasHandle_t cublas_for(const job *j)
+{
+    libraries *l = &by_worker[j->worker];
+    if (l->blas_stream != j->stream) {
+        check_cublas(j, cublasSetStream(l->blas, j->stream));
+        check_cublas(j, cublasSetWorkspace(l->blas, l->workspace, CUBLAS_WORKSPACE));
+        l->blas_stream = j->stream;
+    }
+    return l->blas;
+}
+
+cusolverDnHandle_t cusolver_for(const job *j)
+{
+    check_cusolver(j, cusolverDnSetStream(by_worker[j->worker].solver, j->stream));
+    return by_worker[j->worker].solver;
+}
+
+bool check_cublas(const job *j, cublasStatus_t status)
+{
+    if (status)
+        job_fail(j, status == CUBLAS_STATUS_ALLOC_FAILED ? TG_OUT_OF_MEMORY : TG_DEVICE_ERROR,
+                 cublasGetStatusName(status));
+    return !status;
+}
+
+bool check_cusolver(const job *j, cusolverStatus_t status)
+{
+    if (status)
+        job_fail(j, status == CUSOLVER_STATUS_ALLOC_FAILED ? TG_OUT_OF_MEMORY : TG_DEVICE_ERROR, "cuSOLVER failed");
+    return !status;
+}
+
+cudaDataType cuda_type(tg_type type)
+{
+    static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+    return types[type];
+}
+
+cublasOperation_t cublas_op(operand A)
+{
+    return !A.seen.transposed ? CUBLAS_OP_N : A.seen.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+cublasFillMode_t cublas_triangle(operand A)
+{
+    return look_is_stored_lower(A.seen) ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}

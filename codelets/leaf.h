@@ -1,0 +1,42 @@
+/* Unfolds operands into the arguments that BLAS takes. */
+#ifndef CODELETS_LEAF_H
+#define CODELETS_LEAF_H
+
+#include "codelets/codelets.h"
+#include "runtime/task.h"
+
+#ifdef HAVE_CUDA
+#include "codelets/gpu_libraries.h"
+#endif
+
+#include <cblas.h>
+#include <complex.h>
+
+/* A number in whichever of the four types is asked for. Its address suits BLAS and cuBLAS alike. */
+typedef union {
+    float s;
+    double d;
+    float complex c;
+    _Alignas(16) double complex z;
+} scalar;
+
+/* The one switch on type: evaluates the expression for float, double, complex float or complex double. */
+#define BY_TYPE(type, s, d, c, z) \
+    ((type) == TG_FLOAT ? (s) : (type) == TG_DOUBLE ? (d) : (type) == TG_COMPLEX_FLOAT ? (c) : (z))
+
+scalar scalar_of(tg_type type, tg_scalar value);
+
+typedef struct {
+    tg_scalar alpha, beta;
+    tg_side side;
+} blas_arguments;
+
+/* The same matrix with its conjugation flipped, in the job's scratch memory. Its data is NULL when that ran out. */
+operand with_other_conjugation(job *j, operand A);
+/* BLAS cannot conjugate without transposing. */
+operand as_blas_input(job *j, operand A);
+
+enum CBLAS_TRANSPOSE cblas_op(operand A);
+enum CBLAS_UPLO cblas_triangle(operand A);
+
+#endif

@@ -1,0 +1,64 @@
+/* An analytic model of how long tasks and calls take. Units are seconds, bytes and floating-point operations. */
+#ifndef HEURISTICS_MODEL_H
+#define HEURISTICS_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { ON_CORE, ON_GPU, PROCESSOR_KINDS } processor_kind;
+
+typedef struct {
+    int count;
+    double double_rate, single_rate; /* of a large GEMM */
+    double bandwidth;
+    double task_latency;   /* from the moment a task is ready until its successor is, less the work */
+    double half_rate_tile; /* the tile size at which a stream of GEMMs reaches half the rate */
+    double column_time;    /* the least that a column of a factorization or a solve takes */
+} processor;
+
+typedef struct {
+    processor processors[PROCESSOR_KINDS];
+    int streams;        /* on each GPU */
+    int64_t gpu_memory; /* what each GPU offers for tiles that do not live there */
+} machine;
+
+typedef struct {
+    int major, minor, multiprocessors;
+    double clock, memory_bandwidth;
+} gpu_facts;
+
+processor describe_cores(int count);
+processor describe_gpus(int count, gpu_facts facts);
+double transfer_time(double bytes, bool pinned);
+
+typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF } work_kind;
+
+/* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m. */
+typedef struct {
+    work_kind kind;
+    bool is_single, is_complex;
+    int64_t m, n, k;
+} work;
+
+double work_flops(work w);
+double work_bytes(work w);
+/* On a processor that has nothing else to do. */
+double task_time(const processor *p, work w);
+/* The share of a busy processor that the task takes. */
+double busy_time(const processor *p, work w);
+/* Whether every stream can hold a task of this many bytes at once. With less room they can starve each other. */
+bool fits_on_gpu(const machine *m, double task_bytes);
+
+typedef struct {
+    work work;
+    bool gpu_only;        /* an operand lives on a GPU */
+    bool resident;        /* all do, so tiles take no room there */
+    double transfer_time; /* to bring the operands from the host */
+    int64_t current_tile; /* of the largest operand, or 0 */
+    double retiling_time;
+} problem;
+
+double call_time(const machine *m, const problem *p, int64_t tile);
+int64_t best_tile(const machine *m, const problem *p);
+
+#endif

@@ -1,0 +1,43 @@
+/* The time of one task: the larger of its arithmetic and its memory traffic, plus what cannot run in parallel. */
+#include "heuristics/model.h"
+
+#include <math.h>
+
+double work_flops(work w)
+{
+    const double m = (double)w.m, n = (double)w.n, k = (double)w.k;
+    const double real_flops[] = {
+        [ELEMENTWISE] = 0, [GEMM] = 2 * m * n * k, [HERK] = m * n * k, [TRSM] = m * m * n, [POTRF] = m * m * m / 3};
+    return real_flops[w.kind] * (w.is_complex ? 4 : 1);
+}
+
+double work_bytes(work w)
+{
+    const double m = (double)w.m, n = (double)w.n, k = (double)w.k;
+    const double elements[] = {[ELEMENTWISE] = 2 * m * n,
+                               [GEMM] = m * n + m * k + k * n,
+                               [HERK] = m * n + m * k,
+                               [TRSM] = m * m + m * n,
+                               [POTRF] = m * m};
+    return elements[w.kind] * (w.is_single ? 4 : 8) * (w.is_complex ? 2 : 1);
+}
+
+double busy_time(const processor *p, work w)
+{
+    static const double share_of_gemm_rate[] = {
+        [ELEMENTWISE] = 1, [GEMM] = 1, [HERK] = 0.9, [TRSM] = 0.7, [POTRF] = 0.7};
+    const double size = (double)(w.m > w.n ? w.m : w.n);
+    const double rate = (w.is_single ? p->single_rate : p->double_rate) * share_of_gemm_rate[w.kind];
+    return fmax(work_flops(w) / rate * (1 + p->half_rate_tile / fmax(size, 1)), work_bytes(w) / p->bandwidth);
+}
+
+double task_time(const processor *p, work w)
+{
+    const double serial_columns = w.kind == TRSM || w.kind == POTRF ? (double)w.m : 0;
+    return p->task_latency + hypot(serial_columns * p->column_time, busy_time(p, w));
+}
+
+bool fits_on_gpu(const machine *m, double task_bytes)
+{
+    return task_bytes * m->streams <= (double)m->gpu_memory;
+}

@@ -1,0 +1,15 @@
+/* What the runtime needs of the layer above it, and codelets/ defines. */
+#ifndef RUNTIME_CODELET_HOOKS_H
+#define RUNTIME_CODELET_HOOKS_H
+
+#include "runtime/call.h"
+
+/* Tiles are born as zeros, and conforming copies them. */
+void task_laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);
+void task_copy(call *c, view A, view B);
+
+/* On each GPU worker's own thread. Returns why it failed, or NULL. */
+const char *codelets_open_worker(int worker);
+void codelets_close_worker(int worker);
+
+#endif

@@ -1,0 +1,159 @@
+#include "runtime/conform.h"
+
+#include "runtime/codelet_hooks.h"
+#include "runtime/log.h"
+#include "runtime/plan.h"
+#include "runtime/storage.h"
+
+#include <inttypes.h>
+
+int64_t rows_to_next_cut(view A, int64_t row)
+{
+    const int64_t size = A.storage->tiling.size, start = A.look.transposed ? A.col : A.row;
+    return min64(size - (start + row) % size, A.rows - row);
+}
+
+bool next_piece(const call *c, piece *p, view A, view B)
+{
+    p->row += p->rows;
+    if (p->row >= A.rows) {
+        p->row = 0;
+        p->col += p->cols;
+    }
+    if (c->stopped || A.rows == 0 || p->col >= A.cols)
+        return false;
+    p->rows = min64(rows_to_next_cut(A, p->row), rows_to_next_cut(B, p->row));
+    p->cols = min64(rows_to_next_cut(transposed(A), p->col), rows_to_next_cut(transposed(B), p->col));
+    return true;
+}
+
+view piece_of(view A, piece p)
+{
+    return part(A, p.row, p.col, p.rows, p.cols);
+}
+
+void copy_pieces(call *c, view A, view B)
+{
+    for (piece p = {0}; next_piece(c, &p, A, B);)
+        task_copy(c, piece_of(A, p), piece_of(B, p));
+}
+
+/* Whether cutting a range every nb from its start gives parts that each lie within one stored tile. */
+static bool range_lines_up(int64_t start, int64_t length, int64_t stored_size, int64_t nb)
+{
+    return (stored_size == nb && start % nb == 0) || (length <= nb && start % stored_size + length <= stored_size);
+}
+
+static bool lines_up(view A, int64_t stored_size, int64_t nb)
+{
+    A = as_stored(A);
+    return range_lines_up(A.row, A.rows, stored_size, nb) && range_lines_up(A.col, A.cols, stored_size, nb);
+}
+
+/* Storage without a home has to be copied into the new tiles. Those never touched are zeros, and stay unmade. */
+static void retile_by_copying(call *c, storage *s, int64_t nb)
+{
+    const view copy = temporary(c, s->type, s->rows, s->cols, nb);
+    for (int64_t j = 0; j < s->tiling.nt; j++) {
+        for (int64_t i = 0; i < s->tiling.mt; i++) {
+            const view old = stored_tile(s, i, j);
+            if (slot_at(&s->tiling, i, j)->handle)
+                copy_pieces(c, old, part(copy, old.row, old.col, old.rows, old.cols));
+        }
+    }
+    if (c->stopped)
+        return;
+    const tiling old = s->tiling;
+    s->tiling = copy.storage->tiling;
+    copy.storage->tiling = old;
+}
+
+static void retile(call *c, storage *s, int64_t nb)
+{
+    if (s->tiling.registered == 0) {
+        tiling_retire(&s->tiling);
+        if (!tiling_create(&s->tiling, s->rows, s->cols, nb))
+            call_out_of_memory(c);
+        return;
+    }
+    log_line(TG_LOG_HINTS, "%s: a matrix is cut anew, from tiles of %" PRId64 " to tiles of %" PRId64, c->routine,
+             s->tiling.size, nb);
+    if (!s->data)
+        retile_by_copying(c, s, nb);
+    else if (!retile_in_place(c, s, nb))
+        call_out_of_memory(c);
+}
+
+static void ensure_tiled(call *c, storage *s)
+{
+    if (!s->tiling.slots)
+        retile(c, s, s->tiling.size ? s->tiling.size : natural_tile(c, s));
+}
+
+view as_tiled(call *c, view A, access_mode mode)
+{
+    call_use(c, A, mode);
+    if (!c->stopped) {
+        ensure_tiled(c, A.storage);
+        A.storage->tiled_for = c->record->serial;
+    }
+    return A;
+}
+
+static bool worth_retiling(const call *c, view A, int64_t nb)
+{
+    storage *s = A.storage;
+    const bool already_fits = s->tiling.slots && lines_up(A, s->tiling.size, nb);
+    return !already_fits && !s->is_temporary && s->tiled_for != c->record->serial && lines_up(A, nb, nb) &&
+           4 * view_bytes(A) >= view_bytes(whole(s));
+}
+
+static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
+{
+    log_line(TG_LOG_HINTS,
+             "%s: a block at (%" PRId64 ", %" PRId64 ") does not line up with tiles of %" PRId64 ", so it is copied",
+             c->routine, A.row, A.col, nb);
+    const view stored = as_stored(A);
+    view stand_in = temporary(c, A.type, stored.rows, stored.cols, nb);
+    stand_in.rows = A.rows;
+    stand_in.cols = A.cols;
+    stand_in.look = A.look;
+    if (mode & READS)
+        copy_pieces(c, A, stand_in);
+    return stand_in;
+}
+
+tiles conform(call *c, view A, access_mode mode, int64_t nb)
+{
+    use *recorded = call_use(c, A, mode);
+    if (c->stopped || is_empty(A))
+        return cut(A, nb);
+    storage *s = A.storage;
+    if (worth_retiling(c, A, nb))
+        retile(c, s, nb);
+    ensure_tiled(c, s);
+    s->tiled_for = c->record->serial;
+    if (c->stopped || lines_up(A, s->tiling.size, nb))
+        return cut(A, nb);
+    const view stand_in = stand_in_for(c, A, mode, nb);
+    if (mode & OVERWRITES)
+        recorded->stand_in = stand_in;
+    return cut(stand_in, nb);
+}
+
+void copy_back_stand_ins(call *c)
+{
+    for (int i = 0; i < c->use_count; i++)
+        if (c->uses[i].stand_in.storage)
+            copy_pieces(c, c->uses[i].stand_in, c->uses[i].view);
+}
+
+view gathered(call *c, view A)
+{
+    const int64_t size = max64(A.rows, A.cols);
+    if (!A.look.transposed && !A.look.conjugated && lines_up(A, A.storage->tiling.size, size))
+        return A;
+    const view copy = temporary(c, A.type, A.rows, A.cols, size);
+    copy_pieces(c, A, copy);
+    return copy;
+}

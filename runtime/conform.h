@@ -1,0 +1,27 @@
+/* Gives a call its operands in the tiling that it asks for: as they are, retiled, or through a temporary. */
+#ifndef RUNTIME_CONFORM_H
+#define RUNTIME_CONFORM_H
+
+#include "runtime/call.h"
+
+tiles conform(call *c, view A, access_mode mode, int64_t nb);
+void copy_back_stand_ins(call *c);
+
+/* For work by element, which takes a view in whatever tiling its storage has. */
+view as_tiled(call *c, view A, access_mode mode);
+
+/* The rectangles into which the tiles of two such views of one shape cut them. Start from a zeroed piece. */
+typedef struct {
+    int64_t row, col, rows, cols;
+} piece;
+
+bool next_piece(const call *c, piece *p, view A, view B);
+view piece_of(view A, piece p);
+/* How many of A's rows, from `row` on, lie in the same tiles. */
+int64_t rows_to_next_cut(view A, int64_t row);
+
+void copy_pieces(call *c, view A, view B);
+/* A's elements as one plain tile, to be read. */
+view gathered(call *c, view A);
+
+#endif

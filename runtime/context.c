@@ -1,0 +1,83 @@
+#include "runtime/context.h"
+
+#include "runtime/gate.h"
+#include "runtime/gpu.h"
+#include "runtime/require.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_key_t own_context;
+
+static tg_context *new_context(void)
+{
+    tg_context *ctx = calloc(1, sizeof *ctx);
+    if (ctx)
+        ctx->references = 1;
+    return ctx;
+}
+
+tg_status tg_context_create(tg_context **ctx)
+{
+    if (!ctx)
+        return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (ctx) is NULL");
+    tg_context *created = new_context();
+    if (!created)
+        return report_no_memory(__func__);
+    *ctx = created;
+    return TG_OK;
+}
+
+void tg_context_free(tg_context *ctx)
+{
+    if (!ctx || --ctx->references > 0)
+        return;
+    option_values_free(&ctx->options);
+    pipeline_forget(&ctx->pipeline);
+    gate_release(ctx->gate);
+    free(ctx);
+}
+
+static void free_own_context(void *ctx)
+{
+    tg_context_free(ctx);
+}
+
+static void create_key(void)
+{
+    pthread_key_create(&own_context, free_own_context);
+}
+
+tg_context *context_or_own(tg_context *ctx)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (ctx)
+        return ctx;
+    pthread_once(&once, create_key);
+    ctx = pthread_getspecific(own_context);
+    if (!ctx) {
+        ctx = new_context();
+        pthread_setspecific(own_context, ctx);
+    }
+    return ctx;
+}
+
+tg_status tg_after_stream(tg_context *ctx, void *stream)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_stream(c, 1, stream) && gpu_count() > 0)
+        call_queue_gate(c, &c->ctx->gate, stream, CURRENT_GPU);
+    return call_end(c);
+}
+
+tg_status tg_wait(tg_context *ctx)
+{
+    ctx = context_or_own(ctx);
+    return ctx ? pipeline_wait(&ctx->pipeline) : report_no_memory(__func__);
+}
+
+int64_t tg_count(tg_context *ctx, tg_counter counter)
+{
+    ctx = context_or_own(ctx);
+    return ctx && (unsigned)counter <= TG_TASKS_ON_GPU ? ctx->counts[counter] : 0;
+}

@@ -1,0 +1,154 @@
+#include "runtime/future.h"
+
+#include "runtime/lane.h"
+#include "runtime/require.h"
+#include "runtime/storage.h"
+
+/* Calls visit for each trip home under A that has not ended, and returns whether there was none. */
+static bool for_pending_homecomings(call *c, view A, void (*visit)(record *r, record *earlier, bool inherit))
+{
+    const tiling *t = &A.storage->tiling;
+    const tile_range under = tiles_under(t, A);
+    const record *last = NULL;
+    for (int64_t j = under.first_j; j <= under.last_j; j++) {
+        for (int64_t i = under.first_i; i <= under.last_i; i++) {
+            record *trip = slot_at(t, i, j)->homecoming;
+            if (!trip || trip == last || trip->ended || !views_overlap(A, stored_tile(A.storage, i, j)))
+                continue;
+            if (visit && trip != c->record)
+                visit(c->record, trip, false);
+            last = trip;
+        }
+    }
+    return !last;
+}
+
+static void start_peek(call *c, view A)
+{
+    if (A.storage->data)
+        send_home(c, A, WAS_READ);
+}
+
+static void peek(call *c, view A)
+{
+    start_peek(c, A);
+    if (A.storage->data)
+        for_pending_homecomings(c, A, record_follow);
+    marks_follow(c->record, A);
+}
+
+void hand_back(call *c, view A)
+{
+    storage *s = A.storage;
+    send_home(c, whole(s), AT_REST);
+    for_pending_homecomings(c, whole(s), record_follow);
+    marks_follow(c->record, A);
+    if (!marks_replace(A, NULL))
+        call_out_of_memory(c);
+    s->in_use = false;
+}
+
+tg_status call_end_and_wait(call *c)
+{
+    record *r = record_retain(c->record);
+    tg_status status = call_end(c);
+    if (!status) {
+        record_wait(r);
+        status = record_report(r);
+    }
+    record_release(r);
+    return status;
+}
+
+tg_status tg_check(tg_matrix A)
+{
+    call *c = call_begin_internal(__func__);
+    if (require_view(c, 1, "A", A))
+        marks_follow(c->record, view_of(A));
+    return call_end_and_wait(c);
+}
+
+tg_status tg_peek(tg_matrix A)
+{
+    call *c = call_begin_internal(__func__);
+    if (require_view(c, 1, "A", A))
+        peek(c, view_of(A));
+    return call_end_and_wait(c);
+}
+
+tg_status tg_sync(tg_matrix A)
+{
+    call *c = call_begin_internal(__func__);
+    if (require_view(c, 1, "A", A))
+        hand_back(c, view_of(A));
+    return call_end_and_wait(c);
+}
+
+bool tg_ready(tg_matrix A)
+{
+    /* Two calls, since the first is itself what brings the tiles home. Neither follows a record, so that polling
+     * takes no memory. */
+    call *c = call_begin_internal(__func__);
+    if (require_view(c, 1, "A", A))
+        start_peek(c, view_of(A));
+    if (call_end(c))
+        return true;
+    c = call_begin_internal(__func__);
+    const bool ready =
+        !require_view(c, 1, "A", A) ||
+        (marks_have_ended(view_of(A)) && (!A.storage->data || for_pending_homecomings(c, view_of(A), NULL)));
+    call_end(c);
+    return ready;
+}
+
+tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *arg)
+{
+    call *c = call_begin_internal(__func__);
+    if (require_view(c, 1, "A", A) && require_that(c, 2, done, done, "is NULL")) {
+        c->record->callback = callback_create(done, NULL, arg);
+        if (c->record->callback)
+            peek(c, view_of(A));
+        else
+            call_out_of_memory(c);
+    }
+    return call_end(c);
+}
+
+static bool is_launched(void *s)
+{
+    return ((storage *)s)->unlaunched == 0;
+}
+
+static bool cannot_fail(view A)
+{
+    const mark_list *marks = &A.storage->marks;
+    for (int64_t i = 0; i < marks->count; i++) {
+        const record *writer = marks->items[i].writer;
+        if ((writer->ended ? writer->culprit != NULL : writer->can_fail) && view_meets(A, marks->items[i].region))
+            return false;
+    }
+    return true;
+}
+
+/* A stream that waits for kernels not yet launched can deadlock with whatever synchronizes the device, such as
+ * cudaFree or loading a kernel. So the host waits for the launches, and the stream for the kernels. */
+tg_status tg_sync_stream(tg_matrix A, void *stream)
+{
+    call *c = call_begin_internal(__func__);
+    if (!require_view(c, 1, "A", A) || !require_stream(c, 2, stream))
+        return call_end(c);
+    storage *s = A.storage;
+    if (!storage_is_on_gpu(s) || s->may_have_left || !cannot_fail(view_of(A))) {
+        hand_back(c, view_of(A));
+        return call_end_and_wait(c);
+    }
+    s->in_use = false;
+    call_end(c);
+    progress_wait(is_launched, s);
+
+    c = call_begin_internal(__func__);
+    const char *fault = lanes_precede(stream);
+    if (fault)
+        call_stop(c, TG_DEVICE_ERROR, 0, "the stream cannot be made to wait: %s", fault);
+    return call_end(c);
+}

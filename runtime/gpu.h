@@ -1,0 +1,28 @@
+/* What the runtime asks of CUDA, in plain types. Functions that can fail return the reason, or NULL. */
+#ifndef RUNTIME_GPU_H
+#define RUNTIME_GPU_H
+
+#include "heuristics/model.h"
+
+enum { NO_GPU = -1, CURRENT_GPU = -2, GPU_NAME_SIZE = 256 };
+
+typedef struct {
+    int gpu;      /* the CUDA device that holds the memory, or NO_GPU */
+    bool on_host; /* the host can reach it; managed memory is in both places */
+    bool pinned;
+} memory_place;
+
+int gpu_count(void);
+/* Returns the device that this thread had. CURRENT_GPU changes nothing. */
+int gpu_select(int device);
+gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE]);
+int64_t gpu_free_memory(int device);
+memory_place gpu_locate(const void *data);
+
+bool gpu_stream_is_captured(void *stream);
+/* An event after the work now in the stream, or NULL when there is none. `device` tells whose default stream. */
+const char *gpu_mark_stream(void *stream, int device, void **event);
+/* Destroys the event once it has. */
+bool gpu_event_has_passed(void *event);
+
+#endif

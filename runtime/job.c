@@ -1,0 +1,30 @@
+#include "runtime/job.h"
+
+#include "runtime/lane.h"
+#include "runtime/record.h"
+
+#include <stdlib.h>
+
+void *job_scratch(job *j, int64_t bytes)
+{
+    const size_t size = (size_t)max64(bytes, 1);
+    void *memory = NULL;
+    if (j->scratch_count < MOST_SCRATCH)
+        memory = j->stream ? lane_allocate(j, size) : malloc(size);
+    if (memory)
+        j->scratch[j->scratch_count++] = memory;
+    else
+        job_fail(j, TG_OUT_OF_MEMORY,
+                 j->stream ? "no room on the GPU for a task's workspace" : "no room for a task's workspace");
+    return memory;
+}
+
+operand job_scratch_tile(job *j, tg_type type, int rows, int cols)
+{
+    return (operand){job_scratch(j, type_size(type) * rows * cols), type, rows, rows, cols, plain_look()};
+}
+
+void job_fail(const job *j, tg_status status, const char *reason)
+{
+    record_fail(j->record, status, 0, reason);
+}

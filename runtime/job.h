@@ -1,0 +1,35 @@
+/* A running task, as the body of a codelet sees it. */
+#ifndef RUNTIME_JOB_H
+#define RUNTIME_JOB_H
+
+#include "runtime/look.h"
+
+enum { MOST_OPERANDS = 4, MOST_SCRATCH = 4 };
+
+/* A tile in the memory of the worker. Its sizes are as seen. */
+typedef struct {
+    void *data;
+    tg_type type;
+    int ld, rows, cols;
+    look seen;
+} operand;
+
+typedef struct {
+    operand operands[MOST_OPERANDS];
+    const void *arguments;
+    void *stream; /* NULL on a CPU core */
+    int worker;
+    int *info; /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
+    void *scratch[MOST_SCRATCH];
+    int scratch_count;
+    struct record *record;
+} job;
+
+/* Memory where the job runs, for as long as it runs. NULL, with the call marked as failed, when there is none. */
+C_LINKAGE void *job_scratch(job *j, int64_t bytes);
+/* A plain operand in such memory. */
+operand job_scratch_tile(job *j, tg_type type, int rows, int cols);
+/* reason must be a static string. */
+void job_fail(const job *j, tg_status status, const char *reason);
+
+#endif

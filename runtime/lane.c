@@ -1,0 +1,107 @@
+#include "runtime/lane.h"
+
+#include <cuda_runtime.h>
+#include <starpu.h>
+
+/* More than the tasks that StarPU keeps in flight on one worker. */
+enum { INFO_SLOTS = 16 };
+
+static const uint64_t SCRATCH_KEPT = (uint64_t)64 << 20;
+
+typedef struct {
+    cudaStream_t stream, urgent_stream;
+    cudaEvent_t handover, for_application;
+    cudaMemPool_t scratch;
+    int *infos; /* pinned host memory, which kernels write directly */
+    unsigned jobs;
+} lane;
+
+static lane lanes[STARPU_NMAXWORKERS];
+
+static const char *reason_for(cudaError_t error)
+{
+    return error ? cudaGetErrorString(error) : NULL;
+}
+
+const char *lane_open(int worker)
+{
+    lane *l = &lanes[worker];
+    *l = (lane){.stream = starpu_cuda_get_local_stream()};
+    const struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned,
+                                          .location = {cudaMemLocationTypeDevice, starpu_worker_get_devid(worker)}};
+    uint64_t kept = SCRATCH_KEPT;
+    int lowest = 0, highest = 0;
+    cudaGetLastError();
+    cudaDeviceGetStreamPriorityRange(&lowest, &highest);
+    cudaStreamCreateWithPriority(&l->urgent_stream, cudaStreamNonBlocking, highest);
+    cudaEventCreateWithFlags(&l->handover, cudaEventDisableTiming);
+    cudaEventCreateWithFlags(&l->for_application, cudaEventDisableTiming);
+    cudaHostAlloc((void **)&l->infos, INFO_SLOTS * sizeof *l->infos, cudaHostAllocMapped);
+    if (cudaMemPoolCreate(&l->scratch, &pool) == cudaSuccess)
+        cudaMemPoolSetAttribute(l->scratch, cudaMemPoolAttrReleaseThreshold, &kept);
+    return reason_for(cudaGetLastError());
+}
+
+void lane_close(int worker)
+{
+    lane *l = &lanes[worker];
+    if (l->scratch)
+        cudaMemPoolDestroy(l->scratch);
+    if (l->urgent_stream)
+        cudaStreamDestroy(l->urgent_stream);
+    if (l->handover)
+        cudaEventDestroy(l->handover);
+    if (l->for_application)
+        cudaEventDestroy(l->for_application);
+    cudaFreeHost(l->infos);
+    *l = (lane){0};
+}
+
+static void hand_over(const lane *l, cudaStream_t from, cudaStream_t to)
+{
+    if (from == to)
+        return;
+    cudaEventRecord(l->handover, from);
+    cudaStreamWaitEvent(to, l->handover, 0);
+}
+
+void lane_begin(job *j, bool urgent)
+{
+    lane *l = &lanes[j->worker];
+    cudaGetLastError(); /* StarPU leaves its refused allocations there */
+    j->stream = urgent ? l->urgent_stream : l->stream;
+    j->info = &l->infos[l->jobs++ % INFO_SLOTS];
+    *j->info = 0;
+    hand_over(l, l->stream, j->stream);
+}
+
+const char *lane_end(const job *j)
+{
+    const lane *l = &lanes[j->worker];
+    for (int i = 0; i < j->scratch_count; i++)
+        cudaFreeAsync(j->scratch[i], j->stream);
+    hand_over(l, j->stream, l->stream);
+    return reason_for(cudaGetLastError());
+}
+
+void *lane_allocate(const job *j, size_t bytes)
+{
+    void *memory = NULL;
+    if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch, j->stream) == cudaSuccess)
+        return memory;
+    cudaGetLastError();
+    return NULL;
+}
+
+const char *lanes_precede(void *stream)
+{
+    cudaError_t error = cudaSuccess;
+    for (int worker = 0; worker < STARPU_NMAXWORKERS && !error; worker++) {
+        const lane *l = &lanes[worker];
+        if (l->stream)
+            error = cudaEventRecord(l->for_application, l->stream);
+        if (l->stream && !error)
+            error = cudaStreamWaitEvent(stream, l->for_application, 0);
+    }
+    return reason_for(error);
+}

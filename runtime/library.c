@@ -1,0 +1,103 @@
+#include "runtime/library.h"
+
+#include "runtime/error.h"
+#include "runtime/idle.h"
+#include "runtime/options.h"
+#include "runtime/storage.h"
+#include "runtime/workers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool running;
+static pid_t owner;
+
+void library_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void library_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static bool no_records(void *unused)
+{
+    (void)unused;
+    return !records_are_pending();
+}
+
+static bool nothing_pending(void *unused)
+{
+    return no_records(unused) && !callbacks_are_pending();
+}
+
+/* BLAS and CUDA are about to be unloaded, and a task that still ran in them would crash the process. */
+static void finish_before_exit(void)
+{
+    if (getpid() != owner || on_worker_thread())
+        return;
+    progress_wait(no_records, NULL);
+    workers_rest();
+}
+
+tg_status library_start(const char *routine)
+{
+    if (running)
+        return TG_OK;
+    tg_status status = options_freeze(routine);
+    if (status)
+        return status;
+    status = workers_start(routine);
+    if (status) {
+        options_thaw();
+        return status;
+    }
+    running = true;
+    if (!owner) {
+        owner = getpid();
+        atexit(finish_before_exit);
+    }
+    return TG_OK;
+}
+
+static tg_status stop(const char *routine)
+{
+    if (!storage_reserve_homes())
+        return report(TG_OUT_OF_MEMORY, 0, routine, "the matrices that are still alive do not fit in host memory");
+    idle_stop();
+    storage_bring_all_home();
+    workers_stop();
+    options_thaw();
+    running = false;
+    return TG_OK;
+}
+
+tg_status tg_finalize(void)
+{
+    if (on_callback_thread())
+        return report(TG_UNSUPPORTED, 0, __func__, "it waits for callbacks, so a callback cannot call it");
+    library_lock();
+    while (!nothing_pending(NULL)) {
+        library_unlock();
+        progress_wait(nothing_pending, NULL);
+        library_lock();
+    }
+    const tg_status status = running ? stop(__func__) : TG_OK;
+    library_unlock();
+    return status;
+}
+
+tg_status tg_device(int index, const tg_device_info **device)
+{
+    if (!device)
+        return report(TG_INVALID_ARGUMENT, -2, __func__, "argument 2 (device) is NULL");
+    library_lock();
+    const tg_status status = library_start(__func__);
+    *device = status ? NULL : workers_device(index);
+    library_unlock();
+    return status;
+}

@@ -1,0 +1,26 @@
+/* Which call last wrote each element of a storage, kept while that call is pending or has failed. */
+#ifndef RUNTIME_MARKS_H
+#define RUNTIME_MARKS_H
+
+#include "runtime/record.h"
+#include "runtime/view.h"
+
+typedef struct {
+    region region;
+    record *writer;
+} mark;
+
+/* The regions are disjoint. */
+typedef struct {
+    mark *items;
+    int64_t count, capacity;
+} mark_list;
+
+/* Makes r end after A's writers, and inherit their failures. */
+void marks_follow(record *r, view A);
+bool marks_have_ended(view A);
+/* Makes `writer`, or with NULL nobody, the last writer of A. False when memory runs out. */
+bool marks_replace(view A, record *writer);
+void marks_free(mark_list *marks);
+
+#endif

@@ -1,0 +1,88 @@
+/* gpu.h and lane.h in a build without CUDA: there are no GPUs, and all memory is the host's. */
+#include "runtime/codelet_hooks.h"
+#include "runtime/gpu.h"
+#include "runtime/lane.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
+
+static const char *const no_cuda = "Tegula was built without CUDA";
+
+int gpu_count(void)
+{
+    return 0;
+}
+
+int gpu_select(int device)
+{
+    return CURRENT_GPU;
+}
+
+gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE])
+{
+    return (gpu_facts){0};
+}
+
+int64_t gpu_free_memory(int device)
+{
+    return 0;
+}
+
+memory_place gpu_locate(const void *data)
+{
+    return (memory_place){.gpu = NO_GPU, .on_host = true};
+}
+
+bool gpu_stream_is_captured(void *stream)
+{
+    return false;
+}
+
+const char *gpu_mark_stream(void *stream, int device, void **event)
+{
+    return no_cuda;
+}
+
+bool gpu_event_has_passed(void *event)
+{
+    return true;
+}
+
+const char *lane_open(int worker)
+{
+    return no_cuda;
+}
+
+void lane_close(int worker)
+{
+}
+
+void lane_begin(job *j, bool urgent)
+{
+}
+
+const char *lane_end(const job *j)
+{
+    return no_cuda;
+}
+
+void *lane_allocate(const job *j, size_t bytes)
+{
+    return NULL;
+}
+
+const char *lanes_precede(void *stream)
+{
+    return no_cuda;
+}
+
+const char *codelets_open_worker(int worker)
+{
+    return no_cuda;
+}
+
+void codelets_close_worker(int worker)
+{
+}
+
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

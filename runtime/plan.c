@@ -1,0 +1,73 @@
+#include "runtime/plan.h"
+
+#include "runtime/log.h"
+#include "runtime/options.h"
+#include "runtime/storage.h"
+#include "runtime/workers.h"
+
+#include <inttypes.h>
+
+/* A thin matrix gets long tiles, so that a task is worth its cost. */
+enum { LEAST_TILE_ELEMENTS = 128 * 128 };
+
+static problem problem_without_operands(work w)
+{
+    return (problem){.work = w, .resident = workers_machine()->processors[ON_GPU].count == 1};
+}
+
+static void add_operand(problem *p, view A)
+{
+    const storage *s = A.storage;
+    p->gpu_only |= storage_is_on_gpu(s);
+    p->resident &= storage_is_on_gpu(s);
+    if (s->data && !storage_is_on_gpu(s))
+        p->transfer_time += transfer_time(view_bytes(A), s->place.pinned);
+}
+
+static double retiling_time(storage *s)
+{
+    const machine *m = workers_machine();
+    const processor *fastest = &m->processors[has_gpu() ? ON_GPU : ON_CORE];
+    const double bytes = view_bytes(whole(s)), ordering = 2 * fastest->task_latency;
+    if (!s->data)
+        return ordering + 2 * bytes / fastest->bandwidth / (fastest->count > 0 ? fastest->count : 1);
+    const bool crosses_bus = has_gpu() && !storage_is_on_gpu(s);
+    return ordering + (crosses_bus ? 2 * transfer_time(bytes, s->place.pinned) : 0);
+}
+
+int64_t plan(const call *c, work w)
+{
+    problem p = problem_without_operands(w);
+    view largest = c->arguments[0].view;
+    for (int i = 0; i < c->argument_count; i++) {
+        add_operand(&p, c->arguments[i].view);
+        if (view_bytes(c->arguments[i].view) >= view_bytes(largest))
+            largest = c->arguments[i].view;
+    }
+    if (largest.storage->tiling.registered > 0) {
+        p.current_tile = largest.storage->tiling.size;
+        p.retiling_time = retiling_time(largest.storage);
+    }
+    const int64_t asked = option_number(c->ctx, OPTION_TILE);
+    const int64_t nb = asked == AUTO ? best_tile(workers_machine(), &p) : asked;
+    if (log_is_on(TG_LOG_DECISIONS))
+        log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, predicted to take %.3g ms", c->routine, nb,
+                 asked == AUTO ? "model" : "option", 1e3 * call_time(workers_machine(), &p, nb));
+    return nb;
+}
+
+int64_t natural_tile(const call *c, storage *s)
+{
+    const int64_t asked = option_number(c->ctx, OPTION_TILE), n = max64(1, min64(s->rows, s->cols));
+    if (asked != AUTO)
+        return asked;
+    problem p = problem_without_operands(work_on(POTRF, s->type, n, n, 0));
+    add_operand(&p, part(whole(s), 0, 0, n, n));
+    const int64_t nb = best_tile(workers_machine(), &p);
+    return nb < n ? nb : n * divide_up(LEAST_TILE_ELEMENTS, n * n);
+}
+
+bool has_gpu(void)
+{
+    return workers_machine()->processors[ON_GPU].count > 0;
+}

@@ -1,0 +1,14 @@
+/* Puts a call's question to the heuristics: which tile size? */
+#ifndef RUNTIME_PLAN_H
+#define RUNTIME_PLAN_H
+
+#include "runtime/task.h"
+
+/* For the work on the arguments that the call has required. */
+int64_t plan(const call *c, work w);
+/* What a factorization of the storage's shape would want. */
+int64_t natural_tile(const call *c, storage *s);
+
+bool has_gpu(void);
+
+#endif

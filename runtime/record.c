@@ -1,0 +1,257 @@
+#include "runtime/record.h"
+
+#include "runtime/context.h"
+#include "runtime/error.h"
+#include "runtime/idle.h"
+#include "runtime/thread.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+typedef struct follower {
+    record *record;
+    bool inherits;
+    struct follower *next;
+} follower;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static int64_t last_serial;
+static _Atomic int64_t pending;
+
+static void join_pipeline(pipeline *p, record *r)
+{
+    r->older = p->newest;
+    *(p->newest ? &p->newest->newer : &p->oldest) = r;
+    p->newest = r;
+}
+
+static void leave_pipeline(pipeline *p, const record *r)
+{
+    *(r->older ? &r->older->newer : &p->oldest) = r->newer;
+    *(r->newer ? &r->newer->older : &p->newest) = r->older;
+}
+
+record *record_open(tg_context *ctx, const char *routine)
+{
+    record *r = calloc(1, sizeof *r);
+    if (!r)
+        return NULL;
+    r->references = 2; /* the second is given up at the end */
+    r->outstanding = 1;
+    r->ctx = ctx;
+    r->own.routine = routine;
+    pthread_mutex_lock(&lock);
+    r->serial = ++last_serial;
+    pending++;
+    if (ctx) {
+        ctx->references++;
+        join_pipeline(&ctx->pipeline, r);
+    }
+    pthread_mutex_unlock(&lock);
+    return r;
+}
+
+record *record_retain(record *r)
+{
+    if (r)
+        r->references++;
+    return r;
+}
+
+void record_release(record *r)
+{
+    if (!r || --r->references > 0)
+        return;
+    if (r->culprit != r)
+        record_release(r->culprit);
+    free(r);
+}
+
+static void blame(record *r, record *culprit)
+{
+    record *previous = r->culprit;
+    if (!culprit || (previous && previous->serial <= culprit->serial))
+        return;
+    r->culprit = culprit == r ? r : record_retain(culprit);
+    if (previous != r)
+        record_release(previous);
+}
+
+void record_fail(record *r, tg_status status, int64_t info, const char *reason)
+{
+    pthread_mutex_lock(&lock);
+    if (!r->own.status || info < r->own.info)
+        r->own = (failure){status, info, r->own.routine, reason};
+    blame(r, r);
+    pthread_mutex_unlock(&lock);
+}
+
+static void drop_reported(pipeline *p)
+{
+    int kept = 0;
+    for (int i = 0; i < p->unreported_count; i++) {
+        if (p->unreported[i]->reported)
+            record_release(p->unreported[i]);
+        else
+            p->unreported[kept++] = p->unreported[i];
+    }
+    p->unreported_count = kept;
+}
+
+static void remember_failure(pipeline *p, record *culprit)
+{
+    drop_reported(p);
+    for (int i = 0; i < p->unreported_count; i++)
+        if (p->unreported[i] == culprit)
+            return;
+    if (p->unreported_count < MOST_UNREPORTED)
+        p->unreported[p->unreported_count++] = record_retain(culprit);
+}
+
+/* Returns the list of records to end, with the followers that waited only for r added to `rest`. */
+static record *end_one(record *r, record *rest)
+{
+    while (r->followers) {
+        follower *f = r->followers;
+        r->followers = f->next;
+        if (f->inherits)
+            blame(f->record, r->culprit);
+        if (--f->record->outstanding == 0) {
+            f->record->next_to_end = rest;
+            rest = f->record;
+        }
+        free(f);
+    }
+    if (r->ctx) {
+        leave_pipeline(&r->ctx->pipeline, r);
+        if (r->culprit)
+            remember_failure(&r->ctx->pipeline, r->culprit);
+        tg_context_free(r->ctx);
+    }
+    if (r->callback)
+        callback_queue(r->callback, record_retain(r));
+    free(r->kept);
+    if (--pending == 0)
+        workers_may_rest();
+    r->ended = true;
+    record_release(r);
+    return rest;
+}
+
+void record_step(record *r)
+{
+    if (--r->outstanding > 0)
+        return;
+    pthread_mutex_lock(&lock);
+    /* A list, since recursion would go as deep as a pipeline is long. */
+    while (r)
+        r = end_one(r, r->next_to_end);
+    pthread_mutex_unlock(&lock);
+    pthread_cond_broadcast(&progress);
+}
+
+void record_follow(record *r, record *earlier, bool inherit)
+{
+    follower *f = earlier->ended ? NULL : malloc(sizeof *f);
+    if (!f)
+        record_wait(earlier);
+    pthread_mutex_lock(&lock);
+    if (f && !earlier->ended) {
+        *f = (follower){r, inherit, earlier->followers};
+        earlier->followers = f;
+        f = NULL;
+        r->outstanding++;
+        r->can_fail |= inherit && earlier->can_fail;
+    } else if (inherit && earlier->culprit) {
+        blame(r, earlier->culprit);
+        r->can_fail = true;
+    }
+    pthread_mutex_unlock(&lock);
+    free(f);
+}
+
+void progress_wait(bool (*done)(void *arg), void *arg)
+{
+    /* Waking from a sleep takes as long as a small task on a GPU. */
+    const double spin_until = seconds_now() + 2e-3;
+    while (!done(arg)) {
+        if (seconds_now() < spin_until) {
+            sched_yield();
+            continue;
+        }
+        pthread_mutex_lock(&lock);
+        while (!done(arg))
+            pthread_cond_wait(&progress, &lock);
+        pthread_mutex_unlock(&lock);
+        return;
+    }
+}
+
+void progress_announce(void)
+{
+    pthread_mutex_lock(&lock);
+    pthread_cond_broadcast(&progress);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool has_ended(void *r)
+{
+    return ((record *)r)->ended;
+}
+
+void record_wait(record *r)
+{
+    progress_wait(has_ended, r);
+}
+
+bool records_are_pending(void)
+{
+    return pending > 0;
+}
+
+static tg_status report_failure(record *culprit)
+{
+    const failure f = culprit->own;
+    culprit->reported = true;
+    if (f.status == TG_NOT_POSITIVE_DEFINITE)
+        return report(f.status, f.info, f.routine, "the leading minor of order %" PRId64 " is not positive definite",
+                      f.info);
+    return report(f.status, f.info, f.routine, "%s: %s", tg_status_string(f.status), f.reason);
+}
+
+tg_status record_report(record *r)
+{
+    return r->culprit ? report_failure(r->culprit) : TG_OK;
+}
+
+tg_status pipeline_wait(pipeline *p)
+{
+    pthread_mutex_lock(&lock);
+    for (const int64_t last = last_serial; p->oldest && p->oldest->serial <= last;) {
+        record *oldest = record_retain(p->oldest);
+        pthread_mutex_unlock(&lock);
+        record_wait(oldest);
+        record_release(oldest);
+        pthread_mutex_lock(&lock);
+    }
+    drop_reported(p);
+    record *first = NULL;
+    for (int i = 0; i < p->unreported_count; i++)
+        if (!first || p->unreported[i]->serial < first->serial)
+            first = p->unreported[i];
+    record_retain(first);
+    pthread_mutex_unlock(&lock);
+
+    const tg_status status = first ? report_failure(first) : TG_OK;
+    record_release(first);
+    return status;
+}
+
+void pipeline_forget(pipeline *p)
+{
+    while (p->unreported_count > 0)
+        record_release(p->unreported[--p->unreported_count]);
+}

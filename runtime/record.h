@@ -1,0 +1,62 @@
+/* The life of a call after it has returned. A record ends when its tasks and the records that it follows have, and
+ * its outcome is then the earliest failure among its own and those it inherits. */
+#ifndef RUNTIME_RECORD_H
+#define RUNTIME_RECORD_H
+
+#include "runtime/callbacks.h"
+
+#include <stdatomic.h>
+
+typedef struct record record;
+
+typedef struct {
+    tg_status status;
+    int64_t info;
+    const char *routine, *reason; /* static strings */
+} failure;
+
+struct record {
+    atomic_int references;
+    _Atomic int64_t outstanding; /* tasks, records followed, and one for the call until it returns */
+    atomic_bool ended, reported;
+    bool can_fail; /* for a numerical reason, here or in a record that it inherits from */
+    int64_t serial;
+    tg_context *ctx; /* NULL for the library's own records */
+    failure own;
+    record *culprit; /* whose failure is the outcome so far; it may be this record */
+    struct follower *followers;
+    record *older, *newer; /* in the pipeline */
+    record *next_to_end;
+    callback *callback; /* queued at the end */
+    void *kept;         /* freed at the end */
+};
+
+enum { MOST_UNREPORTED = 256 };
+
+/* A context's calls that have not ended, and the failures of those that have. */
+typedef struct {
+    record *oldest, *newest;
+    record *unreported[MOST_UNREPORTED];
+    int unreported_count;
+} pipeline;
+
+/* The caller gets one reference, and one outstanding count to give up with record_step. */
+record *record_open(tg_context *ctx, const char *routine);
+record *record_retain(record *r);
+void record_release(record *r);
+void record_step(record *r);
+void record_follow(record *r, record *earlier, bool inherit);
+void record_fail(record *r, tg_status status, int64_t info, const char *reason);
+void record_wait(record *r);
+/* Of a record that has ended. A failure becomes the thread's last error, and counts as reported. */
+tg_status record_report(record *r);
+
+/* Returns once done(arg) holds. Whoever makes it hold, other than by ending a record, calls progress_announce. */
+void progress_wait(bool (*done)(void *arg), void *arg);
+void progress_announce(void);
+bool records_are_pending(void);
+
+tg_status pipeline_wait(pipeline *p);
+void pipeline_forget(pipeline *p);
+
+#endif

@@ -1,0 +1,33 @@
+/* Checks of arguments. Each returns whether the call may go on, and otherwise refuses it, naming the argument. */
+#ifndef RUNTIME_REQUIRE_H
+#define RUNTIME_REQUIRE_H
+
+#include "runtime/call.h"
+
+enum {
+    FULL = 1, /* no triangle cuts it */
+    TRIANGLE = 2,
+    SQUARE = 4,
+    STORED_DIAGONAL = 8,
+    OUTPUT = 16 | STORED_DIAGONAL, /* overlaps no earlier argument */
+    ANY_TYPE = 32                  /* need not have the type of the first matrix */
+};
+
+bool refuse(call *c, tg_status status, int position, const char *name, const char *reason, ...) PRINTF_LIKE(5);
+
+/* These name the argument by its spelling in the routine. */
+#define require(c, position, matrix, needs) require_matrix(c, position, #matrix, matrix, needs)
+#define require_that(c, position, argument, condition, ...) \
+    (!(c)->stopped && ((condition) || refuse(c, TG_INVALID_ARGUMENT, position, #argument, __VA_ARGS__)))
+#define require_shape(c, position, matrix, rows, cols) require_matrix_shape(c, position, #matrix, matrix, rows, cols)
+#define require_scalar(c, position, scalar, matrix) require_scalar_fits(c, position, #scalar, scalar, matrix)
+
+/* An operand of a routine. */
+bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsigned needs);
+/* Any view of a live matrix. */
+bool require_view(call *c, int position, const char *name, tg_matrix A);
+bool require_matrix_shape(call *c, int position, const char *name, tg_matrix A, int64_t rows, int64_t cols);
+bool require_scalar_fits(call *c, int position, const char *name, tg_scalar value, tg_matrix A);
+bool require_stream(call *c, int position, void *stream);
+
+#endif

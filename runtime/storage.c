@@ -1,0 +1,119 @@
+#include "runtime/storage.h"
+
+#include "runtime/gate.h"
+#include "runtime/workers.h"
+
+#include <starpu.h>
+#include <string.h>
+
+static storage *alive, *reusable;
+static int64_t last_serial;
+
+storage *storage_create(tg_type type, int64_t rows, int64_t cols)
+{
+    storage *s = reusable ? reusable : calloc(1, sizeof *s);
+    if (!s)
+        return NULL;
+    reusable = s->next;
+    /* Field by field, because tasks of the struct's last life may still count down `unlaunched`. */
+    s->type = type;
+    s->rows = rows;
+    s->cols = cols;
+    s->data = s->reserved_home = NULL;
+    s->ld = max64(rows, 1);
+    s->place = (memory_place){.gpu = NO_GPU, .on_host = true};
+    s->is_wrapped = s->is_temporary = s->in_use = s->may_have_left = false;
+    s->release = NULL;
+    s->gate = NULL;
+    s->tiled_for = 0;
+    s->serial = ++last_serial;
+
+    s->previous = NULL;
+    s->next = alive;
+    if (alive)
+        alive->previous = s;
+    alive = s;
+    return s;
+}
+
+void storage_destroy(storage *s)
+{
+    s->serial = 0;
+    tiling_retire(&s->tiling);
+    marks_free(&s->marks);
+    gate_release(s->gate);
+    free(s->reserved_home);
+
+    *(s->previous ? &s->previous->next : &alive) = s->next;
+    if (s->next)
+        s->next->previous = s->previous;
+    s->next = reusable;
+    reusable = s;
+}
+
+char *storage_address(const storage *s, int64_t row, int64_t col)
+{
+    return s->data + (col * s->ld + row) * type_size(s->type);
+}
+
+int storage_home(const storage *s)
+{
+    if (!s->data)
+        return NO_NODE;
+    if (storage_is_on_gpu(s))
+        return gpu_node(s->place.gpu);
+    return s->place.on_host ? STARPU_MAIN_RAM : NO_NODE;
+}
+
+bool storage_is_on_gpu(const storage *s)
+{
+    return s->place.gpu != NO_GPU && gpu_node(s->place.gpu) != NO_NODE;
+}
+
+bool storage_reserve_homes(void)
+{
+    for (storage *s = alive; s; s = s->next) {
+        if (s->data || s->reserved_home || s->tiling.registered == 0)
+            continue;
+        s->reserved_home = calloc((size_t)(s->rows * s->cols), (size_t)type_size(s->type));
+        if (!s->reserved_home)
+            return false;
+    }
+    return true;
+}
+
+static void copy_to_new_home(const storage *s, starpu_data_handle_t handle, int64_t row, int64_t col)
+{
+    starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, STARPU_R);
+    const struct starpu_matrix_interface *t = starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM);
+    for (size_t j = 0; j < t->ny; j++)
+        memcpy(storage_address(s, row, col + (int64_t)j), tile_memory(t) + j * t->ld * t->elemsize,
+               t->nx * t->elemsize);
+    starpu_data_release_on_node(handle, STARPU_MAIN_RAM);
+}
+
+static void bring_home(storage *s)
+{
+    const tiling *t = &s->tiling;
+    const bool moves_in = s->reserved_home;
+    if (moves_in) {
+        s->data = s->reserved_home;
+        s->reserved_home = NULL;
+    }
+    for (int64_t index = 0; t->slots && index < t->mt * t->nt; index++) {
+        tile_slot *slot = &t->slots[index];
+        if (slot->handle && moves_in)
+            copy_to_new_home(s, slot->handle, index % t->mt * t->size, index / t->mt * t->size);
+        if (slot->handle)
+            starpu_data_unregister(slot->handle);
+        slot->handle = NULL;
+    }
+    tiling_retire(&s->tiling);
+    s->in_use = s->may_have_left = false;
+}
+
+void storage_bring_all_home(void)
+{
+    for (storage *s = alive; s; s = s->next)
+        bring_home(s);
+}

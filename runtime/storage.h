@@ -1,0 +1,49 @@
+/* The elements under a matrix and its views: the application's memory, or tiles that live where they are used.
+ * All of it needs the library's lock. */
+#ifndef RUNTIME_STORAGE_H
+#define RUNTIME_STORAGE_H
+
+#include "runtime/gpu.h"
+#include "runtime/marks.h"
+#include "runtime/tiling.h"
+
+struct tg_storage {
+    _Atomic int64_t serial; /* 0 once freed. The struct is reused but never freed, so stale views can be told. */
+    tg_type type;
+    int64_t rows, cols;
+
+    char *data; /* NULL when the tiles have no home */
+    int64_t ld;
+    memory_place place;
+    bool is_wrapped, is_temporary;
+    callback *release; /* from tg_adopt */
+    char *reserved_home;
+
+    tiling tiling;
+    int64_t tiled_for; /* the serial of the call that counts on this tiling */
+    mark_list marks;
+
+    /* For memory on a GPU. */
+    bool in_use;                /* since the last sync */
+    bool may_have_left;         /* one of its tasks could run elsewhere */
+    struct gate *gate;          /* after the default stream */
+    _Atomic int64_t unlaunched; /* tasks whose kernels are not in a stream yet */
+
+    storage *previous, *next, *next_temporary;
+};
+
+/* NULL when memory runs out. */
+storage *storage_create(tg_type type, int64_t rows, int64_t cols);
+/* Its pending tasks still run. */
+void storage_destroy(storage *s);
+
+char *storage_address(const storage *s, int64_t row, int64_t col);
+/* StarPU's memory node for data, or NO_NODE. */
+int storage_home(const storage *s);
+bool storage_is_on_gpu(const storage *s);
+
+/* Before the workers stop, with nothing pending. Tiles without a home get one in host memory. */
+bool storage_reserve_homes(void);
+void storage_bring_all_home(void);
+
+#endif

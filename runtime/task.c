@@ -1,0 +1,293 @@
+#include "runtime/task.h"
+
+#include "runtime/codelet_hooks.h"
+#include "runtime/context.h"
+#include "runtime/gate.h"
+#include "runtime/idle.h"
+#include "runtime/lane.h"
+#include "runtime/storage.h"
+#include "runtime/workers.h"
+
+#include <starpu.h>
+#include <string.h>
+
+/* A core that takes a task this much slower than a GPU would only holds the graph up. */
+static const double HOPELESS_SLOWDOWN = 3;
+
+typedef struct {
+    int buffer;
+    int64_t row, col; /* within the buffer */
+    storage *awaits_launch;
+} binding;
+
+typedef struct {
+    const codelet *codelet;
+    job job;
+    binding bindings[MOST_OPERANDS];
+    int operand_count, info;
+    int64_t first_column;
+    double seconds[PROCESSOR_KINDS];
+    bool urgent, open_to_cores;
+    max_align_t arguments[];
+} payload;
+
+work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
+{
+    return (work){kind, is_single(type), is_complex(type), m, n, k};
+}
+
+static void bind_operands(payload *p, void *buffers[])
+{
+    p->job.worker = starpu_worker_get_id();
+    for (int i = 0; i < p->operand_count; i++) {
+        const binding *b = &p->bindings[i];
+        const struct starpu_matrix_interface *memory = buffers[b->buffer];
+        operand *o = &p->job.operands[i];
+        o->ld = (int)memory->ld;
+        o->data = tile_memory(memory) + (b->col * o->ld + b->row) * type_size(o->type);
+    }
+}
+
+static void announce_launch(const payload *p)
+{
+    for (int i = 0; i < p->operand_count; i++)
+        if (p->bindings[i].awaits_launch && --p->bindings[i].awaits_launch->unlaunched == 0)
+            progress_announce();
+}
+
+static void run_on_host(void *buffers[], void *arg)
+{
+    payload *p = arg;
+    bind_operands(p, buffers);
+    p->job.info = &p->info;
+    p->codelet->cpu(&p->job);
+    for (int i = 0; i < p->job.scratch_count; i++)
+        free(p->job.scratch[i]);
+    announce_launch(p);
+}
+
+static void run_on_gpu(void *buffers[], void *arg)
+{
+    payload *p = arg;
+    bind_operands(p, buffers);
+    lane_begin(&p->job, p->urgent);
+    p->codelet->gpu(&p->job);
+    const char *fault = lane_end(&p->job);
+    if (fault)
+        job_fail(&p->job, TG_DEVICE_ERROR, fault);
+    announce_launch(p);
+}
+
+static void finish(void *arg)
+{
+    const payload *p = arg;
+    record *r = p->job.record;
+    if (p->job.info && *p->job.info)
+        record_fail(r, p->codelet->failure, p->first_column + *p->job.info, "");
+    if (r->ctx)
+        r->ctx->counts[p->job.stream ? TG_TASKS_ON_GPU : TG_TASKS_ON_CPU]++;
+    if (p->open_to_cores)
+        count_core_tasks(-1);
+    record_step(r);
+}
+
+static double expected_microseconds(struct starpu_task *t, struct starpu_perfmodel_arch *arch, unsigned implementation)
+{
+    (void)implementation;
+    const payload *p = t->cl_arg;
+    return 1e6 * p->seconds[arch->devices[0].type == STARPU_CPU_WORKER ? ON_CORE : ON_GPU];
+}
+
+static struct starpu_perfmodel model = {.type = STARPU_PER_ARCH, .arch_cost_function = expected_microseconds};
+
+static struct starpu_codelet on_any_worker = {.name = "tegula",
+                                              .cpu_funcs = {run_on_host},
+                                              .cuda_funcs = {run_on_gpu},
+                                              .cuda_flags = {STARPU_CUDA_ASYNC},
+                                              .nbuffers = STARPU_VARIABLE_NBUFFERS,
+                                              .model = &model};
+
+/* With no cores in use, the thread that drives a stream runs what a GPU cannot. */
+static struct starpu_codelet on_stream_thread = {
+    .name = "tegula",
+    .cuda_funcs = {run_on_host},
+    .cuda_flags = {STARPU_CUDA_ASYNC},
+    .nbuffers = STARPU_VARIABLE_NBUFFERS,
+    .specific_nodes = 1,
+    .nodes = {STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU},
+    .model = &model};
+
+static void submit(call *c, struct starpu_task *t)
+{
+    if (c->ctx)
+        gate_hold(c->ctx->gate, t);
+    for (int i = 0; i < c->use_count; i++)
+        gate_hold(c->uses[i].view.storage->gate, t);
+    c->record->outstanding++;
+    workers_wake();
+    if (starpu_task_submit(t) == 0)
+        return;
+    record_fail(c->record, TG_DEVICE_ERROR, 0, "no worker can run one of its tasks");
+    t->callback_func(t->callback_arg);
+    t->destroy = 0;
+    starpu_task_destroy(t);
+}
+
+/* Returns the tile's slot, with a handle. Sets *mode to what the task does to the whole of it. */
+static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_mode *mode, view *stored)
+{
+    storage *s = o.tile.storage;
+    const int64_t i = o.tile.row / s->tiling.size, j = o.tile.col / s->tiling.size;
+    tile_slot *slot = slot_at(&s->tiling, i, j);
+    *stored = stored_tile(s, i, j);
+    const bool replaces_all = o.mode == OVERWRITES && is_full(o.tile) && view_bytes(o.tile) == view_bytes(*stored);
+    *mode = o.mode == READS ? STARPU_R : replaces_all ? STARPU_W : STARPU_RW;
+    if (!slot->handle && !s->data && !replaces_all) {
+        const bool had_written = c->has_written;
+        task_laset(c, 0, 0, *stored);
+        c->has_written = had_written;
+    } else if (!slot->handle) {
+        register_tile(s, i, j);
+    }
+    return slot;
+}
+
+static int add_buffer(struct starpu_task *t, starpu_data_handle_t handle, enum starpu_data_access_mode mode)
+{
+    int buffer = 0;
+    while (buffer < t->nbuffers && t->handles[buffer] != handle)
+        buffer++;
+    if (buffer == t->nbuffers)
+        t->nbuffers++;
+    t->handles[buffer] = handle;
+    t->modes[buffer] |= mode;
+    return buffer;
+}
+
+/* Returns how many bytes the tiles would take on a GPU that they do not live on. */
+static double attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
+{
+    double bytes = 0;
+    for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode; i++) {
+        const view v = t->operands[i].tile;
+        enum starpu_data_access_mode mode = STARPU_NONE;
+        view stored;
+        tile_slot *slot = prepare_tile(c, t->operands[i], &mode, &stored);
+        if (c->stopped)
+            break;
+        p->bindings[i] = (binding){add_buffer(made, slot->handle, mode), v.row - stored.row, v.col - stored.col, NULL};
+        p->job.operands[p->operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
+        slot->state = (mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
+        if (!storage_is_on_gpu(v.storage) || workers_machine()->processors[ON_GPU].count > 1)
+            bytes += view_bytes(stored);
+    }
+    return bytes;
+}
+
+/* A mask on the task, and not can_execute, with which many schedulers hang. Returns whether only a GPU runs it. */
+static bool place(const call *c, const task *t, struct starpu_task *made, payload *p, double bytes)
+{
+    const machine *m = workers_machine();
+    const bool has_cores = m->processors[ON_CORE].count > 0;
+    bool on_gpu = t->codelet->gpu && m->processors[ON_GPU].count > 0;
+    if (on_gpu && t->codelet->cpu && bytes > 0)
+        on_gpu = fits_on_gpu(m, bytes);
+    p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], t->work);
+    p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], t->work) : p->seconds[ON_CORE];
+    const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes, true));
+
+    p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless));
+    made->cl = on_gpu || p->open_to_cores ? &on_any_worker : &on_stream_thread;
+    made->where = (int32_t)((p->open_to_cores ? STARPU_CPU : 0) | (on_gpu || !p->open_to_cores ? STARPU_CUDA : 0));
+    return on_gpu && !p->open_to_cores;
+}
+
+static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
+{
+    for (int i = 0; i < p->operand_count; i++) {
+        storage *s = t->operands[i].tile.storage;
+        c->has_written |= t->operands[i].mode != READS && !s->is_temporary;
+        if (!storage_is_on_gpu(s))
+            continue;
+        s->may_have_left |= !gpu_only || workers_machine()->processors[ON_GPU].count > 1;
+        s->unlaunched++;
+        p->bindings[i].awaits_launch = s;
+    }
+    c->record->can_fail |= t->codelet->failure != TG_OK;
+    if (p->open_to_cores)
+        count_core_tasks(1);
+}
+
+void task_submit(call *c, const task *t)
+{
+    payload *p = c->stopped ? NULL : calloc(1, sizeof *p + t->arguments_size);
+    if (!p) {
+        call_out_of_memory(c);
+        return;
+    }
+    p->codelet = t->codelet;
+    p->first_column = t->first_column;
+    p->urgent = c->urgent;
+    p->job.record = c->record;
+    if (t->arguments_size > 0)
+        p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
+
+    struct starpu_task *made = starpu_task_create();
+    made->name = t->codelet->name;
+    made->priority = RANKS * c->priority + t->codelet->rank;
+    made->flops = work_flops(t->work);
+    made->cl_arg = made->callback_arg = p;
+    made->cl_arg_free = 1;
+    made->callback_func = finish;
+    const double bytes = attach_operands(c, t, made, p);
+    if (c->stopped) {
+        made->destroy = 0;
+        starpu_task_destroy(made);
+        return;
+    }
+    note_effects(c, t, p, place(c, t, made, p, bytes));
+    submit(c, made);
+}
+
+static void finish_nowhere(void *r)
+{
+    record_step(r);
+}
+
+static struct starpu_task *nowhere_task(const call *c, int node, int buffers)
+{
+    static struct starpu_codelet by_node[STARPU_MAXNODES + 1];
+    struct starpu_codelet *cl = &by_node[node - NO_NODE];
+    if (!cl->name)
+        *cl = (struct starpu_codelet){.name = "tegula_order",
+                                      .where = STARPU_NOWHERE,
+                                      .nbuffers = STARPU_VARIABLE_NBUFFERS,
+                                      .specific_nodes = node != NO_NODE,
+                                      .nodes = {node}};
+    struct starpu_task *made = starpu_task_create();
+    made->cl = cl;
+    made->nbuffers = buffers;
+    made->callback_func = finish_nowhere;
+    made->callback_arg = c->record;
+    return made;
+}
+
+void task_fetch(call *c, starpu_data_handle_t handle, int node, bool exclusive)
+{
+    struct starpu_task *made = nowhere_task(c, node, 1);
+    made->handles[0] = handle;
+    made->modes[0] = exclusive ? STARPU_RW : STARPU_R;
+    submit(c, made);
+}
+
+void task_after(call *c, starpu_data_handle_t const *handles, int count)
+{
+    /* Several tasks in a row where one cannot hold all the handles. */
+    for (int next = 1; next < count;) {
+        struct starpu_task *made = nowhere_task(c, NO_NODE, 0);
+        add_buffer(made, handles[0], STARPU_RW);
+        while (next < count && made->nbuffers < STARPU_NMAXBUFS)
+            add_buffer(made, handles[next++], STARPU_R);
+        submit(c, made);
+    }
+}

@@ -1,0 +1,48 @@
+/* The one place where tasks are handed to StarPU. */
+#ifndef RUNTIME_TASK_H
+#define RUNTIME_TASK_H
+
+#include "heuristics/model.h"
+#include "runtime/call.h"
+#include "runtime/job.h"
+
+#ifdef HAVE_CUDA
+#define GPU_BODY(function) function
+#else
+#define GPU_BODY(function) NULL
+#endif
+
+enum { RANKS = 4 };
+
+typedef struct {
+    const char *name;
+    void (*cpu)(job *j), (*gpu)(job *j);
+    int rank;          /* below RANKS; among tasks that are due together, the higher runs first */
+    tg_status failure; /* what a job's info means, for a codelet that can fail */
+} codelet;
+
+typedef struct {
+    view tile;
+    access_mode mode;
+} task_operand;
+
+typedef struct {
+    const codelet *codelet;
+    task_operand operands[MOST_OPERANDS];
+    const void *arguments; /* copied */
+    size_t arguments_size;
+    work work;
+    int64_t first_column; /* added to a job's info */
+} task;
+
+work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
+void task_submit(call *c, const task *t);
+
+/* Tasks that run nowhere, for the runtime's own use. */
+struct _starpu_data_state;
+/* Waits for the tile's writers, and with `exclusive` for its readers, and brings it to the node, if one is given. */
+void task_fetch(call *c, struct _starpu_data_state *handle, int node, bool exclusive);
+/* Holds the first handle back until the writers of the others are done. */
+void task_after(call *c, struct _starpu_data_state *const *handles, int count);
+
+#endif

@@ -1,0 +1,121 @@
+#include "runtime/tiling.h"
+
+#include "runtime/storage.h"
+#include "runtime/task.h"
+#include "runtime/workers.h"
+
+#include <starpu.h>
+
+bool tiling_create(tiling *t, int64_t rows, int64_t cols, int64_t size)
+{
+    const int64_t mt = divide_up(rows, size), nt = divide_up(cols, size);
+    tile_slot *slots = calloc((size_t)max64(mt * nt, 1), sizeof *slots);
+    if (slots)
+        *t = (tiling){.size = size, .mt = mt, .nt = nt, .slots = slots};
+    return slots != NULL;
+}
+
+void tiling_retire(tiling *t)
+{
+    for (int64_t index = 0; t->slots && index < t->mt * t->nt; index++) {
+        if (t->slots[index].handle)
+            starpu_data_unregister_submit(t->slots[index].handle);
+        record_release(t->slots[index].homecoming);
+    }
+    free(t->slots);
+    *t = (tiling){0};
+}
+
+tile_range tiles_under(const tiling *t, view A)
+{
+    A = as_stored(A);
+    if (!t->slots || is_empty(A))
+        return (tile_range){0, -1, 0, -1};
+    return (tile_range){A.row / t->size, (A.row + A.rows - 1) / t->size, A.col / t->size,
+                        (A.col + A.cols - 1) / t->size};
+}
+
+tile_slot *slot_at(const tiling *t, int64_t i, int64_t j)
+{
+    return &t->slots[j * t->mt + i];
+}
+
+view stored_tile(storage *s, int64_t i, int64_t j)
+{
+    return tile(cut(whole(s), s->tiling.size), i, j);
+}
+
+void register_tile(storage *s, int64_t i, int64_t j)
+{
+    const view t = stored_tile(s, i, j);
+    starpu_matrix_data_register(
+        &slot_at(&s->tiling, i, j)->handle, storage_home(s), s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
+        (uint32_t)(s->data ? s->ld : t.rows), (uint32_t)t.rows, (uint32_t)t.cols, (size_t)type_size(s->type));
+    s->tiling.registered++;
+}
+
+char *tile_memory(const struct starpu_matrix_interface *interface)
+{
+    return (char *)interface->ptr; /* NOLINT(performance-no-int-to-ptr): StarPU keeps addresses as integers */
+}
+
+static bool is_settled(const tile_slot *slot)
+{
+    return slot->state == AT_REST && (!slot->homecoming || slot->homecoming->ended);
+}
+
+/* `handles` has room for every old tile under the new one, and one more. */
+static void hold_until_home(call *c, storage *s, const tiling *old, int64_t i, int64_t j, starpu_data_handle_t *handles)
+{
+    const tile_range under = tiles_under(old, stored_tile(s, i, j));
+    int count = 1;
+    for (int64_t old_j = under.first_j; old_j <= under.last_j; old_j++)
+        for (int64_t old_i = under.first_i; old_i <= under.last_i; old_i++)
+            if (!is_settled(slot_at(old, old_i, old_j)))
+                handles[count++] = slot_at(old, old_i, old_j)->handle;
+    if (count == 1)
+        return;
+    register_tile(s, i, j);
+    tile_slot *slot = slot_at(&s->tiling, i, j);
+    slot->state = WAS_WRITTEN;
+    handles[0] = slot->handle;
+    task_after(c, handles, count);
+}
+
+bool retile_in_place(call *c, storage *s, int64_t size)
+{
+    tiling old = s->tiling;
+    const int64_t across = size / old.size + 2;
+    starpu_data_handle_t *handles =
+        calloc((size_t)(min64(across, old.mt) * min64(across, old.nt) + 1), sizeof(starpu_data_handle_t));
+    if (!handles || !tiling_create(&s->tiling, s->rows, s->cols, size)) {
+        free(handles);
+        return false;
+    }
+    for (int64_t index = 0; index < old.mt * old.nt; index++)
+        if (!is_settled(&old.slots[index]))
+            task_fetch(c, old.slots[index].handle, storage_home(s), true);
+    for (int64_t j = 0; j < s->tiling.nt; j++)
+        for (int64_t i = 0; i < s->tiling.mt; i++)
+            hold_until_home(c, s, &old, i, j, handles);
+    free(handles);
+    tiling_retire(&old);
+    return true;
+}
+
+void send_home(call *c, view A, tile_state target)
+{
+    storage *s = A.storage;
+    const tile_range under = tiles_under(&s->tiling, A);
+    for (int64_t j = under.first_j; j <= under.last_j; j++) {
+        for (int64_t i = under.first_i; i <= under.last_i; i++) {
+            tile_slot *slot = slot_at(&s->tiling, i, j);
+            if (slot->state <= target || !views_overlap(A, stored_tile(s, i, j)))
+                continue;
+            task_fetch(c, slot->handle, storage_home(s), target == AT_REST);
+            slot->state = target;
+            record_release(slot->homecoming);
+            slot->homecoming = record_retain(c->record);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+/* What a type tag means, and small integer helpers. */
+#ifndef RUNTIME_TYPES_H
+#define RUNTIME_TYPES_H
+
+#include "tegula.h"
+
+#ifdef __CUDACC__
+#define HOST_AND_GPU static inline __host__ __device__
+#define C_LINKAGE extern "C"
+#else
+#define HOST_AND_GPU static inline
+#define C_LINKAGE
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+HOST_AND_GPU int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+HOST_AND_GPU int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+HOST_AND_GPU int64_t divide_up(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static inline bool is_type(tg_type type)
+{
+    return (unsigned)type <= TG_INT64;
+}
+
+static inline bool is_blas_type(tg_type type)
+{
+    return (unsigned)type <= TG_COMPLEX_DOUBLE;
+}
+
+HOST_AND_GPU bool is_complex(tg_type type)
+{
+    return type == TG_COMPLEX_FLOAT || type == TG_COMPLEX_DOUBLE;
+}
+
+static inline bool is_single(tg_type type)
+{
+    return type == TG_FLOAT || type == TG_COMPLEX_FLOAT;
+}
+
+static inline int64_t type_size(tg_type type)
+{
+    static const int64_t sizes[] = {4, 8, 8, 16, 2, 2, 4, 8};
+    return sizes[type];
+}
+
+static inline const char *type_name(tg_type type)
+{
+    static const char *const names[] = {"float", "double",   "complex float", "complex double",
+                                        "half",  "bfloat16", "int32",         "int64"};
+    return names[type];
+}
+
+#endif

@@ -1,0 +1,282 @@
+#include "runtime/view.h"
+
+#include "runtime/storage.h"
+
+enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS };
+enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16 };
+
+static tg_matrix faulty(int64_t flag)
+{
+    return (tg_matrix){.opaque[FLAGS] = flag};
+}
+
+static bool holds_block(int64_t size, int64_t start, int64_t length)
+{
+    return start >= 0 && length >= 0 && start <= size && length <= size - start;
+}
+
+bool is_zeroed(tg_matrix A)
+{
+    return !A.storage && A.opaque[FLAGS] == 0;
+}
+
+const char *view_fault(tg_matrix A)
+{
+    if (A.opaque[FLAGS] & TWO_UNIT_DIAGONALS)
+        return "has two different unit diagonals";
+    if (A.opaque[FLAGS] & OUT_OF_RANGE)
+        return "is a block that is out of range";
+    if (!A.storage)
+        return "is a zeroed view: it was never made, or was freed";
+    if (A.storage->serial != A.opaque[SERIAL])
+        return "is a view of a matrix that was freed";
+    const bool turned = A.opaque[FLAGS] & TRANSPOSED;
+    if (!holds_block(A.storage->rows, A.opaque[ROW], turned ? A.cols : A.rows) ||
+        !holds_block(A.storage->cols, A.opaque[COL], turned ? A.rows : A.cols))
+        return "has rows or cols that are out of range";
+    return NULL;
+}
+
+view view_of(tg_matrix A)
+{
+    const int64_t *packed = A.opaque;
+    const look seen = {.lowest = packed[LOWEST],
+                       .highest = packed[HIGHEST],
+                       .diagonal = packed[DIAGONAL],
+                       .transposed = packed[FLAGS] & TRANSPOSED,
+                       .conjugated = packed[FLAGS] & CONJUGATED,
+                       .unit = packed[FLAGS] & UNIT};
+    return (view){A.storage, A.storage->type, packed[ROW], packed[COL], A.rows, A.cols, seen};
+}
+
+tg_matrix matrix_of(view A)
+{
+    const int64_t flags =
+        (A.look.transposed ? TRANSPOSED : 0) | (A.look.conjugated ? CONJUGATED : 0) | (A.look.unit ? UNIT : 0);
+    return (tg_matrix){A.rows,
+                       A.cols,
+                       A.storage,
+                       {A.storage->serial, A.row, A.col, A.look.lowest, A.look.highest, A.look.diagonal, flags}};
+}
+
+view whole(storage *s)
+{
+    return (view){s, s->type, 0, 0, s->rows, s->cols, plain_look()};
+}
+
+view part(view A, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    A.row += A.look.transposed ? col : row;
+    A.col += A.look.transposed ? row : col;
+    A.rows = rows;
+    A.cols = cols;
+    A.look = look_from(A.look, row, col);
+    A.look.unit = A.look.unit && look_meets_diagonal(A.look, rows, cols);
+    return A;
+}
+
+view transposed(view A)
+{
+    return (view){A.storage, A.type, A.row, A.col, A.cols, A.rows, look_transposed(A.look)};
+}
+
+view conjugated(view A)
+{
+    A.look.conjugated = is_complex(A.type) && !A.look.conjugated;
+    return A;
+}
+
+view adjoint(view A)
+{
+    return conjugated(transposed(A));
+}
+
+view lower(view A)
+{
+    A.look.highest = min64(A.look.highest, 0);
+    if (!A.look.unit)
+        A.look.diagonal = 0;
+    return A;
+}
+
+view upper(view A)
+{
+    return transposed(lower(transposed(A)));
+}
+
+view as_lower(view A)
+{
+    return look_is_lower(A.look) ? A : adjoint(A);
+}
+
+view as_stored(view A)
+{
+    A.look.conjugated = false;
+    return A.look.transposed ? transposed(A) : A;
+}
+
+view within_band_of(view A, view B)
+{
+    A.look.lowest = max64(A.look.lowest, B.look.lowest);
+    A.look.highest = min64(A.look.highest, B.look.highest);
+    return A;
+}
+
+bool is_empty(view A)
+{
+    return look_keeps_none(A.look, A.rows, A.cols);
+}
+
+bool is_full(view A)
+{
+    return look_keeps_all(A.look, A.rows, A.cols) && !(A.look.unit && look_meets_diagonal(A.look, A.rows, A.cols));
+}
+
+bool is_triangle(view A)
+{
+    const look seen = A.look;
+    const bool is_lower = seen.highest == 0 && seen.lowest <= 1 - A.rows;
+    const bool is_upper = seen.lowest == 0 && seen.highest >= A.cols - 1;
+    return (is_lower || is_upper) && (!seen.unit || seen.diagonal == 0);
+}
+
+double view_bytes(view A)
+{
+    return (double)A.rows * (double)A.cols * (double)type_size(A.type);
+}
+
+int view_regions(view A, region regions[MOST_VIEW_REGIONS])
+{
+    A = as_stored(A);
+    region below = {{0, 0, A.look.lowest}, {A.rows, A.cols, A.look.highest + 1}}, above = below;
+    int count = 0;
+    if (A.look.unit) {
+        below.end[DIAGONALS] = min64(below.end[DIAGONALS], A.look.diagonal);
+        above.begin[DIAGONALS] = max64(above.begin[DIAGONALS], A.look.diagonal + 1);
+        if (!region_is_empty(above))
+            regions[count++] = region_moved(above, A.row, A.col);
+    }
+    if (!region_is_empty(below))
+        regions[count++] = region_moved(below, A.row, A.col);
+    return count;
+}
+
+bool view_meets(view A, region other)
+{
+    region regions[MOST_VIEW_REGIONS];
+    for (int i = view_regions(A, regions); i-- > 0;)
+        if (regions_meet(regions[i], other))
+            return true;
+    return false;
+}
+
+static bool meets_moved(view A, view B, int64_t rows, int64_t cols)
+{
+    region regions[MOST_VIEW_REGIONS];
+    for (int i = view_regions(B, regions); i-- > 0;)
+        if (view_meets(A, region_moved(regions[i], rows, cols)))
+            return true;
+    return false;
+}
+
+static uintptr_t address_of(view A, int64_t row, int64_t col)
+{
+    return (uintptr_t)storage_address(A.storage, A.row + row, A.col + col);
+}
+
+/* A and B are as stored, in two wraps. */
+static bool wraps_overlap(view A, view B)
+{
+    if (address_of(A, A.rows, A.cols - 1) <= address_of(B, 0, 0) ||
+        address_of(B, B.rows, B.cols - 1) <= address_of(A, 0, 0))
+        return false;
+    const intptr_t distance = (intptr_t)B.storage->data - (intptr_t)A.storage->data;
+    if (distance < 0)
+        return wraps_overlap(B, A);
+    const int64_t size = type_size(A.type), ld = A.storage->ld;
+    if (size != type_size(B.type) || ld != B.storage->ld || distance % size != 0)
+        return true;
+    /* B's columns may straddle the end of A's. */
+    const int64_t row = distance / size % ld, col = distance / size / ld;
+    return meets_moved(A, B, row, col) || meets_moved(A, B, row - ld, col + 1);
+}
+
+bool views_overlap(view A, view B)
+{
+    if (A.storage == B.storage)
+        return meets_moved(A, B, 0, 0);
+    return A.storage->data && B.storage->data && !is_empty(A) && !is_empty(B) &&
+           wraps_overlap(as_stored(A), as_stored(B));
+}
+
+tiles cut(view A, int64_t nb)
+{
+    return (tiles){A, nb, divide_up(A.rows, nb), divide_up(A.cols, nb)};
+}
+
+view tile(tiles A, int64_t i, int64_t j)
+{
+    const int64_t row = i * A.nb, col = j * A.nb;
+    return part(A.whole, row, col, min64(A.nb, A.whole.rows - row), min64(A.nb, A.whole.cols - col));
+}
+
+tiles adjoint_tiles(tiles A)
+{
+    return cut(adjoint(A.whole), A.nb);
+}
+
+/* A faulty view passes through unchanged, to be refused by the routine that gets it. */
+static tg_matrix changed(tg_matrix A, view (*change)(view))
+{
+    return view_fault(A) ? A : matrix_of(change(view_of(A)));
+}
+
+tg_matrix tg_block(tg_matrix A, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    if (view_fault(A))
+        return A;
+    if (!holds_block(A.rows, row, rows) || !holds_block(A.cols, col, cols))
+        return faulty(OUT_OF_RANGE);
+    const view parent = view_of(A);
+    view block = part(parent, row, col, rows, cols);
+    if (!block.look.unit && parent.look.lowest < -OPEN_BAND / 2 && parent.look.highest > OPEN_BAND / 2)
+        block.look.diagonal = 0;
+    return matrix_of(block);
+}
+
+tg_matrix tg_transpose(tg_matrix A)
+{
+    return changed(A, transposed);
+}
+
+tg_matrix tg_adjoint(tg_matrix A)
+{
+    return changed(A, adjoint);
+}
+
+tg_matrix tg_lower(tg_matrix A)
+{
+    return changed(A, lower);
+}
+
+tg_matrix tg_upper(tg_matrix A)
+{
+    return changed(A, upper);
+}
+
+tg_matrix tg_unit(tg_matrix A)
+{
+    if (view_fault(A))
+        return A;
+    view unit = view_of(A);
+    if (unit.look.unit && unit.look.diagonal != 0)
+        return faulty(TWO_UNIT_DIAGONALS);
+    unit.look.unit = true;
+    unit.look.diagonal = 0;
+    return matrix_of(unit);
+}
+
+tg_type tg_type_of(tg_matrix A)
+{
+    return view_fault(A) ? TG_FLOAT : A.storage->type;
+}

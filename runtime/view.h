@@ -1,0 +1,60 @@
+/* Views as the library uses them inside. A tile is a view that lies within one tile of its storage. */
+#ifndef RUNTIME_VIEW_H
+#define RUNTIME_VIEW_H
+
+#include "runtime/look.h"
+#include "runtime/region.h"
+
+typedef struct tg_storage storage;
+
+typedef struct {
+    storage *storage;
+    tg_type type;
+    int64_t row, col;   /* of the first element, as stored */
+    int64_t rows, cols; /* as seen */
+    look look;
+} view;
+
+/* NULL when A is a sound view; otherwise what is wrong with it. */
+const char *view_fault(tg_matrix A);
+bool is_zeroed(tg_matrix A);
+view view_of(tg_matrix A);
+tg_matrix matrix_of(view A);
+view whole(storage *s);
+
+/* Keeps A's diagonal, triangle or not. */
+view part(view A, int64_t row, int64_t col, int64_t rows, int64_t cols);
+view transposed(view A);
+view conjugated(view A);
+view adjoint(view A);
+view lower(view A);
+view upper(view A);
+/* Of a triangle: itself, or its adjoint. */
+view as_lower(view A);
+view as_stored(view A);
+/* A, cut to the diagonals that B has. */
+view within_band_of(view A, view B);
+
+bool is_empty(view A);
+/* Whether every element of the rectangle is a stored one that belongs to the view. */
+bool is_full(view A);
+bool is_triangle(view A);
+double view_bytes(view A);
+
+enum { MOST_VIEW_REGIONS = 2 };
+/* The stored elements that the view touches. Returns how many regions they make. */
+int view_regions(view A, region regions[MOST_VIEW_REGIONS]);
+bool view_meets(view A, region other);
+bool views_overlap(view A, view B);
+
+/* A view cut into squares of size nb, each of which is a tile. */
+typedef struct {
+    view whole;
+    int64_t nb, mt, nt;
+} tiles;
+
+tiles cut(view A, int64_t nb);
+view tile(tiles A, int64_t i, int64_t j);
+tiles adjoint_tiles(tiles A);
+
+#endif

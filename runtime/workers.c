@@ -1,0 +1,229 @@
+#include "runtime/workers.h"
+
+#include "runtime/calibration.h"
+#include "runtime/codelet_hooks.h"
+#include "runtime/environment.h"
+#include "runtime/gpu.h"
+#include "runtime/idle.h"
+#include "runtime/lane.h"
+#include "runtime/log.h"
+#include "runtime/memory.h"
+#include "runtime/options.h"
+
+#include <inttypes.h>
+#include <starpu.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum { DEFAULT_STREAMS = 4, MOST_GPUS = 64, WINDOW = 50000 };
+
+/* StarPU takes small tiles out of chunks of 32 MiB, which are seldom full. */
+static const int64_t ALLOCATOR_SLACK = (int64_t)64 << 20;
+
+typedef struct {
+    tg_device_info info;
+    char name[GPU_NAME_SIZE];
+    int device;
+    unsigned node;
+} gpu_in_use;
+
+static machine model;
+static tg_device_info host;
+static gpu_in_use gpus[MOST_GPUS];
+static int gpus_in_use;
+static _Atomic(const char *) worker_fault;
+
+static tg_status check_counts(const char *routine, int64_t cores, int64_t *gpu_request)
+{
+    if (*gpu_request > gpu_count() && option_is_ours(OPTION_GPUS))
+        return report(TG_INVALID_ARGUMENT, 0, routine, "the option gpus is %" PRId64 ", but %d can be used here",
+                      *gpu_request, gpu_count());
+    if (*gpu_request == AUTO || *gpu_request > gpu_count())
+        *gpu_request = gpu_count();
+    *gpu_request = min64(*gpu_request, STARPU_MAXCUDADEVS);
+    if (cores > STARPU_MAXCPUS)
+        return report(TG_INVALID_ARGUMENT, 0, routine,
+                      "the option cores is %" PRId64 ", but this StarPU takes %d at most", cores, STARPU_MAXCPUS);
+    if (cores == 0 && *gpu_request == 0)
+        return report(TG_INVALID_ARGUMENT, 0, routine, "the option cores is 0 and no GPU is in use: no task could run");
+    return TG_OK;
+}
+
+static void pass_options_to_starpu(int64_t cores, int64_t gpu_request)
+{
+    const int64_t streams = option_number(NULL, OPTION_STREAMS), memory = option_number(NULL, OPTION_GPU_MEMORY);
+    if (cores != AUTO)
+        environment_override_number("STARPU_NCPU", cores);
+    if (memory != AUTO)
+        environment_override_number("STARPU_LIMIT_CUDA_MEM", memory);
+    environment_override_number("STARPU_NCUDA", gpu_request);
+    environment_override_number("STARPU_NWORKER_PER_CUDA", streams == AUTO ? DEFAULT_STREAMS : streams);
+    environment_override("STARPU_SCHED", option_text(OPTION_SCHEDULER));
+    if (!getenv("STARPU_CUDA_THREAD_PER_DEV"))
+        environment_suggest("STARPU_CUDA_THREAD_PER_WORKER", "1");
+    environment_suggest("STARPU_CUDA_PIPELINE", "2");
+    environment_suggest("STARPU_NOPENCL", "0");
+    environment_suggest("STARPU_CATCH_SIGNALS", "0");
+    environment_suggest("STARPU_SILENT", "1");
+}
+
+static tg_status init_starpu(const char *routine)
+{
+    const int error = starpu_init(NULL);
+    return error ? report(TG_DEVICE_ERROR, 0, routine, "StarPU did not start: %s", strerror(-error)) : TG_OK;
+}
+
+/* A graph is submitted only so far ahead, which bounds its memory. */
+static void limit_window(void)
+{
+    const int asked = starpu_getenv_number("STARPU_LIMIT_MAX_SUBMITTED_TASKS");
+    const int most = asked > 0 ? asked : WINDOW;
+    starpu_set_limit_max_submitted_tasks(most);
+    if (starpu_getenv_number("STARPU_LIMIT_MIN_SUBMITTED_TASKS") < 0)
+        starpu_set_limit_min_submitted_tasks(most - most / 10);
+}
+
+static tg_status start_own_starpu(const char *routine)
+{
+    const int64_t cores = option_number(NULL, OPTION_CORES);
+    int64_t gpu_request = option_number(NULL, OPTION_GPUS);
+    tg_status status = check_counts(routine, cores, &gpu_request);
+    if (status)
+        return status;
+    pass_options_to_starpu(cores, gpu_request);
+    status = calibration_begin(routine);
+    if (!status)
+        status = init_starpu(routine);
+    calibration_end();
+    environment_restore();
+    if (status)
+        return status;
+    limit_window();
+    if (idle_start(gpu_request > 0))
+        return TG_OK;
+    starpu_shutdown();
+    return report_no_memory(routine);
+}
+
+static tg_status join_starpu(const char *routine)
+{
+    const tg_status status = option_check(routine, OPTION_SCHEDULER, "the scheduler of the application's StarPU",
+                                          starpu_sched_get_sched_policy()->policy_name);
+    return status ? status : init_starpu(routine);
+}
+
+static gpu_in_use *find_gpu(int device)
+{
+    for (int i = 0; i < gpus_in_use; i++)
+        if (gpus[i].device == device)
+            return &gpus[i];
+    return NULL;
+}
+
+static void describe_workers(void)
+{
+    gpu_facts facts = {0};
+    gpus_in_use = 0;
+    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++) {
+        if (starpu_worker_get_type(worker) != STARPU_CUDA_WORKER || gpu_count() == 0)
+            continue;
+        gpu_in_use *gpu = find_gpu(starpu_worker_get_devid(worker));
+        if (!gpu) {
+            gpu = &gpus[gpus_in_use++];
+            gpu->device = starpu_worker_get_devid(worker);
+            gpu->node = starpu_worker_get_memory_node((unsigned)worker);
+            gpu->info = (tg_device_info){gpu->name, true, 0, starpu_memory_get_total(gpu->node)};
+            facts = gpu_describe(gpu->device, gpu->name);
+        }
+        gpu->info.workers++;
+    }
+    host = (tg_device_info){"CPU", false, (int)starpu_cpu_worker_get_count(), host_memory_capacity()};
+    model = (machine){.processors = {describe_cores(host.workers), describe_gpus(gpus_in_use, facts)},
+                      .streams = gpus_in_use ? gpus[0].info.workers : 0};
+    measure_gpu_memory();
+}
+
+static void open_gpu_worker(void *unused)
+{
+    (void)unused;
+    const int worker = starpu_worker_get_id();
+    const char *fault = lane_open(worker);
+    if (!fault)
+        fault = codelets_open_worker(worker);
+    if (fault)
+        worker_fault = fault;
+}
+
+static void close_gpu_worker(void *unused)
+{
+    (void)unused;
+    codelets_close_worker(starpu_worker_get_id());
+    lane_close(starpu_worker_get_id());
+}
+
+tg_status workers_start(const char *routine)
+{
+    const bool joins = starpu_is_initialized();
+    const int application_gpu = gpu_select(CURRENT_GPU);
+    const tg_status status = joins ? join_starpu(routine) : start_own_starpu(routine);
+    gpu_select(application_gpu);
+    if (status)
+        return status;
+    worker_fault = NULL;
+    if (gpu_count() > 0)
+        starpu_execute_on_each_worker(open_gpu_worker, NULL, STARPU_CUDA);
+    describe_workers();
+    if (worker_fault) {
+        idle_stop();
+        workers_stop();
+        return report(TG_DEVICE_ERROR, 0, routine, "a GPU could not be set up: %s", worker_fault);
+    }
+    log_line(TG_LOG_DECISIONS, "%s StarPU with %d cores, %d GPUs of %d streams and the scheduler %s",
+             joins ? "joined" : "started", host.workers, gpus_in_use, model.streams,
+             starpu_sched_get_sched_policy()->policy_name);
+    return TG_OK;
+}
+
+void workers_stop(void)
+{
+    const int application_gpu = gpu_select(CURRENT_GPU);
+    if (gpus_in_use > 0)
+        starpu_execute_on_each_worker(close_gpu_worker, NULL, STARPU_CUDA);
+    gpus_in_use = 0;
+    starpu_shutdown();
+    gpu_select(application_gpu);
+}
+
+const machine *workers_machine(void)
+{
+    return &model;
+}
+
+const tg_device_info *workers_device(int index)
+{
+    if (index < 0 || index > gpus_in_use)
+        return NULL;
+    return index == 0 ? &host : &gpus[index - 1].info;
+}
+
+int gpu_node(int device)
+{
+    const gpu_in_use *gpu = find_gpu(device);
+    return gpu ? (int)gpu->node : NO_NODE;
+}
+
+void measure_gpu_memory(void)
+{
+    model.gpu_memory = INT64_MAX;
+    for (int i = 0; i < gpus_in_use; i++) {
+        /* StarPU leaves a tenth of what is free alone, and can evict what it holds. */
+        const int64_t reachable =
+            gpu_free_memory(gpus[i].device) / 10 * 9 + (int64_t)starpu_memory_get_used(gpus[i].node);
+        model.gpu_memory = min64(model.gpu_memory, min64(gpus[i].info.memory, reachable) - ALLOCATOR_SLACK);
+    }
+}
+
+bool on_worker_thread(void)
+{
+    return starpu_is_initialized() && starpu_worker_get_id() >= 0;
+}

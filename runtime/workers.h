@@ -1,0 +1,21 @@
+/* Starts StarPU, or joins the application's, and describes the workers that it has. */
+#ifndef RUNTIME_WORKERS_H
+#define RUNTIME_WORKERS_H
+
+#include "heuristics/model.h"
+#include "tegula.h"
+
+enum { NO_NODE = -1 };
+
+tg_status workers_start(const char *routine);
+void workers_stop(void);
+
+const machine *workers_machine(void);
+const tg_device_info *workers_device(int index);
+/* StarPU's memory node for a CUDA device, or NO_NODE when no worker runs there. */
+int gpu_node(int device);
+/* Brings the machine's gpu_memory up to date with what others have allocated. */
+void measure_gpu_memory(void);
+bool on_worker_thread(void);
+
+#endif
