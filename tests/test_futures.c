@@ -229,7 +229,7 @@ START_TEST(callbacks_may_call_the_library_but_not_finalize)
     ck_assert(reaches(&noted.calls, 1));
     assert_ok(noted.status);
     ck_assert(noted.first_element == 9);
-    assert_status(noted.nested_status, TG_INVALID_ARGUMENT);
+    assert_status(noted.nested_status, TG_UNSUPPORTED);
 }
 END_TEST
 
