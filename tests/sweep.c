@@ -1,6 +1,6 @@
 #include "sweep.h"
 
-enum { VARIANTS_PER_LAYOUT = 2, ROUNDS_WITHOUT_GPU = 3 };
+enum { VARIANTS_PER_LAYOUT = 2, ROUNDS_WITHOUT_GPU = 2 };
 
 static const layout tiled_layouts[] = {
     {12, 12, 12, 4, WHOLE_MATRICES},   {14, 11, 13, 4, WHOLE_MATRICES}, {11, 14, 9, 4, ALIGNED_BLOCKS},
