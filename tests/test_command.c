@@ -1,0 +1,276 @@
+/* The tegula command, run as a user runs it: from a shell, in a folder of files. */
+#include "support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ARRAY(field) "%%MatrixMarket matrix array " field " general\n"
+#define REAL ARRAY("real")
+#define COMPLEX ARRAY("complex")
+
+/* Most runs keep off the GPU, where starting takes seconds. */
+#define CPU_ONLY "export TEGULA_GPUS=0 CUDA_VISIBLE_DEVICES=; "
+
+/* The Cholesky factors of a and hermitian are exact in binary, and so are the solutions. */
+static const char *const files[][2] = {
+    {"a.mtx", REAL "2 2\n4\n2\n2\n5\n"},
+    {"b.mtx", REAL "2 2\n8\n12\n2\n-3\n"},
+    {"hermitian.mtx", COMPLEX "2 2\n4 0\n0 2\n0 -2\n5 0\n"},
+    {"complex_b.mtx", COMPLEX "2 1\n6 10\n7 9\n"},
+    {"rounded.mtx", REAL "2 2\n4\n2\n2.0000000000000004\n5\n"},
+    {"unsymmetric.mtx", REAL "2 2\n4\n2\n2.000001\n5\n"},
+    {"complex_symmetric.mtx", COMPLEX "2 2\n4 0\n0 2\n0 2\n5 0\n"},
+    {"complex_diagonal.mtx", COMPLEX "1 1\n4 1\n"},
+    {"singular.mtx", REAL "2 2\n1\n1\n1\n1\n"},
+    {"tall.mtx", REAL "3 1\n1\n2\n3\n"},
+    {"nan.mtx", REAL "2 2\n4\n2\nnan\n5\n"},
+    {"inf.mtx", REAL "2 1\n1\n-inf\n"},
+    {"three.mtx", REAL "1 1\n3\n"},
+    {"one.mtx", REAL "1 1\n1\n"},
+    {"huge.mtx", REAL "1 1\n1e300\n"},
+    {"tiny.mtx", REAL "1 1\n1e-300\n"},
+    {"extreme.mtx", REAL "2 2\n1.6e308\n-1.2e308\n-1.2e308\n1.6e308\n"},
+    {"overflowing.mtx", REAL "2 2\n1.6e308\n1e308\n1e308\n1.6e308\n"},
+    {"empty.mtx", REAL "0 0\n"},
+    {"no_columns.mtx", REAL "2 0\n"},
+    {"broken.mtx", REAL "2 1\n1\n2,5\n"},
+    {"vast.mtx", REAL "10000000 10000000\n"},
+    {"old.mtx", "old"},
+};
+
+static void fill_folder(const char *folder)
+{
+    for (int f = 0; f < COUNT(files); f++) {
+        FILE *file = fopen(scratch_text("%s/%s", folder, files[f][0]), "w");
+        ck_assert_ptr_nonnull(file);
+        bool written = fputs(files[f][1], file) >= 0;
+        ck_assert(fclose(file) == 0 && written);
+    }
+}
+
+static const char *path_in_variable(const char *name)
+{
+    const char *path = getenv(name);
+    char *absolute = path && *path ? realpath(path, NULL) : NULL;
+    ck_assert_msg(absolute || !path || !*path, "%s names %s, which does not exist", name, path);
+    at_test_end(free, absolute);
+    return absolute;
+}
+
+#define REQUIRE_VARIABLE(name)        \
+    do {                              \
+        if (!path_in_variable(name))  \
+            SKIP(name " is not set"); \
+    } while (0)
+
+/* Runs a line of shell in a new folder of the files above. $MATRICES is the folder of collected matrices. */
+static program_result shell(const char *line)
+{
+    describe("%s", line);
+    const char *folder = scratch_folder(), *matrices = path_in_variable("TEGULA_TEST_MATRICES");
+    fill_folder(folder);
+    const char *script = scratch_text("cd \"$1\" || exit 99; tegula() { \"$COMMAND\" \"$@\"; }; %s", line);
+    return run_program(STRINGS("bash", "-c", script, "bash", folder),
+                       STRINGS(scratch_text("COMMAND=%s", path_in_variable("TEGULA_TEST_COMMAND")),
+                               scratch_text("MATRICES=%s", matrices ? matrices : "")));
+}
+
+static const char *output_of(const char *line)
+{
+    program_result result = shell(line);
+    ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
+    return result.out;
+}
+
+static double number_after(const char *text, const char *label)
+{
+    assert_contains(text, label);
+    const char *start = strstr(text, label) + strlen(label);
+    char *end = NULL;
+    double number = strtod(start, &end);
+    ck_assert_msg(end > start, "no number after \"%s\" in \"%.900s\"", label, text);
+    return number;
+}
+
+static const char *const successes[][2] = {
+    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky] [--type s|d|c|z]\n"},
+    {"tegula solve --help", "-o, --output X"},
+    {"tegula solve a.mtx", "2 x 2, 1 right-hand side, double\nmethod:         cholesky\nbackward error: 0.00e+00\n"},
+    {"tegula solve a.mtx -o old.mtx && cat old.mtx", REAL "2 1\n1\n1\n"},
+    {"tegula solve --method=cholesky a.mtx --output x.mtx -- b.mtx && cat x.mtx", REAL "2 2\n1\n2\n1\n-1\n"},
+    {"tegula solve hermitian.mtx -o x.mtx && tr -d - <x.mtx", COMPLEX "2 1\n1 0\n1 0\n"},
+    {"tegula solve a.mtx complex_b.mtx -o x.mtx && cat x.mtx", COMPLEX "2 1\n1 2\n1 1\n"},
+    {"tegula solve a.mtx --type c", "side, complex float\n"},
+    {"tegula solve one.mtx --type s -o x.npy >log && tegula solve x.npy", "side, float\n"},
+    {"tegula solve one.mtx --type c -o x.npy >log && tegula solve one.mtx x.npy", "side, complex double\n"},
+    {"cat a.mtx | tegula solve /dev/stdin <(cat b.mtx)", "2 right-hand sides"},
+    {"tegula solve rounded.mtx", "method:         cholesky\n"},
+    {"tegula solve extreme.mtx", "method:         cholesky\n"},
+    {"tegula solve empty.mtx -o x.mtx && cat x.mtx", REAL "0 1\n"},
+    {"tegula solve a.mtx no_columns.mtx -o x.mtx && cat x.mtx", REAL "2 0\n"},
+    {"TEGULA_CORES=1 tegula solve a.mtx", " on 1 CPU core\n"},
+    {"TEGULA_TILE=77 tegula info", "  tile = 77  (TEGULA_TILE: "},
+};
+
+START_TEST(succeeds)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    assert_contains(output_of(scratch_text(CPU_ONLY "%s", successes[_i][0])), successes[_i][1]);
+}
+END_TEST
+
+static const struct {
+    const char *line;
+    int status;
+    const char *message;
+} failures[] = {
+    {"tegula", 2, "no command given"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, info"},
+    {"tegula --verison", 2, "--help, --version"},
+    {"tegula solve", 2, "solve needs the file A"},
+    {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
+    {"tegula info all", 2, "unexpected argument 'all'"},
+    {"tegula solve a.mtx --tpye=s", 2, "unknown flag '--tpye' for solve; valid: -o, --output, --method, --type"},
+    {"tegula solve a.mtx --type float", 2, "unknown --type 'float'; valid: s, d, c, z"},
+    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky"},
+    {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
+    {"tegula solve none.mtx", 2, "tegula: none.mtx: cannot open it: No such file"},
+    {"tegula solve a.mtx broken.mtx", 2, "tegula: broken.mtx:4: '2,5' is not a number"},
+    {"tegula solve vast.mtx", 2, "vast.mtx:2: a dense 10000000 x 10000000 matrix needs"},
+    {"tegula solve tall.mtx", 2, "tall.mtx: the matrix is 3 x 1, not square"},
+    {"tegula solve a.mtx tall.mtx", 2, "tall.mtx: the right-hand side is 3 x 1, but must have the 2 rows of a.mtx"},
+    {"tegula solve unsymmetric.mtx", 2,
+     "not symmetric, as cholesky needs: element (2, 1) is 2, but (1, 2) is 2.000001"},
+    {"tegula solve complex_symmetric.mtx", 2, "not Hermitian"},
+    {"tegula solve complex_diagonal.mtx", 2, "element (1, 1) is 4+1i, not real"},
+    {"tegula solve nan.mtx", 2, "nan.mtx: element (1, 2) is nan, not a finite number"},
+    {"tegula solve a.mtx inf.mtx", 2, "inf.mtx: element (2, 1) is -inf"},
+    {"tegula solve overflowing.mtx", 2, "A times ones: element (1, 1) is inf"},
+    {"tegula solve huge.mtx --type s", 2, "1e+300, too large for float; use --type d"},
+    {"tegula solve tiny.mtx --type c", 2, "too small for complex float; use --type z"},
+    {"tegula solve a.mtx complex_b.mtx --type d", 2, "complex_b.mtx: the matrix is complex, but --type d is real"},
+    {"tegula solve singular.mtx -o x.csv", 2, "x.csv: the output must end in .mtx"},
+    {"tegula solve singular.mtx -o none/x.mtx", 2, "cannot write in the folder none"},
+    {"mkdir x.mtx; tegula solve singular.mtx -o x.mtx", 2, "x.mtx: the output is a folder"},
+    {"tegula solve a.mtx b.mtx -o ./b.mtx", 2, "would replace the input b.mtx"},
+    {"ln -s a.mtx x.mtx; tegula solve a.mtx -o x.mtx", 2, "would replace the input a.mtx"},
+    {"ln -s /dev/full x.mtx; tegula solve a.mtx -o x.mtx", 2, "x.mtx: cannot write it: No space left"},
+    {"tegula solve a.mtx >/dev/full", 2, "cannot write to standard output"},
+    {"tegula --version >&-", 2, "cannot write to standard output"},
+    {"TEGULA_TILE=big tegula solve a.mtx", 2, "TEGULA_TILE"},
+    {"TEGULA_TILES=64 tegula info", 2, "TEGULA_TILES"},
+    {"tegula solve singular.mtx -o old.mtx", 1, "order 2 is not positive definite"},
+    {"tegula solve singular.mtx no_columns.mtx", 1, "order 2 is not positive definite"},
+    {"tegula solve tiny.mtx huge.mtx -o old.mtx", 1, "the solution overflows double"},
+    {"tegula solve huge.mtx tiny.mtx -o old.mtx", 1, "the backward error is too large"},
+};
+
+START_TEST(fails_with_one_line_and_writes_nothing)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    program_result result =
+        shell(scratch_text(CPU_ONLY "%s; status=$?; cat old.mtx >&2; exit $status", failures[_i].line));
+    assert_contains(result.err, failures[_i].message);
+    ck_assert_int_eq(result.status, failures[_i].status);
+    ck_assert_str_eq(strchr(result.err, '\n'), "\nold");
+}
+END_TEST
+
+START_TEST(shows_the_version)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    ck_assert_str_eq(output_of("tegula --version"),
+                     scratch_text("tegula %d.%d.%d\n", TG_VERSION_MAJOR, TG_VERSION_MINOR, TG_VERSION_PATCH));
+}
+END_TEST
+
+START_TEST(info_shows_devices_versions_and_options)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *info = output_of("tegula info");
+    const tg_device_info *device = NULL;
+    for (int d = 0; tg_device(d, &device) == TG_OK && device; d++)
+        assert_contains(info, device->name);
+    for (int c = 0; tg_component(c); c++)
+        assert_contains(info, tg_component(c)->name);
+    for (int o = 0; tg_option(o); o++)
+        assert_contains(info, tg_option(o)->variable);
+}
+END_TEST
+
+START_TEST(the_backward_error_is_that_of_the_solution)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *report = output_of(CPU_ONLY "tegula solve three.mtx one.mtx --type s -o x.mtx && cat x.mtx");
+    double x = number_after(report, "general\n1 1\n"), expected = fabs(1 - 3 * x) / (3 * x + 1);
+    ck_assert(expected > 0 && expected < 1e-6);
+    ck_assert_double_eq_tol(number_after(report, "backward error:"), expected, expected / 100);
+}
+END_TEST
+
+static const struct {
+    const char *name, *type;
+    int tile;
+    double bound;
+} definite[] = {
+    {"bcsstk13", "d", 400, 1e-14}, {"494_bus", "d", 100, 1e-14}, {"lund_a", "d", 40, 1e-14}, {"lund_b", "d", 40, 1e-14},
+    {"mhd1280b", "z", 300, 1e-14}, {"494_bus", "s", 100, 5e-6},  {"lund_b", "c", 40, 5e-6},
+};
+
+static const char *solve_definite(const char *settings, int index)
+{
+    const char *report = output_of(scratch_text("%s tegula solve \"$MATRICES/%s.mtx\" --type %s", settings,
+                                                definite[index].name, definite[index].type));
+    ck_assert_double_lt(number_after(report, "backward error:"), definite[index].bound);
+    ck_assert_double_gt(number_after(report, "time:"), 0);
+    return report;
+}
+
+START_TEST(solves_collected_matrices)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    ck_assert_double_gt(number_after(solve_definite(CPU_ONLY, _i), "devices:"), 0);
+    const char *tiled = solve_definite(scratch_text(CPU_ONLY "TEGULA_TILE=%d", definite[_i].tile), _i);
+    ck_assert_double_ge(number_after(tiled, "devices:"), 20);
+}
+END_TEST
+
+START_TEST(solves_collected_matrices_on_a_gpu)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    SKIP_WITHOUT_GPU();
+    const char *const settings[] = {"", "TEGULA_CORES=0", "TEGULA_CORES=0 TEGULA_TILE=300"};
+    const int matrices[] = {0, 0, 4};
+    const char *report = solve_definite(settings[_i], matrices[_i]);
+    assert_contains(report, " GPU");
+    if (*settings[_i])
+        ck_assert_double_gt(number_after(report, "0 tasks on 0 CPU cores,"), 0);
+}
+END_TEST
+
+START_TEST(a_singular_mass_matrix_fails_at_its_column)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    program_result result = shell("tegula solve \"$MATRICES/bcsstm13.mtx\"");
+    assert_contains(result.err, "order 4 is not positive definite");
+    ck_assert_int_eq(result.status, 1);
+}
+END_TEST
+
+Suite *command_suite(void)
+{
+    Suite *suite = suite_create("command");
+    add_loop_test(suite, succeeds, COUNT(successes));
+    add_loop_test(suite, fails_with_one_line_and_writes_nothing, COUNT(failures));
+    add_test(suite, shows_the_version);
+    add_test(suite, info_shows_devices_versions_and_options);
+    add_test(suite, the_backward_error_is_that_of_the_solution);
+    add_loop_test(suite, solves_collected_matrices, COUNT(definite));
+    add_loop_test(suite, solves_collected_matrices_on_a_gpu, 3);
+    add_test(suite, a_singular_mass_matrix_fails_at_its_column);
+    return suite;
+}
