@@ -9,9 +9,10 @@ static bool print_devices(void)
     for (int i = 0; succeeded(tg_device(i, &device)); i++) {
         if (!device)
             return true;
-        printf("%s  %s  %s: %d %s%s, %.1f GB\n", i == 0 ? "Devices\n" : "", device->is_gpu ? "GPU" : "CPU",
-               device->name, device->workers, device->is_gpu ? "stream" : "core", plural(device->workers),
-               (double)device->memory / 1e9);
+        if (i == 0)
+            puts("Devices");
+        printf("  %s: %d %s%s, %.1f GB\n", device->name, device->workers, device->is_gpu ? "stream" : "core",
+               plural(device->workers), (double)device->memory / 1e9);
     }
     return false;
 }
