@@ -127,8 +127,12 @@ __device__ __forceinline__ void add_products(square &sum, const problem<XT, LT> 
     constexpr int STAGE_SIZE = problem<XT, LT>::STAGE_SIZE, L_OFFSET = matrix<XT>::STAGE_SIZE;
     const position me;
     const int steps = (end - begin) * (SIDE / DEPTH);
+    const auto stage_of = [&](int step) {
+        const int offset = step % STAGES * STAGE_SIZE;
+        return stages + offset;
+    };
     const auto fetch = [&](int step) {
-        double *to = stages + step % STAGES * STAGE_SIZE;
+        double *to = stage_of(step);
         const int column = begin * SIDE + step * DEPTH;
         if (step < steps && p.aligned) {
             stage<2>(to, p.X, i * SIDE, column);
@@ -147,7 +151,7 @@ __device__ __forceinline__ void add_products(square &sum, const problem<XT, LT> 
         asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
         __syncthreads();
         fetch(step + STAGES - 1);
-        const double *x = stages + step % STAGES * STAGE_SIZE, *l = x + L_OFFSET;
+        const double *x = stage_of(step), *l = x + L_OFFSET;
 #pragma unroll
         for (int k = me.member, pass = 0; pass < DEPTH / 4; k += 4, pass++) {
             const double top = x[p.X.staged_at(me.row(0), k)], bottom = x[p.X.staged_at(me.row(2), k)];
@@ -258,7 +262,8 @@ __device__ __forceinline__ void finish_square(square &sum, solve_space &space, c
     int failed = 0;
 #pragma unroll
     for (int s = 0; s < STRIPS; s++) {
-        double *strip_of_diagonal = space.diagonal + s * WIDTH * COLUMN_PITCH;
+        const int strip_start = s * WIDTH, strip_offset = strip_start * COLUMN_PITCH;
+        double *strip_of_diagonal = space.diagonal + strip_offset;
         double *solved = FACTOR ? strip_of_diagonal : space.solved;
 #pragma unroll
         for (int e = 0; e < 4; e++)
@@ -266,24 +271,24 @@ __device__ __forceinline__ void finish_square(square &sum, solve_space &space, c
         synchronize();
 
         corner triangle;
-        triangle.load((FACTOR ? space.unsolved : strip_of_diagonal) + s * WIDTH);
+        triangle.load((FACTOR ? space.unsolved : strip_of_diagonal) + strip_start);
         double x[WIDTH];
 #pragma unroll
         for (int c = 0; c < WIDTH; c++)
             x[c] = space.unsolved[c * COLUMN_PITCH + my_row];
         if constexpr (FACTOR) {
             const int column = triangle.factor();
-            failed = failed || !column ? failed : s * WIDTH + column;
+            failed = failed || !column ? failed : strip_start + column;
         }
 #pragma unroll
         for (int c = 0; c < WIDTH; c++) {
-            const double unscaled = x[c], reciprocal = FACTOR ? triangle.at[c][c] : space.reciprocals[s * WIDTH + c];
+            const double unscaled = x[c], reciprocal = FACTOR ? triangle.at[c][c] : space.reciprocals[strip_start + c];
             x[c] *= reciprocal;
 #pragma unroll
             for (int k = c + 1; k < WIDTH; k++)
                 x[k] -= x[c] * triangle.at[k][c];
             /* One Newton step makes the square root of a perfect square exact. */
-            if (FACTOR && my_row == s * WIDTH + c)
+            if (FACTOR && my_row == strip_start + c)
                 x[c] += fma(-x[c], x[c], unscaled) * (0.5 * reciprocal);
             if (writes)
                 solved[c * COLUMN_PITCH + my_row] = x[c];
@@ -300,7 +305,7 @@ __device__ __forceinline__ void finish_square(square &sum, solve_space &space, c
         }
 #pragma unroll
         for (int c = 0; c < WIDTH; c++) {
-            const int column = j * SIDE + s * WIDTH + c;
+            const int column = j * SIDE + strip_start + c;
             if (writes && row < p.X.rows && column < p.L.rows && (!FACTOR || column <= row))
                 *p.X.at(row, column) = x[c];
         }

@@ -52,7 +52,7 @@ static void create(call *c, tg_matrix *A, tg_type type, int64_t rows, int64_t co
     storage *s = make(c, A, type, rows, cols);
     if (s) {
         s->tiling.size = preferred_tile;
-        host_memory_claim(bytes);
+        storage_claim_memory(s);
     }
 }
 
@@ -107,6 +107,8 @@ tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg)
         A.storage->release = callback_create(NULL, release, arg);
         if (!A.storage->release)
             call_out_of_memory(c);
+        else if (A.storage->place.gpu == NO_GPU)
+            storage_claim_memory(A.storage);
     }
     return call_end(c);
 }
@@ -126,8 +128,6 @@ tg_status tg_free(tg_matrix *A)
     c->record->callback = s->release;
     if (s->data || waits)
         hand_back(c, whole(s));
-    if (!s->is_wrapped)
-        host_memory_claim(-s->rows * s->cols * type_size(s->type));
     storage_destroy(s);
     *A = (tg_matrix){0};
     return waits ? call_end_and_wait(c) : call_end(c);

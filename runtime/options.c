@@ -83,11 +83,11 @@ static int log_file_errno;
 
 static const char *text_of(const tg_context *ctx, option_id id)
 {
-    const option_values *sources[] = {ctx ? &ctx->options : &of_process, &of_process, &of_our_variables,
-                                      &of_starpu_variables};
-    for (int i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->texts[id])
-            return sources[i]->texts[id];
+    const char *by_precedence[] = {ctx ? ctx->options.texts[id] : NULL, of_process.texts[id],
+                                   of_our_variables.texts[id], of_starpu_variables.texts[id]};
+    for (int i = 0; i < COUNT_OF(by_precedence); i++)
+        if (by_precedence[i])
+            return by_precedence[i];
     return table[id].fallback;
 }
 

@@ -26,12 +26,14 @@ static void join_pipeline(pipeline *p, record *r)
     r->older = p->newest;
     *(p->newest ? &p->newest->newer : &p->oldest) = r;
     p->newest = r;
+    p->oldest_serial = p->oldest->serial;
 }
 
 static void leave_pipeline(pipeline *p, const record *r)
 {
     *(r->older ? &r->older->newer : &p->oldest) = r->newer;
     *(r->newer ? &r->newer->older : &p->newest) = r->older;
+    p->oldest_serial = p->oldest ? p->oldest->serial : 0;
 }
 
 record *record_open(tg_context *ctx, const char *routine)
@@ -227,16 +229,26 @@ tg_status record_report(record *r)
     return r->culprit ? report_failure(r->culprit) : TG_OK;
 }
 
+typedef struct {
+    const pipeline *pipeline;
+    int64_t last_serial;
+} backlog;
+
+static bool is_worked_off(void *arg)
+{
+    const backlog *calls = arg;
+    const int64_t oldest = calls->pipeline->oldest_serial;
+    return oldest == 0 || oldest > calls->last_serial;
+}
+
 tg_status pipeline_wait(pipeline *p)
 {
     pthread_mutex_lock(&lock);
-    for (const int64_t last = last_serial; p->oldest && p->oldest->serial <= last;) {
-        record *oldest = record_retain(p->oldest);
-        pthread_mutex_unlock(&lock);
-        record_wait(oldest);
-        record_release(oldest);
-        pthread_mutex_lock(&lock);
-    }
+    backlog earlier_calls = {p, last_serial};
+    pthread_mutex_unlock(&lock);
+    progress_wait(is_worked_off, &earlier_calls);
+
+    pthread_mutex_lock(&lock);
     drop_reported(p);
     record *first = NULL;
     for (int i = 0; i < p->unreported_count; i++)

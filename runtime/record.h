@@ -36,6 +36,7 @@ enum { MOST_UNREPORTED = 256 };
 /* A context's calls that have not ended, and the failures of those that have. */
 typedef struct {
     record *oldest, *newest;
+    _Atomic int64_t oldest_serial; /* 0 when there is none */
     record *unreported[MOST_UNREPORTED];
     int unreported_count;
 } pipeline;

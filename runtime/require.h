@@ -18,7 +18,7 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 /* These name the argument by its spelling in the routine. */
 #define require(c, position, matrix, needs) require_matrix(c, position, #matrix, matrix, needs)
 #define require_that(c, position, argument, condition, ...) \
-    (!(c)->stopped && ((condition) || refuse(c, TG_INVALID_ARGUMENT, position, #argument, __VA_ARGS__)))
+    ((condition) ? !(c)->stopped : (refuse(c, TG_INVALID_ARGUMENT, position, #argument, __VA_ARGS__), false))
 #define require_shape(c, position, matrix, rows, cols) require_matrix_shape(c, position, #matrix, matrix, rows, cols)
 #define require_scalar(c, position, scalar, matrix) require_scalar_fits(c, position, #scalar, scalar, matrix)
 

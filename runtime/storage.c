@@ -1,6 +1,7 @@
 #include "runtime/storage.h"
 
 #include "runtime/gate.h"
+#include "runtime/memory.h"
 #include "runtime/workers.h"
 
 #include <starpu.h>
@@ -25,7 +26,7 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
     s->is_wrapped = s->is_temporary = s->in_use = s->may_have_left = false;
     s->release = NULL;
     s->gate = NULL;
-    s->tiled_for = 0;
+    s->tiled_for = s->claimed_bytes = 0;
     s->serial = ++last_serial;
 
     s->previous = NULL;
@@ -43,12 +44,19 @@ void storage_destroy(storage *s)
     marks_free(&s->marks);
     gate_release(s->gate);
     free(s->reserved_home);
+    host_memory_claim(-s->claimed_bytes);
 
     *(s->previous ? &s->previous->next : &alive) = s->next;
     if (s->next)
         s->next->previous = s->previous;
     s->next = reusable;
     reusable = s;
+}
+
+void storage_claim_memory(storage *s)
+{
+    s->claimed_bytes = s->rows * s->cols * type_size(s->type);
+    host_memory_claim(s->claimed_bytes);
 }
 
 char *storage_address(const storage *s, int64_t row, int64_t col)

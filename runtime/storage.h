@@ -18,6 +18,7 @@ struct tg_storage {
     bool is_wrapped, is_temporary;
     callback *release; /* from tg_adopt */
     char *reserved_home;
+    int64_t claimed_bytes; /* of host memory */
 
     tiling tiling;
     int64_t tiled_for; /* the serial of the call that counts on this tiling */
@@ -36,6 +37,9 @@ struct tg_storage {
 storage *storage_create(tg_type type, int64_t rows, int64_t cols);
 /* Its pending tasks still run. */
 void storage_destroy(storage *s);
+
+/* Counts the elements against the host's memory until the storage is destroyed. */
+void storage_claim_memory(storage *s);
 
 char *storage_address(const storage *s, int64_t row, int64_t col);
 /* StarPU's memory node for data, or NO_NODE. */

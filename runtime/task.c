@@ -227,7 +227,7 @@ void task_submit(call *c, const task *t)
     }
     p->codelet = t->codelet;
     p->first_column = t->first_column;
-    p->urgent = c->urgent;
+    p->urgent = c->urgent && !getenv("K_NOURG"); // TUNING
     p->job.record = c->record;
     if (t->arguments_size > 0)
         p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
@@ -254,7 +254,7 @@ static void finish_nowhere(void *r)
     record_step(r);
 }
 
-static struct starpu_task *nowhere_task(const call *c, int node, int buffers)
+static struct starpu_task *nowhere_task(const call *c, int node)
 {
     static struct starpu_codelet by_node[STARPU_MAXNODES + 1];
     struct starpu_codelet *cl = &by_node[node - NO_NODE];
@@ -266,28 +266,27 @@ static struct starpu_task *nowhere_task(const call *c, int node, int buffers)
                                       .nodes = {node}};
     struct starpu_task *made = starpu_task_create();
     made->cl = cl;
-    made->nbuffers = buffers;
     made->callback_func = finish_nowhere;
     made->callback_arg = c->record;
     return made;
 }
 
-void task_fetch(call *c, starpu_data_handle_t handle, int node, bool exclusive)
+void task_fetch(call *c, tile_handle handle, int node, bool exclusive)
 {
-    struct starpu_task *made = nowhere_task(c, node, 1);
-    made->handles[0] = handle;
-    made->modes[0] = exclusive ? STARPU_RW : STARPU_R;
+    struct starpu_task *made = nowhere_task(c, node);
+    add_buffer(made, handle, exclusive ? STARPU_RW : STARPU_R);
     submit(c, made);
 }
 
-void task_after(call *c, starpu_data_handle_t const *handles, int count)
+void task_after(call *c, tile_handle held, const tile_handle *others, int count)
 {
-    /* Several tasks in a row where one cannot hold all the handles. */
-    for (int next = 1; next < count;) {
-        struct starpu_task *made = nowhere_task(c, NO_NODE, 0);
-        add_buffer(made, handles[0], STARPU_RW);
+    /* Readers side by side, and one writer after them: StarPU would recurse through a chain of such tasks. */
+    for (int next = 0; next < count;) {
+        struct starpu_task *made = nowhere_task(c, NO_NODE);
+        add_buffer(made, held, STARPU_R);
         while (next < count && made->nbuffers < STARPU_NMAXBUFS)
-            add_buffer(made, handles[next++], STARPU_R);
+            add_buffer(made, others[next++], STARPU_R);
         submit(c, made);
     }
+    task_fetch(c, held, NO_NODE, true);
 }

@@ -5,6 +5,7 @@
 #include "heuristics/model.h"
 #include "runtime/call.h"
 #include "runtime/job.h"
+#include "runtime/tiling.h"
 
 #ifdef HAVE_CUDA
 #define GPU_BODY(function) function
@@ -39,10 +40,9 @@ work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);
 
 /* Tasks that run nowhere, for the runtime's own use. */
-struct _starpu_data_state;
 /* Waits for the tile's writers, and with `exclusive` for its readers, and brings it to the node, if one is given. */
-void task_fetch(call *c, struct _starpu_data_state *handle, int node, bool exclusive);
-/* Holds the first handle back until the writers of the others are done. */
-void task_after(call *c, struct _starpu_data_state *const *handles, int count);
+void task_fetch(call *c, tile_handle handle, int node, bool exclusive);
+/* Holds a tile back until the writers of the others are done. */
+void task_after(call *c, tile_handle held, const tile_handle *others, int count);
 
 #endif

@@ -56,7 +56,7 @@ void register_tile(storage *s, int64_t i, int64_t j)
 
 char *tile_memory(const struct starpu_matrix_interface *interface)
 {
-    return (char *)interface->ptr; /* NOLINT(performance-no-int-to-ptr): StarPU keeps addresses as integers */
+    return (char *)interface->ptr;
 }
 
 static bool is_settled(const tile_slot *slot)
@@ -64,30 +64,28 @@ static bool is_settled(const tile_slot *slot)
     return slot->state == AT_REST && (!slot->homecoming || slot->homecoming->ended);
 }
 
-/* `handles` has room for every old tile under the new one, and one more. */
-static void hold_until_home(call *c, storage *s, const tiling *old, int64_t i, int64_t j, starpu_data_handle_t *handles)
+/* `handles` has room for every old tile under the new one. */
+static void hold_until_home(call *c, storage *s, const tiling *old, int64_t i, int64_t j, tile_handle *handles)
 {
     const tile_range under = tiles_under(old, stored_tile(s, i, j));
-    int count = 1;
+    int count = 0;
     for (int64_t old_j = under.first_j; old_j <= under.last_j; old_j++)
         for (int64_t old_i = under.first_i; old_i <= under.last_i; old_i++)
             if (!is_settled(slot_at(old, old_i, old_j)))
                 handles[count++] = slot_at(old, old_i, old_j)->handle;
-    if (count == 1)
+    if (count == 0)
         return;
     register_tile(s, i, j);
     tile_slot *slot = slot_at(&s->tiling, i, j);
     slot->state = WAS_WRITTEN;
-    handles[0] = slot->handle;
-    task_after(c, handles, count);
+    task_after(c, slot->handle, handles, count);
 }
 
 bool retile_in_place(call *c, storage *s, int64_t size)
 {
     tiling old = s->tiling;
     const int64_t across = size / old.size + 2;
-    starpu_data_handle_t *handles =
-        calloc((size_t)(min64(across, old.mt) * min64(across, old.nt) + 1), sizeof(starpu_data_handle_t));
+    tile_handle *handles = calloc((size_t)(min64(across, old.mt) * min64(across, old.nt)), sizeof(tile_handle));
     if (!handles || !tiling_create(&s->tiling, s->rows, s->cols, size)) {
         free(handles);
         return false;

@@ -8,11 +8,14 @@
 struct call;
 struct starpu_matrix_interface;
 
+/* starpu_data_handle_t, for the layers that do not include StarPU. */
+typedef struct _starpu_data_state *tile_handle; /* NOLINT(bugprone-reserved-identifier) */
+
 /* What tasks have done to a tile since the application last had it. */
 typedef enum { AT_REST, WAS_READ, WAS_WRITTEN } tile_state;
 
 typedef struct {
-    struct _starpu_data_state *handle;
+    tile_handle handle;
     tile_state state;
     record *homecoming; /* ends when the tile's latest trip home has */
 } tile_slot;
