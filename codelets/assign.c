@@ -64,14 +64,7 @@ static void run(const job *j, assignment a)
         a.outside.im = -a.outside.im;
         a.unit.im = -a.unit.im;
     }
-#ifdef HAVE_CUDA
-    if (j->stream) {
-        launch_assignment(&a, j->stream);
-        return;
-    }
-#endif
-    (void)j;
-    assign_on_cpu(&a);
+    CPU_OR_GPU(j, assign_on_cpu(&a), launch_assignment(&a, j->stream));
 }
 
 void copy_operand(const job *j, operand source, operand target)

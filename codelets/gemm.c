@@ -1,48 +1,43 @@
 #include "codelets/leaf.h"
 
-typedef struct {
-    operand A, B, C;
-    scalar alpha, beta;
-} product;
-
-static bool unfold(job *j, product *p)
+static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 {
-    const blas_arguments *a = j->arguments;
-    const operand A = as_blas_input(j, j->operands[0]), B = as_blas_input(j, j->operands[1]), C = j->operands[2];
-    *p = (product){A, B, C, scalar_of(C.type, a->alpha), scalar_of(C.type, a->beta)};
-    return A.data && B.data;
-}
-
-static void on_cpu(job *j)
-{
-    product p;
-    if (!unfold(j, &p))
-        return;
-#define CALL(routine, alpha, beta)                                                                              \
-    routine(CblasColMajor, cblas_op(p.A), cblas_op(p.B), p.C.rows, p.C.cols, p.A.cols, alpha, p.A.data, p.A.ld, \
-            p.B.data, p.B.ld, beta, p.C.data, p.C.ld)
-    BY_TYPE(p.C.type, CALL(cblas_sgemm, p.alpha.s, p.beta.s), CALL(cblas_dgemm, p.alpha.d, p.beta.d),
-            CALL(cblas_cgemm, &p.alpha, &p.beta), CALL(cblas_zgemm, &p.alpha, &p.beta));
+#define CALL(routine, alpha, beta)                                                                                    \
+    routine(CblasColMajor, cblas_op(A), cblas_op(B), C.rows, C.cols, A.cols, alpha, A.data, A.ld, B.data, B.ld, beta, \
+            C.data, C.ld)
+    BY_TYPE(C.type, CALL(cblas_sgemm, alpha.s, beta.s), CALL(cblas_dgemm, alpha.d, beta.d),
+            CALL(cblas_cgemm, &alpha, &beta), CALL(cblas_zgemm, &alpha, &beta));
 #undef CALL
 }
 
 #ifdef HAVE_CUDA
-static void on_gpu(job *j)
+static void on_gpu(const job *j, scalar alpha, operand A, operand B, scalar beta, operand C)
 {
-    product p;
-    if (!unfold(j, &p))
-        return;
 #define CALL(routine)                                                                                                \
-    routine(cublas_for(j), cublas_op(p.A), cublas_op(p.B), p.C.rows, p.C.cols, p.A.cols, (void *)&p.alpha, p.A.data, \
-            p.A.ld, p.B.data, p.B.ld, (void *)&p.beta, p.C.data, p.C.ld)
-    check_cublas(j, BY_TYPE(p.C.type, CALL(cublasSgemm), CALL(cublasDgemm), CALL(cublasCgemm), CALL(cublasZgemm)));
+    routine(cublas_for(j), cublas_op(A), cublas_op(B), C.rows, C.cols, A.cols, (void *)&alpha, A.data, A.ld, B.data, \
+            B.ld, (void *)&beta, C.data, C.ld)
+    check_cublas(j, BY_TYPE(C.type, CALL(cublasSgemm), CALL(cublasDgemm), CALL(cublasCgemm), CALL(cublasZgemm)));
 #undef CALL
 }
 #endif
 
+void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
+{
+    const scalar a = scalar_of(C.type, alpha), b = scalar_of(C.type, beta);
+    CPU_OR_GPU(j, on_cpu(a, A, B, b, C), on_gpu(j, a, A, B, b, C));
+}
+
+static void body(job *j)
+{
+    const blas_arguments *a = j->arguments;
+    const operand A = as_blas_input(j, j->operands[0]), B = as_blas_input(j, j->operands[1]);
+    if (A.data && B.data)
+        multiply(j, a->alpha, A, B, a->beta, j->operands[2]);
+}
+
 void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
 {
-    static const codelet named = {.name = "gemm", .cpu = on_cpu, .gpu = GPU_BODY(on_gpu)};
+    static const codelet named = {.name = "gemm", .cpu = body, .gpu = GPU_BODY(body)};
     const blas_arguments a = {.alpha = alpha, .beta = beta};
     if (C.look.transposed)
         task_gemm(c, alpha, transposed(B), transposed(A), beta, transposed(C));

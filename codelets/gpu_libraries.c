@@ -3,7 +3,7 @@
 #include "codelets/substitution.h"
 #include "runtime/codelet_hooks.h"
 
-#include <starpu_config.h>
+#include <starpu.h>
 
 /* What NVIDIA recommends for Hopper. With a workspace of its own, cuBLAS allocates nothing inside a task. */
 static const size_t CUBLAS_WORKSPACE = (size_t)32 << 20;
@@ -17,6 +17,27 @@ typedef struct {
 
 static libraries by_worker[STARPU_NMAXWORKERS];
 
+/* cuBLAS loads its kernels at their first use, which would otherwise stall the first factorization. */
+static void load_kernels(const libraries *l)
+{
+    enum { N = 2048, HALF = N / 2 };
+    const double minus_one = -1, one = 1;
+    double *A = NULL;
+    cudaStream_t stream = starpu_cuda_get_local_stream();
+    if (cudaMalloc((void **)&A, 2 * sizeof *A * N * N) != cudaSuccess)
+        return;
+    double *C = A + (ptrdiff_t)N * N;
+    cublasSetStream(l->blas, stream);
+    cublasSetWorkspace(l->blas, l->workspace, CUBLAS_WORKSPACE);
+    for (int n = HALF; n <= N; n += HALF) {
+        for (int width = n / 4; width <= n; width *= 2)
+            cublasDgemm(l->blas, CUBLAS_OP_N, CUBLAS_OP_T, n, width, width, &minus_one, A, N, A, N, &one, C, N);
+        cublasDsyrk(l->blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, n, n, &minus_one, A, N, &one, C, N);
+    }
+    cudaStreamSynchronize(stream);
+    cudaFree(A);
+}
+
 const char *codelets_open_worker(int worker)
 {
     libraries *l = &by_worker[worker];
@@ -29,6 +50,8 @@ const char *codelets_open_worker(int worker)
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
+    if (!getenv("K_NOWARM")) // TUNING
+        load_kernels(l);
     return NULL;
 }
 

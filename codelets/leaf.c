@@ -4,7 +4,10 @@
 
 scalar scalar_of(tg_type type, tg_scalar value)
 {
-    return is_single(type) ? (scalar){.c = (float complex)value} : (scalar){.z = value};
+    /* Adding 0 turns -0 into 0. cuBLAS reads an output whose beta has a negative zero in it. */
+    if (is_single(type))
+        return (scalar){.c = CMPLXF((float)creal(value) + 0.0F, (float)cimag(value) + 0.0F)};
+    return (scalar){.z = CMPLX(creal(value) + 0.0, cimag(value) + 0.0)};
 }
 
 operand with_other_conjugation(job *j, operand A)
@@ -23,6 +26,13 @@ operand with_other_conjugation(job *j, operand A)
 operand as_blas_input(job *j, operand A)
 {
     return A.seen.conjugated && !A.seen.transposed ? with_other_conjugation(j, A) : A;
+}
+
+operand operand_part(operand A, int row, int col, int rows, int cols)
+{
+    const int64_t offset = A.seen.transposed ? (int64_t)row * A.ld + col : (int64_t)col * A.ld + row;
+    return (operand){
+        (char *)A.data + offset * type_size(A.type), A.type, A.ld, rows, cols, look_from(A.seen, row, col)};
 }
 
 enum CBLAS_TRANSPOSE cblas_op(operand A)

@@ -36,6 +36,11 @@ operand with_other_conjugation(job *j, operand A);
 /* BLAS cannot conjugate without transposing. */
 operand as_blas_input(job *j, operand A);
 
+operand operand_part(operand A, int row, int col, int rows, int cols);
+
+/* Within a running job, wherever that is. A and B are BLAS inputs, and C is as stored. */
+void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);
+
 enum CBLAS_TRANSPOSE cblas_op(operand A);
 enum CBLAS_UPLO cblas_triangle(operand A);
 

@@ -19,8 +19,10 @@ static void on_cpu(job *j)
 static void on_gpu(job *j)
 {
     const operand A = j->operands[0];
-    if (try_cholesky(j, &A))
+    if (suits_cholesky(&A)) {
+        launch_cholesky(j, &A);
         return;
+    }
     cusolverDnHandle_t solver = cusolver_for(j);
     int length = 0;
 #define CALL(routine, ...) routine(solver, cublas_triangle(A), A.rows, A.data, A.ld, __VA_ARGS__)

@@ -12,6 +12,8 @@
 namespace
 {
 constexpr int SIDE = 64, THREADS = 128, BLOCKS_PER_MULTIPROCESSOR = 3;
+/* Beyond this, reading the columns to the left again and again makes the kernel slower than cuSOLVER. */
+constexpr int LARGEST_CHOLESKY = 8192;
 constexpr int DEPTH = 16, STAGES = 4; /* the columns in a stage of the pipeline */
 /* The paddings keep the loads of matrix fragments free of bank conflicts. */
 constexpr int COLUMN_PITCH = SIDE + 4, ROW_PITCH = DEPTH + 4;
@@ -54,8 +56,7 @@ constexpr int WIDTH = 8, STRIPS = SIDE / WIDTH;
 
 /* Takes the place of the pipeline's stages once a square's products are summed. */
 struct solve_space {
-    double diagonal[SIDE * COLUMN_PITCH], unsolved[WIDTH * COLUMN_PITCH], solved[WIDTH * COLUMN_PITCH],
-        reciprocals[SIDE];
+    double diagonal[SIDE * COLUMN_PITCH], unsolved[WIDTH * COLUMN_PITCH], solved[WIDTH * COLUMN_PITCH];
 };
 static_assert(sizeof(solve_space) <= problem<false, false>::SHARED_BYTES);
 
@@ -206,22 +207,36 @@ __device__ __forceinline__ void load_diagonal_square(solve_space &space, const p
 #pragma unroll 8
     for (int line = thread / SIDE; line < SIDE; line += THREADS / SIDE) {
         const int row = LT ? line : thread % SIDE, column = LT ? thread % SIDE : line;
-        const bool present = column < row && first + row < p.L.rows;
-        copy_async<1>(&space.diagonal[column * COLUMN_PITCH + row],
-                      present ? p.L.at(first + row, first + column) : p.L.data, present);
+        const bool present = first + row < p.L.rows;
+        if (column < row)
+            copy_async<1>(&space.diagonal[column * COLUMN_PITCH + row],
+                          present ? p.L.at(first + row, first + column) : p.L.data, present);
     }
-    if (thread < SIDE)
-        space.reciprocals[thread] =
-            p.unit || first + thread >= p.L.rows ? 1 : 1 / __ldcg(p.L.at(first + thread, first + thread));
+    if (thread < SIDE) {
+        const int pivot = first + thread;
+        space.diagonal[thread * COLUMN_PITCH + thread] =
+            p.unit || pivot >= p.L.rows ? 1 : 1 / __ldcg(p.L.at(pivot, pivot));
+    }
     asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
 }
 
-/* A triangle of 8 in each thread's registers, with the reciprocals of its diagonal. */
+/* The library's rsqrt branches for subnormal numbers, and a branch keeps the next column from starting early. */
+__device__ __forceinline__ double reciprocal_root(double value)
+{
+    const bool tiny = __double2hiint(value) < 0x00200000;
+    const double scaled = value * (tiny ? 0x1p200 : 1);
+    double guess;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(scaled));
+    const double error = fma(-scaled * guess, guess, 1.0), unscaled = guess * (tiny ? 0x1p100 : 1);
+    return fma(unscaled * error, fma(0.375, error, 0.5), unscaled);
+}
+
+/* A triangle of 8 in each thread's registers. Its diagonal holds the reciprocals of the pivots. */
 struct corner {
     double at[WIDTH][WIDTH];
 
-    __device__ __forceinline__ void load(const double *from)
+    __device__ __forceinline__ explicit corner(const double *from)
     {
 #pragma unroll
         for (int c = 0; c < WIDTH; c++)
@@ -230,15 +245,14 @@ struct corner {
                 at[r][c] = from[c * COLUMN_PITCH + r];
     }
 
-    /* Every thread does this for itself, which is quicker than sharing it. Returns the failing column, or 0. */
-    __device__ __forceinline__ int factor()
+    /* Every thread does this for itself, which is quicker than sharing it. Returns a bit for each failing column. */
+    __device__ __forceinline__ unsigned factor()
     {
-        int failed = 0;
+        unsigned failed = 0;
 #pragma unroll
         for (int c = 0; c < WIDTH; c++) {
-            if (!failed && !(at[c][c] > 0 && at[c][c] < HUGE_VAL))
-                failed = c + 1;
-            at[c][c] = rsqrt(at[c][c]);
+            failed |= at[c][c] > 0 && at[c][c] < HUGE_VAL ? 0 : 1U << c;
+            at[c][c] = reciprocal_root(at[c][c]);
 #pragma unroll
             for (int r = c + 1; r < WIDTH; r++) {
                 at[r][c] *= at[c][c];
@@ -249,70 +263,88 @@ struct corner {
         }
         return failed;
     }
+
+    /* `pivot` is the column, if any, in which this row meets the diagonal of a square that is being factored. */
+    __device__ __forceinline__ void solve(double (&x)[WIDTH], int pivot) const
+    {
+#pragma unroll
+        for (int c = 0; c < WIDTH; c++) {
+            const double unscaled = x[c];
+            x[c] *= at[c][c];
+#pragma unroll
+            for (int k = c + 1; k < WIDTH; k++)
+                x[k] -= x[c] * at[k][c];
+            /* One Newton step makes the square root of a perfect square exact. */
+            x[c] = pivot == c ? fma(fma(-x[c], x[c], unscaled), 0.5 * at[c][c], x[c]) : x[c];
+        }
+    }
 };
 
-/* Solves the square strip by strip and stores it. Rows are independent unless the square is being factored. */
+/* Adds a solved strip's products to the `left` strips after it, and moves those up by one. */
+__device__ __forceinline__ void advance(square &sum, const double *solved, const double *below_corner, int left)
+{
+    const position me;
+    const int first = me.member * COLUMN_PITCH, second = first + 4 * COLUMN_PITCH;
+    const double top[] = {solved[first + me.row(0)], solved[second + me.row(0)]};
+    const double bottom[] = {solved[first + me.row(2)], solved[second + me.row(2)]};
+#pragma unroll
+    for (int s = 0; s < STRIPS - 1; s++) {
+        /* Strips past the end repeat the last, which costs less than a branch. */
+        const int column = min(s, left - 1) * WIDTH + me.group;
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            sum.strip[s][e] = sum.strip[s + 1][e];
+        multiply_add(sum.strip[s], top[0], bottom[0], below_corner[first + column]);
+        multiply_add(sum.strip[s], top[1], bottom[1], below_corner[second + column]);
+    }
+}
+
+/* Solves the square strip by strip and stores it. Rows are independent unless the square is being factored.
+ * The loop stays rolled: unrolled, it would run once through more code than the instruction cache holds. */
 template <bool FACTOR, bool XT, bool LT>
 __device__ __forceinline__ void finish_square(square &sum, solve_space &space, const problem<XT, LT> &p, int i, int j)
 {
     const position me;
     const int my_row = me.warp_row + me.thread % 16, row = i * SIDE + my_row;
+    const int columns = min(SIDE, p.L.rows - j * SIDE), stored_columns = row >= p.X.rows ? 0
+                                                                         : FACTOR        ? my_row + 1
+                                                                                         : columns;
     const bool writes = me.thread % 32 < 16;
     const auto synchronize = [] { FACTOR ? __syncthreads() : __syncwarp(); };
-    int failed = 0;
-#pragma unroll
-    for (int s = 0; s < STRIPS; s++) {
-        const int strip_start = s * WIDTH, strip_offset = strip_start * COLUMN_PITCH;
+    uint64_t failed = 0;
+#pragma unroll 1
+    for (int first = 0; first < columns; first += WIDTH) {
+        const int strip_offset = first * COLUMN_PITCH;
         double *strip_of_diagonal = space.diagonal + strip_offset;
         double *solved = FACTOR ? strip_of_diagonal : space.solved;
 #pragma unroll
         for (int e = 0; e < 4; e++)
-            space.unsolved[me.column(e) * COLUMN_PITCH + me.row(e)] = -sum.strip[s][e];
+            space.unsolved[me.column(e) * COLUMN_PITCH + me.row(e)] = -sum.strip[0][e];
         synchronize();
 
-        corner triangle;
-        triangle.load((FACTOR ? space.unsolved : strip_of_diagonal) + strip_start);
+        corner triangle((FACTOR ? space.unsolved : strip_of_diagonal) + first);
         double x[WIDTH];
 #pragma unroll
         for (int c = 0; c < WIDTH; c++)
             x[c] = space.unsolved[c * COLUMN_PITCH + my_row];
-        if constexpr (FACTOR) {
-            const int column = triangle.factor();
-            failed = failed || !column ? failed : strip_start + column;
-        }
+        if constexpr (FACTOR)
+            failed |= static_cast<uint64_t>(triangle.factor()) << first;
+        triangle.solve(x, FACTOR ? my_row - first : -1);
 #pragma unroll
-        for (int c = 0; c < WIDTH; c++) {
-            const double unscaled = x[c], reciprocal = FACTOR ? triangle.at[c][c] : space.reciprocals[strip_start + c];
-            x[c] *= reciprocal;
-#pragma unroll
-            for (int k = c + 1; k < WIDTH; k++)
-                x[k] -= x[c] * triangle.at[k][c];
-            /* One Newton step makes the square root of a perfect square exact. */
-            if (FACTOR && my_row == strip_start + c)
-                x[c] += fma(-x[c], x[c], unscaled) * (0.5 * reciprocal);
+        for (int c = 0; c < WIDTH; c++)
             if (writes)
                 solved[c * COLUMN_PITCH + my_row] = x[c];
-        }
         synchronize();
 
+        advance(sum, solved, strip_of_diagonal + first + WIDTH, STRIPS - 1 - first / WIDTH);
 #pragma unroll
-        for (int k = me.member, pass = 0; pass < WIDTH / 4; k += 4, pass++) {
-            const double top = solved[k * COLUMN_PITCH + me.row(0)], bottom = solved[k * COLUMN_PITCH + me.row(2)];
-#pragma unroll
-            for (int later = s + 1; later < STRIPS; later++)
-                multiply_add(sum.strip[later], top, bottom,
-                             strip_of_diagonal[k * COLUMN_PITCH + later * WIDTH + me.group]);
-        }
-#pragma unroll
-        for (int c = 0; c < WIDTH; c++) {
-            const int column = j * SIDE + strip_start + c;
-            if (writes && row < p.X.rows && column < p.L.rows && (!FACTOR || column <= row))
-                *p.X.at(row, column) = x[c];
-        }
+        for (int c = 0; c < WIDTH; c++)
+            if (writes && first + c < stored_columns)
+                *p.X.at(row, j * SIDE + first + c) = x[c];
     }
     /* Diagonal squares are factored in order, so the first to fail has the smallest column. */
-    if (FACTOR && failed && me.thread == 0 && atomicExch(&p.progress->has_failed, 1) == 0)
-        *p.info = j * SIDE + failed;
+    if (failed && me.thread == 0 && atomicExch(&p.progress->has_failed, 1) == 0)
+        *p.info = j * SIDE + __ffsll(static_cast<long long>(failed));
 }
 
 template <bool CHOLESKY, bool XT, bool LT>
@@ -420,6 +452,7 @@ template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, con
     const auto stream = static_cast<cudaStream_t>(j->stream);
     cudaMemsetAsync(progress, 0, static_cast<size_t>(bytes), stream);
     substitute<CHOLESKY><<<static_cast<unsigned>(blocks), THREADS, p.SHARED_BYTES, stream>>>(p);
+    job_free_last_scratch(j);
 }
 } // namespace
 
@@ -433,24 +466,28 @@ void prepare_substitution(void)
     allow_shared_memory<false, true, true>();
 }
 
-bool try_cholesky(job *j, const operand *A)
+bool suits_cholesky(const operand *A)
 {
-    if (A->type != TG_DOUBLE || resident_blocks() == 0 || knob("K_VP", 0))
-        return false;
-    (look_is_lower(A->seen) ? launch<true, false, false> : launch<true, true, true>)(j, 1, A, A);
-    return true;
+    return A->type == TG_DOUBLE && A->rows <= LARGEST_CHOLESKY && resident_blocks() > 0;
 }
 
-bool try_substitution(job *j, bool left, double alpha, const operand *triangle, const operand *B)
+bool suits_substitution(bool left, const operand *triangle, const operand *B)
+{
+    const bool forward = look_is_lower(triangle->seen) == left;
+    return B->type == TG_DOUBLE && forward && (left ? B->cols : B->rows) >= SIDE && resident_blocks() > 0;
+}
+
+void launch_cholesky(job *j, const operand *A)
+{
+    (look_is_lower(A->seen) ? launch<true, false, false> : launch<true, true, true>)(j, 1, A, A);
+}
+
+void launch_substitution(job *j, bool left, double alpha, const operand *triangle, const operand *B)
 {
     /* From the left, the triangle is L and B is X^T. From the right, it is L^T and B is X. */
-    const bool forward = look_is_lower(triangle->seen) == left, l_transposed = triangle->seen.transposed == left;
-    if (B->type != TG_DOUBLE || !forward || (left ? B->cols : B->rows) < SIDE || resident_blocks() == 0 ||
-        knob("K_VT", 0))
-        return false;
+    const bool l_transposed = triangle->seen.transposed == left;
     if (left)
         (l_transposed ? launch<false, true, true> : launch<false, true, false>)(j, alpha, triangle, B);
     else
         (l_transposed ? launch<false, false, true> : launch<false, false, false>)(j, alpha, triangle, B);
-    return true;
 }

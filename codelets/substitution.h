@@ -7,9 +7,11 @@
 /* Once on each GPU worker. */
 C_LINKAGE void prepare_substitution(void);
 
-/* Each returns false, having done nothing, for a case that is better left to the vendor's routine.
- * A and B are as stored. */
-C_LINKAGE bool try_cholesky(job *j, const operand *A);
-C_LINKAGE bool try_substitution(job *j, bool left, double alpha, const operand *triangle, const operand *B);
+/* Other cases are better left to the vendor's routines. A and B are as stored. */
+C_LINKAGE bool suits_cholesky(const operand *A);
+C_LINKAGE bool suits_substitution(bool left, const operand *triangle, const operand *B);
+
+C_LINKAGE void launch_cholesky(job *j, const operand *A);
+C_LINKAGE void launch_substitution(job *j, bool left, double alpha, const operand *triangle, const operand *B);
 
 #endif

@@ -1,51 +1,79 @@
 #include "codelets/leaf.h"
 #include "codelets/substitution.h"
 
-typedef struct {
-    operand A, B;
-    scalar alpha;
-    bool left;
-} solve;
+#include <limits.h>
+#include <stdlib.h>
 
-static bool unfold(job *j, solve *s)
-{
-    const blas_arguments *a = j->arguments;
-    const operand A = as_blas_input(j, j->operands[0]);
-    *s = (solve){A, j->operands[1], scalar_of(A.type, a->alpha), a->side == TG_LEFT};
-    return A.data != NULL;
-}
+/* A solve is slower than a product of the same size, so larger triangles than these are halved, which leaves most of
+ * the work to GEMM. That does not pay for a few right-hand sides, nor where cuBLAS would take the halves. */
+enum { CPU_BASE = 32, GPU_BASE = 512, LEAST_RIGHT_HAND_SIDES = 32 };
 
-static void on_cpu(job *j)
+static void on_cpu(bool left, scalar alpha, operand A, operand B)
 {
-    solve s;
-    if (!unfold(j, &s))
-        return;
-#define CALL(routine, alpha)                                                                    \
-    routine(CblasColMajor, s.left ? CblasLeft : CblasRight, cblas_triangle(s.A), cblas_op(s.A), \
-            s.A.seen.unit ? CblasUnit : CblasNonUnit, s.B.rows, s.B.cols, alpha, s.A.data, s.A.ld, s.B.data, s.B.ld)
-    BY_TYPE(s.B.type, CALL(cblas_strsm, s.alpha.s), CALL(cblas_dtrsm, s.alpha.d), CALL(cblas_ctrsm, &s.alpha),
-            CALL(cblas_ztrsm, &s.alpha));
+#define CALL(routine, alpha)                                                              \
+    routine(CblasColMajor, left ? CblasLeft : CblasRight, cblas_triangle(A), cblas_op(A), \
+            A.seen.unit ? CblasUnit : CblasNonUnit, B.rows, B.cols, alpha, A.data, A.ld, B.data, B.ld)
+    BY_TYPE(B.type, CALL(cblas_strsm, alpha.s), CALL(cblas_dtrsm, alpha.d), CALL(cblas_ctrsm, &alpha),
+            CALL(cblas_ztrsm, &alpha));
 #undef CALL
 }
 
 #ifdef HAVE_CUDA
-static void on_gpu(job *j)
+static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
 {
-    solve s;
-    if (!unfold(j, &s) || try_substitution(j, s.left, s.alpha.d, &s.A, &s.B))
-        return;
-#define CALL(routine)                                                                                                \
-    routine(cublas_for(j), s.left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_triangle(s.A), cublas_op(s.A),      \
-            s.A.seen.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, s.B.rows, s.B.cols, (void *)&s.alpha, s.A.data, \
-            s.A.ld, s.B.data, s.B.ld)
-    check_cublas(j, BY_TYPE(s.B.type, CALL(cublasStrsm), CALL(cublasDtrsm), CALL(cublasCtrsm), CALL(cublasZtrsm)));
+#define CALL(routine)                                                                                            \
+    routine(cublas_for(j), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_triangle(A), cublas_op(A),        \
+            A.seen.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, (void *)&alpha, A.data, A.ld, \
+            B.data, B.ld)
+    if (suits_substitution(left, &A, &B))
+        launch_substitution(j, left, alpha.d, &A, &B);
+    else
+        check_cublas(j, BY_TYPE(B.type, CALL(cublasStrsm), CALL(cublasDtrsm), CALL(cublasCtrsm), CALL(cublasZtrsm)));
 #undef CALL
 }
 #endif
 
+/* The rows or columns of B that go with a range of the triangle. */
+static operand slice(bool left, operand B, int first, int count)
+{
+    return left ? operand_part(B, first, 0, count, B.cols) : operand_part(B, 0, first, B.rows, count);
+}
+
+static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int base)
+{
+    if (A.rows <= base) {
+        const scalar a = scalar_of(B.type, alpha);
+        CPU_OR_GPU(j, on_cpu(left, a, A, B), on_gpu(j, left, a, A, B));
+        return;
+    }
+    const bool forward = look_is_lower(A.seen) == left;
+    const int cut = (int)divide_up(A.rows / 2, base) * base;
+    const int early = forward ? 0 : cut, late = cut - early;
+    const int early_size = forward ? cut : A.rows - cut, late_size = A.rows - early_size;
+    const operand solved = slice(left, B, early, early_size), rest = slice(left, B, late, late_size);
+    solve(j, left, alpha, operand_part(A, early, early, early_size, early_size), solved, base);
+    if (left)
+        multiply(j, -1, operand_part(A, late, early, late_size, early_size), solved, alpha, rest);
+    else
+        multiply(j, -1, solved, operand_part(A, early, late, early_size, late_size), alpha, rest);
+    solve(j, left, 1, operand_part(A, late, late, late_size, late_size), rest, base);
+}
+
+static void body(job *j)
+{
+    const blas_arguments *a = j->arguments;
+    const bool left = a->side == TG_LEFT;
+    const operand A = as_blas_input(j, j->operands[0]), B = j->operands[1];
+    const int base = CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
+                                suits_substitution(left, &A, &B) ? (getenv("K_B") ? atoi(getenv("K_B")) : GPU_BASE)
+                                                                 : INT_MAX); // TUNING
+    if (A.data)
+        solve(j, left, a->alpha, A, B, base);
+}
+
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B)
 {
-    static const codelet named = {.name = "trsm", .cpu = on_cpu, .gpu = GPU_BODY(on_gpu), .rank = 1};
+    static const codelet named = {.name = "trsm", .cpu = body, .gpu = GPU_BODY(body), .rank = 1};
     const blas_arguments a = {.alpha = alpha, .side = side};
     if (B.look.transposed)
         task_trsm(c, side == TG_LEFT ? TG_RIGHT : TG_LEFT, alpha, transposed(A), transposed(B));

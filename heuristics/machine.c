@@ -14,13 +14,14 @@ static double core_flops_per_cycle(void)
 
 processor describe_cores(int count)
 {
-    const double sustained_clock = 2e9;
+    const double sustained_clock = 1.3e9;
     const double rate = core_flops_per_cycle() * sustained_clock;
     return (processor){.count = count,
                        .double_rate = rate,
                        .single_rate = 2 * rate,
                        .bandwidth = 8e9,
                        .task_latency = 5e-6,
+                       .factor_share = 0.7,
                        .half_rate_tile = 40,
                        .column_time = 1e-7};
 }
@@ -45,7 +46,8 @@ processor describe_gpus(int count, gpu_facts facts)
                        .single_rate = cycles * (narrow ? 128 : 256),
                        .bandwidth = sustained_share * facts.memory_bandwidth,
                        .task_latency = 4e-5,
-                       .half_rate_tile = 160,
+                       .factor_share = 0.47,
+                       .half_rate_tile = 100,
                        .column_time = 3e-7};
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     double double_rate, single_rate; /* of a large GEMM */
     double bandwidth;
     double task_latency;   /* from the moment a task is ready until its successor is, less the work */
+    double factor_share;   /* of that rate, which one Cholesky task reaches */
     double half_rate_tile; /* the tile size at which a stream of GEMMs reaches half the rate */
     double column_time;    /* the least that a column of a factorization or a solve takes */
 } processor;

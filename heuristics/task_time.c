@@ -24,8 +24,8 @@ double work_bytes(work w)
 
 double busy_time(const processor *p, work w)
 {
-    static const double share_of_gemm_rate[] = {
-        [ELEMENTWISE] = 1, [GEMM] = 1, [HERK] = 0.9, [TRSM] = 0.7, [POTRF] = 0.7};
+    const double share_of_gemm_rate[] = {
+        [ELEMENTWISE] = 1, [GEMM] = 1, [HERK] = 0.9, [TRSM] = 0.8, [POTRF] = p->factor_share};
     const double size = (double)(w.m > w.n ? w.m : w.n);
     const double rate = (w.is_single ? p->single_rate : p->double_rate) * share_of_gemm_rate[w.kind];
     return fmax(work_flops(w) / rate * (1 + p->half_rate_tile / fmax(size, 1)), work_bytes(w) / p->bandwidth);

@@ -9,9 +9,14 @@ typedef struct {
     double tasks, busy, path, steps;
 } graph_estimate;
 
-static int64_t at_most(int64_t size, int64_t tile)
+static double tile_count(int64_t size, int64_t tile)
 {
-    return size < tile ? size : tile;
+    return fmax(1, ceil((double)size / (double)tile));
+}
+
+static int64_t mean_extent(int64_t size, int64_t tile)
+{
+    return llround((double)size / tile_count(size, tile));
 }
 
 static work tile_work(work call, work_kind kind, int64_t tile)
@@ -19,15 +24,10 @@ static work tile_work(work call, work_kind kind, int64_t tile)
     const int64_t inner = call.kind == TRSM || call.kind == POTRF ? call.m : call.k;
     work task = call;
     task.kind = kind;
-    task.m = at_most(call.m, tile);
-    task.n = at_most(call.n, tile);
-    task.k = at_most(inner, tile);
+    task.m = mean_extent(call.m, tile);
+    task.n = mean_extent(call.n, tile);
+    task.k = mean_extent(inner, tile);
     return task;
-}
-
-static double tile_count(int64_t size, int64_t tile)
-{
-    return fmax(1, (double)size / (double)tile);
 }
 
 /* Adds `count` tasks of one kind, `on_path` of which lie on the critical path. */
@@ -61,7 +61,7 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile)
         add_tasks(&graph, p, own, m, m);
         add_tasks(&graph, p, tile_work(w, TRSM, tile), below_diagonal, m - 1);
         add_tasks(&graph, p, tile_work(w, HERK, tile), below_diagonal, m - 1);
-        add_tasks(&graph, p, gemm, fmax(0, below_diagonal * (m - 2) / 3), 0);
+        add_tasks(&graph, p, gemm, below_diagonal * (m - 2) / 3, 0);
         break;
     }
     return graph;
@@ -71,7 +71,7 @@ static double time_on(const processor *p, work w, int64_t tile, double transfer)
 {
     const graph_estimate graph = estimate_graph(p, w, tile);
     /* A greedy schedule ends between the larger of the two bounds and their sum. */
-    const double spread = graph.busy / p->count, waiting = 0.4 * (1 - 1 / graph.steps);
+    const double spread = graph.busy / p->count, waiting = graph.steps > 1 ? 0.6 : 0;
     const double compute = fmax(spread, graph.path) + waiting * fmin(spread, graph.path);
     const double exposed_transfer = fmin(compute, transfer) / graph.steps;
     return fmax(fmax(compute, transfer) + exposed_transfer, graph.tasks * SUBMISSION_TIME) +

@@ -7,6 +7,7 @@
 #include "runtime/log.h"
 #include "runtime/memory.h"
 #include "runtime/storage.h"
+#include "runtime/workers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,6 +89,13 @@ use *call_use(call *c, view A, access_mode mode)
     return &c->uses[c->use_count++];
 }
 
+void call_measure_gpu_memory(call *c)
+{
+    if (!c->knows_gpu_memory)
+        refresh_gpu_memory();
+    c->knows_gpu_memory = true;
+}
+
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
 {
     const view nothing = {.type = type, .rows = rows, .cols = cols, .look = plain_look()};
@@ -100,6 +108,7 @@ view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
         call_out_of_memory(c);
         return nothing;
     }
+    call_measure_gpu_memory(c);
     s->is_temporary = true;
     s->next_temporary = c->temporaries;
     c->temporaries = s;

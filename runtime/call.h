@@ -35,7 +35,7 @@ typedef struct call {
     tg_context *ctx;
     record *record;
     tg_status refusal;
-    bool stopped, has_written;
+    bool stopped, has_written, knows_gpu_memory;
     bool stays_on_gpu; /* an argument lives on one */
     int priority;
     bool urgent;
@@ -61,6 +61,8 @@ bool call_out_of_memory(call *c);
  * NULL once the call has stopped. */
 use *call_use(call *c, view A, access_mode mode);
 void call_queue_gate(call *c, gate **g, void *stream, int device);
+/* Before tiles are sent to a GPU: StarPU would wait for ever for memory that the application has taken. */
+void call_measure_gpu_memory(call *c);
 /* Zeros, in tiles of size nb, that last until the call's tasks are done. */
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* A copy that lasts as long. Once in a call. */

@@ -19,6 +19,15 @@ void *job_scratch(job *j, int64_t bytes)
     return memory;
 }
 
+void job_free_last_scratch(job *j)
+{
+    void *memory = j->scratch[--j->scratch_count];
+    if (j->stream)
+        lane_free(j, memory);
+    else
+        free(memory);
+}
+
 operand job_scratch_tile(job *j, tg_type type, int rows, int cols)
 {
     return (operand){job_scratch(j, type_size(type) * rows * cols), type, rows, rows, cols, plain_look()};

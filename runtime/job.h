@@ -27,6 +27,8 @@ typedef struct {
 
 /* Memory where the job runs, for as long as it runs. NULL, with the call marked as failed, when there is none. */
 C_LINKAGE void *job_scratch(job *j, int64_t bytes);
+/* Gives the latest back early. On a GPU, the kernels launched so far may still use it. */
+C_LINKAGE void job_free_last_scratch(job *j);
 /* A plain operand in such memory. */
 operand job_scratch_tile(job *j, tg_type type, int rows, int cols);
 /* reason must be a static string. */

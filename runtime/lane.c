@@ -37,8 +37,14 @@ const char *lane_open(int worker)
     cudaEventCreateWithFlags(&l->handover, cudaEventDisableTiming);
     cudaEventCreateWithFlags(&l->for_application, cudaEventDisableTiming);
     cudaHostAlloc((void **)&l->infos, INFO_SLOTS * sizeof *l->infos, cudaHostAllocMapped);
-    if (cudaMemPoolCreate(&l->scratch, &pool) == cudaSuccess)
+    if (cudaMemPoolCreate(&l->scratch, &pool) == cudaSuccess) {
         cudaMemPoolSetAttribute(l->scratch, cudaMemPoolAttrReleaseThreshold, &kept);
+        /* The pool maps its memory at the first allocation, which is slow. */
+        void *first = NULL;
+        if (cudaMallocFromPoolAsync(&first, 1, l->scratch, l->stream) == cudaSuccess)
+            cudaFreeAsync(first, l->stream);
+        cudaStreamSynchronize(l->stream);
+    }
     return reason_for(cudaGetLastError());
 }
 
@@ -78,8 +84,6 @@ void lane_begin(job *j, bool urgent)
 const char *lane_end(const job *j)
 {
     const lane *l = &lanes[j->worker];
-    for (int i = 0; i < j->scratch_count; i++)
-        cudaFreeAsync(j->scratch[i], j->stream);
     hand_over(l, j->stream, l->stream);
     return reason_for(cudaGetLastError());
 }
@@ -91,6 +95,11 @@ void *lane_allocate(const job *j, size_t bytes)
         return memory;
     cudaGetLastError();
     return NULL;
+}
+
+void lane_free(const job *j, void *memory)
+{
+    cudaFreeAsync(memory, j->stream);
 }
 
 const char *lanes_precede(void *stream)

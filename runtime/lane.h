@@ -12,6 +12,7 @@ void lane_close(int worker);
 void lane_begin(job *j, bool urgent);
 const char *lane_end(const job *j);
 void *lane_allocate(const job *j, size_t bytes);
+void lane_free(const job *j, void *memory);
 
 /* Makes later work in the application's stream wait for all that the workers have launched. */
 const char *lanes_precede(void *stream);

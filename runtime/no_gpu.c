@@ -71,6 +71,10 @@ void *lane_allocate(const job *j, size_t bytes)
     return NULL;
 }
 
+void lane_free(const job *j, void *memory)
+{
+}
+
 const char *lanes_precede(void *stream)
 {
     return no_cuda;

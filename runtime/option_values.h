@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 /* Those of StarPU's schedulers that respect a task's mask of processors and pass the suite. */
-#define SCHEDULERS "dmdas, dmda, dmdap, dmdar, dmdasd, dm, lws, ws, prio, eager, random"
+#define SCHEDULERS                                                                                                     \
+    "dmdas, dmda, dmdap, dmdar, dmdasd, dm, lws, ws, prio, eager, random, modular-dmda, modular-dmdas, modular-heft, " \
+    "modular-prio, modular-ws"
 #define LOG_KINDS "errors, calls, hints, decisions"
 
 bool parse_positive_or_auto(const char *text, int64_t *number);

@@ -10,18 +10,13 @@
 /* A thin matrix gets long tiles, so that a task is worth its cost. */
 enum { LEAST_TILE_ELEMENTS = 128 * 128 };
 
-static problem problem_without_operands(work w)
-{
-    return (problem){.work = w, .resident = workers_machine()->processors[ON_GPU].count == 1};
-}
-
 static void add_operand(problem *p, view A)
 {
     const storage *s = A.storage;
     p->gpu_only |= storage_is_on_gpu(s);
-    p->resident &= storage_is_on_gpu(s);
+    p->resident &= !takes_gpu_memory(s);
     if (s->data && !storage_is_on_gpu(s))
-        p->transfer_time += transfer_time(view_bytes(A), s->place.pinned);
+        p->transfer_time += transfer_time(view_bytes(A) / (is_full(A) ? 1 : 2), s->place.pinned);
 }
 
 static double retiling_time(storage *s)
@@ -37,7 +32,7 @@ static double retiling_time(storage *s)
 
 int64_t plan(const call *c, work w)
 {
-    problem p = problem_without_operands(w);
+    problem p = {.work = w, .resident = true};
     view largest = c->arguments[0].view;
     for (int i = 0; i < c->argument_count; i++) {
         add_operand(&p, c->arguments[i].view);
@@ -61,8 +56,8 @@ int64_t natural_tile(const call *c, storage *s)
     const int64_t asked = option_number(c->ctx, OPTION_TILE), n = max64(1, min64(s->rows, s->cols));
     if (asked != AUTO)
         return asked;
-    problem p = problem_without_operands(work_on(POTRF, s->type, n, n, 0));
-    add_operand(&p, part(whole(s), 0, 0, n, n));
+    problem p = {.work = work_on(POTRF, s->type, n, n, 0), .resident = true};
+    add_operand(&p, lower(part(whole(s), 0, 0, n, n)));
     const int64_t nb = best_tile(workers_machine(), &p);
     return nb < n ? nb : n * divide_up(LEAST_TILE_ELEMENTS, n * n);
 }

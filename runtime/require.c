@@ -6,9 +6,6 @@
 #include <complex.h>
 #include <inttypes.h>
 
-/* From this size up, asking how much GPU memory is free costs nothing beside the call. */
-static const double LARGE_OPERAND_BYTES = 32e6;
-
 bool refuse(call *c, tg_status status, int position, const char *name, const char *reason, ...)
 {
     char text[MESSAGE_SIZE / 2];
@@ -72,10 +69,9 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
         return false;
 
     c->arguments[c->argument_count++] = given;
-    if (storage_is_on_gpu(s))
-        c->stays_on_gpu = true;
-    else if (view_bytes(given.view) > LARGE_OPERAND_BYTES)
-        measure_gpu_memory();
+    c->stays_on_gpu |= storage_is_on_gpu(s);
+    if (takes_gpu_memory(s))
+        call_measure_gpu_memory(c);
     return true;
 }
 

@@ -78,6 +78,11 @@ bool storage_is_on_gpu(const storage *s)
     return s->place.gpu != NO_GPU && gpu_node(s->place.gpu) != NO_NODE;
 }
 
+bool takes_gpu_memory(const storage *s)
+{
+    return !storage_is_on_gpu(s) || workers_machine()->processors[ON_GPU].count > 1;
+}
+
 bool storage_reserve_homes(void)
 {
     for (storage *s = alive; s; s = s->next) {

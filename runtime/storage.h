@@ -45,6 +45,8 @@ char *storage_address(const storage *s, int64_t row, int64_t col);
 /* StarPU's memory node for data, or NO_NODE. */
 int storage_home(const storage *s);
 bool storage_is_on_gpu(const storage *s);
+/* Whether its tiles may have to be allocated on a GPU. */
+bool takes_gpu_memory(const storage *s);
 
 /* Before the workers stop, with nothing pending. Tiles without a home get one in host memory. */
 bool storage_reserve_homes(void);

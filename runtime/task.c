@@ -55,14 +55,19 @@ static void announce_launch(const payload *p)
             progress_announce();
 }
 
+static void run_body(void (*body)(job *j), job *j)
+{
+    body(j);
+    while (j->scratch_count > 0)
+        job_free_last_scratch(j);
+}
+
 static void run_on_host(void *buffers[], void *arg)
 {
     payload *p = arg;
     bind_operands(p, buffers);
     p->job.info = &p->info;
-    p->codelet->cpu(&p->job);
-    for (int i = 0; i < p->job.scratch_count; i++)
-        free(p->job.scratch[i]);
+    run_body(p->codelet->cpu, &p->job);
     announce_launch(p);
 }
 
@@ -71,7 +76,7 @@ static void run_on_gpu(void *buffers[], void *arg)
     payload *p = arg;
     bind_operands(p, buffers);
     lane_begin(&p->job, p->urgent);
-    p->codelet->gpu(&p->job);
+    run_body(p->codelet->gpu, &p->job);
     const char *fault = lane_end(&p->job);
     if (fault)
         job_fail(&p->job, TG_DEVICE_ERROR, fault);
@@ -178,7 +183,7 @@ static double attach_operands(call *c, const task *t, struct starpu_task *made, 
         p->bindings[i] = (binding){add_buffer(made, slot->handle, mode), v.row - stored.row, v.col - stored.col, NULL};
         p->job.operands[p->operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
         slot->state = (mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
-        if (!storage_is_on_gpu(v.storage) || workers_machine()->processors[ON_GPU].count > 1)
+        if (takes_gpu_memory(v.storage))
             bytes += view_bytes(stored);
     }
     return bytes;
@@ -209,7 +214,7 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
         c->has_written |= t->operands[i].mode != READS && !s->is_temporary;
         if (!storage_is_on_gpu(s))
             continue;
-        s->may_have_left |= !gpu_only || workers_machine()->processors[ON_GPU].count > 1;
+        s->may_have_left |= !gpu_only || takes_gpu_memory(s);
         s->unlaunched++;
         p->bindings[i].awaits_launch = s;
     }

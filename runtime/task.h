@@ -9,8 +9,10 @@
 
 #ifdef HAVE_CUDA
 #define GPU_BODY(function) function
+#define CPU_OR_GPU(j, on_cpu, on_gpu) ((j)->stream ? (on_gpu) : (on_cpu))
 #else
 #define GPU_BODY(function) NULL
+#define CPU_OR_GPU(j, on_cpu, on_gpu) ((void)(j), (on_cpu))
 #endif
 
 enum { RANKS = 4 };

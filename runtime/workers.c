@@ -9,16 +9,21 @@
 #include "runtime/log.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
+#include "runtime/thread.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <starpu.h>
 #include <stdatomic.h>
 #include <string.h>
 
-enum { DEFAULT_STREAMS = 4, MOST_GPUS = 64, WINDOW = 50000 };
+enum { DEFAULT_STREAMS = 8, MOST_GPUS = 64, WINDOW = 50000 };
 
 /* StarPU takes small tiles out of chunks of 32 MiB, which are seldom full. */
 static const int64_t ALLOCATOR_SLACK = (int64_t)64 << 20;
+
+/* So that a loop of small calls does not ask the driver each time. */
+static const double MEASUREMENT_LASTS_SECONDS = 1e-3;
 
 typedef struct {
     tg_device_info info;
@@ -31,6 +36,7 @@ static machine model;
 static tg_device_info host;
 static gpu_in_use gpus[MOST_GPUS];
 static int gpus_in_use;
+static double measured_at;
 static _Atomic(const char *) worker_fault;
 
 static tg_status check_counts(const char *routine, int64_t cores, int64_t *gpu_request)
@@ -49,17 +55,25 @@ static tg_status check_counts(const char *routine, int64_t cores, int64_t *gpu_r
     return TG_OK;
 }
 
+static int usable_cores(void)
+{
+    cpu_set_t mask;
+    return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : CPU_SETSIZE;
+}
+
 static void pass_options_to_starpu(int64_t cores, int64_t gpu_request)
 {
-    const int64_t streams = option_number(NULL, OPTION_STREAMS), memory = option_number(NULL, OPTION_GPU_MEMORY);
+    const int64_t asked = option_number(NULL, OPTION_STREAMS), streams = asked == AUTO ? DEFAULT_STREAMS : asked;
+    const int64_t memory = option_number(NULL, OPTION_GPU_MEMORY);
     if (cores != AUTO)
         environment_override_number("STARPU_NCPU", cores);
     if (memory != AUTO)
         environment_override_number("STARPU_LIMIT_CUDA_MEM", memory);
     environment_override_number("STARPU_NCUDA", gpu_request);
-    environment_override_number("STARPU_NWORKER_PER_CUDA", streams == AUTO ? DEFAULT_STREAMS : streams);
+    environment_override_number("STARPU_NWORKER_PER_CUDA", streams);
     environment_override("STARPU_SCHED", option_text(OPTION_SCHEDULER));
-    if (!getenv("STARPU_CUDA_THREAD_PER_DEV"))
+    /* A vendor's routine can keep a thread launching for as long as the GPU works, but each thread takes a core. */
+    if (!getenv("STARPU_CUDA_THREAD_PER_DEV") && 2 * streams * gpu_request <= usable_cores())
         environment_suggest("STARPU_CUDA_THREAD_PER_WORKER", "1");
     environment_suggest("STARPU_CUDA_PIPELINE", "2");
     environment_suggest("STARPU_NOPENCL", "0");
@@ -96,13 +110,9 @@ static tg_status start_own_starpu(const char *routine)
         status = init_starpu(routine);
     calibration_end();
     environment_restore();
-    if (status)
-        return status;
-    limit_window();
-    if (idle_start(gpu_request > 0))
-        return TG_OK;
-    starpu_shutdown();
-    return report_no_memory(routine);
+    if (!status)
+        limit_window();
+    return status;
 }
 
 static tg_status join_starpu(const char *routine)
@@ -118,6 +128,18 @@ static gpu_in_use *find_gpu(int device)
         if (gpus[i].device == device)
             return &gpus[i];
     return NULL;
+}
+
+static void measure_gpu_memory(void)
+{
+    model.gpu_memory = INT64_MAX;
+    for (int i = 0; i < gpus_in_use; i++) {
+        /* StarPU leaves a tenth of what is free alone, and can evict what it holds. */
+        const int64_t reachable =
+            gpu_free_memory(gpus[i].device) / 10 * 9 + (int64_t)starpu_memory_get_used(gpus[i].node);
+        model.gpu_memory = min64(model.gpu_memory, min64(gpus[i].info.memory, reachable) - ALLOCATOR_SLACK);
+    }
+    measured_at = seconds_now();
 }
 
 static void describe_workers(void)
@@ -174,9 +196,13 @@ tg_status workers_start(const char *routine)
         starpu_execute_on_each_worker(open_gpu_worker, NULL, STARPU_CUDA);
     describe_workers();
     if (worker_fault) {
-        idle_stop();
         workers_stop();
         return report(TG_DEVICE_ERROR, 0, routine, "a GPU could not be set up: %s", worker_fault);
+    }
+    /* Only now: workers that were paused as idle would never open their lanes. */
+    if (!joins && !idle_start(gpus_in_use > 0)) {
+        workers_stop();
+        return report_no_memory(routine);
     }
     log_line(TG_LOG_DECISIONS, "%s StarPU with %d cores, %d GPUs of %d streams and the scheduler %s",
              joins ? "joined" : "started", host.workers, gpus_in_use, model.streams,
@@ -212,15 +238,10 @@ int gpu_node(int device)
     return gpu ? (int)gpu->node : NO_NODE;
 }
 
-void measure_gpu_memory(void)
+void refresh_gpu_memory(void)
 {
-    model.gpu_memory = INT64_MAX;
-    for (int i = 0; i < gpus_in_use; i++) {
-        /* StarPU leaves a tenth of what is free alone, and can evict what it holds. */
-        const int64_t reachable =
-            gpu_free_memory(gpus[i].device) / 10 * 9 + (int64_t)starpu_memory_get_used(gpus[i].node);
-        model.gpu_memory = min64(model.gpu_memory, min64(gpus[i].info.memory, reachable) - ALLOCATOR_SLACK);
-    }
+    if (seconds_now() - measured_at > MEASUREMENT_LASTS_SECONDS)
+        measure_gpu_memory();
 }
 
 bool on_worker_thread(void)

@@ -36,6 +36,14 @@ START_TEST(gemm_over_views)
 }
 END_TEST
 
+START_TEST(gemm_takes_negative_zero_as_zero)
+{
+    use_tile(4);
+    tg_type type = (tg_type)_i;
+    assert_gemm(1, new_matrix(type, 9, 10), new_matrix(type, 10, 11), tg_complex(-0.0, -0.0), new_matrix(type, 9, 11));
+}
+END_TEST
+
 START_TEST(gemm_on_blocks_inside_a_triangle)
 {
     use_tile(4);
@@ -184,6 +192,7 @@ Suite *blas_suite(void)
 {
     Suite *suite = suite_create("blas");
     add_loop_test(suite, gemm_over_views, TYPE_COUNT);
+    add_loop_test(suite, gemm_takes_negative_zero_as_zero, TYPE_COUNT);
     add_test(suite, gemm_on_blocks_inside_a_triangle);
     add_test(suite, gemm_reads_one_matrix_twice);
     add_loop_test(suite, herk_over_views, TYPE_COUNT);

@@ -2,6 +2,11 @@
 #include "pipeline.h"
 #include "problems.h"
 
+#include <string.h>
+#ifdef HAVE_CUDA
+#include <cuda_runtime.h>
+#endif
+
 static const tg_device_info *first_gpu(void)
 {
     const tg_device_info *gpu = NULL;
@@ -92,12 +97,13 @@ END_TEST
 START_TEST(schedulers_are_right_on_the_gpu)
 {
     SKIP_WITHOUT_GPU();
-    const char *const schedulers[] = {"dmda", "lws", "prio", "eager"};
-    for (int s = 0; s < COUNT(schedulers); s++) {
-        describe("%s", schedulers[s]);
-        assert_everything_outlives_a_restart(schedulers[s]);
-        assert_pipeline_works(schedulers[s], (uint64_t)s);
-        describe("%s", schedulers[s]);
+    char *names = scratch_text("%s", option_named("scheduler")->values), *rest = NULL;
+    uint64_t seed = 0;
+    for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        describe("%s", name);
+        assert_everything_outlives_a_restart(name);
+        assert_pipeline_works(name, seed++);
+        describe("%s", name);
         int64_t before = tg_count(context, TG_TASKS_ON_GPU);
         use_tile(200);
         assert_solved(new_system(DEVICE_MEMORY, 700));
@@ -129,6 +135,29 @@ START_TEST(memory_limit_below_the_problem)
 }
 END_TEST
 
+#ifdef HAVE_CUDA
+START_TEST(a_gpu_that_the_application_has_filled_is_left_alone)
+{
+    SKIP_WITHOUT_GPU();
+    enum { MOST_BLOCKS = 256 };
+    stop_workers();
+    first_gpu();
+    void *blocks[MOST_BLOCKS];
+    int count = 0;
+    for (size_t size = (size_t)1 << 36; size >= 8 << 20 && count < MOST_BLOCKS;) {
+        if (cudaMalloc(&blocks[count], size) == cudaSuccess)
+            count++;
+        else
+            size /= 2;
+    }
+    cudaGetLastError();
+    assert_large_system_is_solved(1500);
+    while (count > 0)
+        cudaFree(blocks[--count]);
+}
+END_TEST
+#endif
+
 Suite *gpu_suite(void)
 {
     Suite *suite = suite_create("gpu");
@@ -139,5 +168,8 @@ Suite *gpu_suite(void)
     add_test(suite, schedulers_are_right_on_the_gpu);
     add_test(suite, memory_limit_below_one_tile);
     add_test(suite, memory_limit_below_the_problem);
+#ifdef HAVE_CUDA
+    add_test(suite, a_gpu_that_the_application_has_filled_is_left_alone);
+#endif
     return suite;
 }
