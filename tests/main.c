@@ -42,6 +42,7 @@ static const suite_entry suites[] = {
     {"failures", failures_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},
+    {"heuristics", heuristics_suite, BY_DEFAULT},
     {"refusals", refusals_suite, BY_DEFAULT},
     {"streams", streams_suite, BY_DEFAULT},
     {"files", files_suite, BY_DEFAULT},

@@ -1,4 +1,7 @@
 #include "pipeline.h"
+#include "problems.h"
+
+#include <string.h>
 
 /* With values this small, and steps that do not amplify errors, one tight tolerance holds to the end. */
 static const double LARGEST_VALUE = 4;
@@ -252,4 +255,19 @@ void assert_pipeline_works(const char *setting, uint64_t seed)
     for (int s = 0; s < STEP_COUNT; s++)
         submit_step(context, &p->steps[s]);
     verify_pipeline(p);
+}
+
+void assert_every_scheduler_works(void (*also)(void))
+{
+    char *names = scratch_text("%s", option_named("scheduler")->values), *rest = NULL;
+    uint64_t seed = 0;
+    for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        describe("%s", name);
+        assert_everything_outlives_a_restart(name);
+        assert_pipeline_works(name, seed++);
+        describe("%s", name);
+        if (also)
+            also();
+    }
+    ck_assert_uint_ge(seed, 6);
 }

@@ -73,6 +73,8 @@ void submit_step(tg_context *ctx, step *s);
 void verify_pipeline(pipeline *p);
 /* All three, on this thread and `context`. */
 void assert_pipeline_works(const char *setting, uint64_t seed);
+/* Restarts with each scheduler on offer, runs a pipeline, and then `also` if there is one. */
+void assert_every_scheduler_works(void (*also)(void));
 
 /* ---- For the routines ---- */
 

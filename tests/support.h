@@ -31,6 +31,7 @@ Suite *pipelines_suite(void);
 Suite *refusals_suite(void);
 Suite *streams_suite(void);
 Suite *workers_suite(void);
+Suite *heuristics_suite(void);
 
 /* Use these rather than tcase_add_test: they bring the watchdog and the clean-up. A loop's _i runs from 0. */
 void add_test(Suite *suite, const TTest *test);

@@ -2,7 +2,6 @@
 #include "pipeline.h"
 #include "problems.h"
 
-#include <string.h>
 #ifdef HAVE_CUDA
 #include <cuda_runtime.h>
 #endif
@@ -94,21 +93,18 @@ START_TEST(first_start_leaves_device_memory_intact)
 }
 END_TEST
 
+static void assert_device_data_is_solved_in_tiles(void)
+{
+    int64_t before = tg_count(context, TG_TASKS_ON_GPU);
+    use_tile(200);
+    assert_solved(new_system(DEVICE_MEMORY, 700));
+    ck_assert_int_gt(tg_count(context, TG_TASKS_ON_GPU), before);
+}
+
 START_TEST(schedulers_are_right_on_the_gpu)
 {
     SKIP_WITHOUT_GPU();
-    char *names = scratch_text("%s", option_named("scheduler")->values), *rest = NULL;
-    uint64_t seed = 0;
-    for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-        describe("%s", name);
-        assert_everything_outlives_a_restart(name);
-        assert_pipeline_works(name, seed++);
-        describe("%s", name);
-        int64_t before = tg_count(context, TG_TASKS_ON_GPU);
-        use_tile(200);
-        assert_solved(new_system(DEVICE_MEMORY, 700));
-        ck_assert_int_gt(tg_count(context, TG_TASKS_ON_GPU), before);
-    }
+    assert_every_scheduler_works(assert_device_data_is_solved_in_tiles);
 }
 END_TEST
 

@@ -8,14 +8,7 @@
 
 START_TEST(every_scheduler_on_offer_is_right)
 {
-    char *names = scratch_text("%s", option_named("scheduler")->values), *rest = NULL;
-    uint64_t seed = 0;
-    for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-        describe("%s", name);
-        assert_everything_outlives_a_restart(name);
-        assert_pipeline_works(name, seed++);
-    }
-    ck_assert_uint_ge(seed, 6);
+    assert_every_scheduler_works(NULL);
 }
 END_TEST
 

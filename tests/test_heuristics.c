@@ -1,0 +1,78 @@
+/* The model's choices for machines that need not be here. */
+#include "heuristics/model.h"
+#include "support.h"
+
+static machine with_h100s(int count)
+{
+    const gpu_facts h100 = {.major = 9, .multiprocessors = 132, .clock = 1.98e9, .memory_bandwidth = 3.35e12};
+    return (machine){{describe_cores(16), describe_gpus(count, h100)}, .streams = 8, .gpu_memory = (int64_t)70 << 30};
+}
+
+static problem on_the_gpu(work_kind kind, int64_t n)
+{
+    return (problem){.work = {.kind = kind, .m = n, .n = n, .k = n}, .gpu_only = true, .resident = true};
+}
+
+START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
+{
+    const machine m = with_h100s(1);
+    const problem small = on_the_gpu(POTRF, 4096), large = on_the_gpu(POTRF, 32768), product = on_the_gpu(GEMM, 16384);
+    ck_assert_int_eq(best_tile(&m, &small), 4096);
+    ck_assert_int_eq(best_tile(&m, &product), 16384);
+    ck_assert_int_eq(best_tile(&m, &large), 2048);
+}
+END_TEST
+
+START_TEST(every_processor_gets_work)
+{
+    const machine gpus = with_h100s(8), cores = with_h100s(0);
+    const problem product = {.work = {.kind = GEMM, .m = 16384, .n = 16384, .k = 16384}};
+    const int64_t across_gpus = 16384 / best_tile(&gpus, &product), across_cores = 16384 / best_tile(&cores, &product);
+    ck_assert_int_ge(across_gpus * across_gpus, 8);
+    ck_assert_int_ge(across_cores * across_cores, 16);
+}
+END_TEST
+
+START_TEST(tiles_fit_a_limit_on_gpu_memory)
+{
+    machine m = with_h100s(1);
+    m.gpu_memory = 256 << 20;
+    const problem product = {.work = {.kind = GEMM, .m = 16384, .n = 16384, .k = 16384}};
+    const int64_t tile = best_tile(&m, &product);
+    ck_assert_int_le(m.streams * tile * tile * 3 * (int64_t)sizeof(double), m.gpu_memory);
+    ck_assert_int_ge(tile, 512);
+}
+END_TEST
+
+START_TEST(a_tiling_is_kept_unless_changing_it_pays)
+{
+    const machine m = with_h100s(1);
+    problem p = on_the_gpu(POTRF, 32768);
+    p.retiling_time = 0.05;
+    p.current_tile = 2500;
+    ck_assert_int_eq(best_tile(&m, &p), 2500);
+    p.current_tile = 100;
+    ck_assert_int_eq(best_tile(&m, &p), 2048);
+}
+END_TEST
+
+/* StarPU takes a cost of 0 or NaN for a model that it has yet to calibrate. */
+START_TEST(every_task_has_a_cost)
+{
+    const machine m = with_h100s(1);
+    for (work_kind kind = ELEMENTWISE; kind <= POTRF; kind++)
+        for (processor_kind where = ON_CORE; where <= ON_GPU; where++)
+            ck_assert_double_gt(task_time(&m.processors[where], (work){.kind = kind}), 0);
+}
+END_TEST
+
+Suite *heuristics_suite(void)
+{
+    Suite *suite = suite_create("heuristics");
+    add_test(suite, one_gpu_gets_one_tile_where_a_graph_gains_nothing);
+    add_test(suite, every_processor_gets_work);
+    add_test(suite, tiles_fit_a_limit_on_gpu_memory);
+    add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
+    add_test(suite, every_task_has_a_cost);
+    return suite;
+}
