@@ -1,20 +1,37 @@
 #include "algorithms/algorithms.h"
 
-/* The rows of an input that go with a range of the output's rows or columns; without storage when there are none. */
-static view rows_of(call *c, view input, int64_t first, int64_t count)
+#include <stdlib.h>
+
+/* For each strip of A's rows, the same rows of the input as one tile; without storage when there is no input. */
+static view *strips_of(call *c, view input, view A)
 {
-    return input.storage ? gathered(c, part(input, first, 0, count, input.cols)) : input;
+    int64_t count = 0;
+    for (int64_t row = 0; row < A.rows; row += rows_to_next_cut(A, row))
+        count++;
+    view *strips = calloc((size_t)count + 1, sizeof *strips), *next = strips;
+    if (!strips)
+        call_out_of_memory(c);
+    for (int64_t row = 0; next && input.storage && row < A.rows; row += rows_to_next_cut(A, row))
+        *next++ = gathered(c, part(input, row, 0, rows_to_next_cut(A, row), input.cols));
+    return strips;
 }
 
 static void generate(call *c, const tg_generator *generator, view by_row, view by_col, view A)
 {
-    view for_cols = by_col;
-    for (piece p = {0}; next_piece(c, &p, A, A);) {
-        if (p.row == 0)
-            for_cols = rows_of(c, by_col, p.col, p.cols);
+    if (c->stopped || is_empty(A))
+        return;
+    view *for_rows = strips_of(c, by_row, A), *for_cols = strips_of(c, by_col, transposed(A));
+    int64_t i = 0, j = -1;
+    for (piece p = {0}; for_rows && for_cols && next_piece(c, &p, A, A); i++) {
+        if (p.row == 0) {
+            i = 0;
+            j++;
+        }
         if (!is_empty(piece_of(A, p)))
-            task_generate(c, generator, rows_of(c, by_row, p.row, p.rows), for_cols, p.row, p.col, piece_of(A, p));
+            task_generate(c, generator, for_rows[i], for_cols[j], p.row, p.col, piece_of(A, p));
     }
+    free(for_rows);
+    free(for_cols);
 }
 
 static view optional_input(call *c, const tg_matrix *input)

@@ -59,6 +59,9 @@ typedef struct {
     double retiling_time;
 } problem;
 
+/* StarPU counts the elements of a tile in 32 bits. */
+enum { LARGEST_TILE = 65535 };
+
 double call_time(const machine *m, const problem *p, int64_t tile);
 int64_t best_tile(const machine *m, const problem *p);
 

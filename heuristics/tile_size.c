@@ -96,7 +96,9 @@ double call_time(const machine *m, const problem *p, int64_t tile)
 
 static double time_with_retiling(const machine *m, const problem *p, int64_t tile)
 {
-    return call_time(m, p, tile) + (p->current_tile && tile != p->current_tile ? p->retiling_time : 0);
+    /* The margin keeps calls that differ a little in what they want from cutting a matrix anew in turns. */
+    const double time = call_time(m, p, tile), margin = 1.1;
+    return p->current_tile && tile != p->current_tile ? margin * time + p->retiling_time : time;
 }
 
 int64_t best_tile(const machine *m, const problem *p)
@@ -104,7 +106,7 @@ int64_t best_tile(const machine *m, const problem *p)
     const int64_t whole = (int64_t)fmax(1, fmax((double)p->work.m, fmax((double)p->work.n, (double)p->work.k)));
     const int64_t candidates[] = {
         p->current_tile, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
-    int64_t best = p->current_tile >= whole ? p->current_tile : whole;
+    int64_t best = p->current_tile >= whole ? p->current_tile : whole <= LARGEST_TILE ? whole : 32768;
     double best_time = time_with_retiling(m, p, best);
     for (unsigned i = 0; i < sizeof candidates / sizeof *candidates; i++) {
         if (candidates[i] == 0 || candidates[i] >= whole)

@@ -135,7 +135,7 @@ typedef enum { TG_DENSE } tg_format;
 
 /* Zeros, in tiles that live wherever they are used. */
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols);
-/* The same, cut as `like` is. */
+/* The same, cut as `like` is if calls have cut that into tiles. */
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
 /* Works in place on the caller's column-major memory, host or device. All of it is Tegula's from a call that
  * uses it until tg_sync. Two wraps of the same memory are not ordered: take views of one. */

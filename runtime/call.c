@@ -33,6 +33,7 @@ call *call_begin_internal(const char *routine)
 
 call *call_begin(tg_context *ctx, const char *routine)
 {
+    wait_for_room();
     call *c = begin(context_or_own(ctx), routine);
     if (!c->ctx)
         call_out_of_memory(c);
@@ -109,6 +110,7 @@ view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
         return nothing;
     }
     call_measure_gpu_memory(c);
+    record_hold_memory(c->record, (int64_t)view_bytes(nothing));
     s->is_temporary = true;
     s->next_temporary = c->temporaries;
     c->temporaries = s;

@@ -2,10 +2,14 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/log.h"
+#include "runtime/memory.h"
 #include "runtime/plan.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
+
+/* What StarPU keeps for each tile. */
+enum { BYTES_OF_A_HANDLE = 7000 };
 
 int64_t rows_to_next_cut(view A, int64_t row)
 {
@@ -70,6 +74,12 @@ static void retile_by_copying(call *c, storage *s, int64_t nb)
 
 static void retile(call *c, storage *s, int64_t nb)
 {
+    const int64_t count = divide_up(s->rows, nb) * divide_up(s->cols, nb);
+    if (count > host_memory_capacity() / BYTES_OF_A_HANDLE) {
+        call_stop(c, TG_OUT_OF_MEMORY, 0, "%" PRId64 " tiles of size %" PRId64 " are too many to keep track of", count,
+                  nb);
+        return;
+    }
     if (s->tiling.registered == 0) {
         tiling_retire(&s->tiling);
         if (!tiling_create(&s->tiling, s->rows, s->cols, nb))
@@ -86,7 +96,7 @@ static void retile(call *c, storage *s, int64_t nb)
 
 static void ensure_tiled(call *c, storage *s)
 {
-    if (!s->tiling.slots)
+    if (!s->tiling.slots && !c->stopped)
         retile(c, s, s->tiling.size ? s->tiling.size : natural_tile(c, s));
 }
 
@@ -153,6 +163,8 @@ view gathered(call *c, view A)
     const int64_t size = max64(A.rows, A.cols);
     if (!A.look.transposed && !A.look.conjugated && lines_up(A, A.storage->tiling.size, size))
         return A;
+    if (A.rows * A.cols > UINT32_MAX)
+        call_stop(c, TG_UNSUPPORTED, 0, "it needs 2^32 elements or more in one tile");
     const view copy = temporary(c, A.type, A.rows, A.cols, size);
     copy_pieces(c, A, copy);
     return copy;

@@ -45,7 +45,7 @@ void hand_back(call *c, view A)
     marks_follow(c->record, A);
     if (!marks_replace(A, NULL))
         call_out_of_memory(c);
-    s->in_use = false;
+    s->in_use = s->may_have_left = false;
 }
 
 tg_status call_end_and_wait(call *c)
@@ -119,17 +119,6 @@ static bool is_launched(void *s)
     return ((storage *)s)->unlaunched == 0;
 }
 
-static bool cannot_fail(view A)
-{
-    const mark_list *marks = &A.storage->marks;
-    for (int64_t i = 0; i < marks->count; i++) {
-        const record *writer = marks->items[i].writer;
-        if ((writer->ended ? writer->culprit != NULL : writer->can_fail) && view_meets(A, marks->items[i].region))
-            return false;
-    }
-    return true;
-}
-
 /* A stream that waits for kernels not yet launched can deadlock with whatever synchronizes the device, such as
  * cudaFree or loading a kernel. So the host waits for the launches, and the stream for the kernels. */
 tg_status tg_sync_stream(tg_matrix A, void *stream)
@@ -138,7 +127,8 @@ tg_status tg_sync_stream(tg_matrix A, void *stream)
     if (!require_view(c, 1, "A", A) || !require_stream(c, 2, stream))
         return call_end(c);
     storage *s = A.storage;
-    if (!storage_is_on_gpu(s) || s->may_have_left || !cannot_fail(view_of(A))) {
+    if (!storage_is_on_gpu(s) || s->may_have_left || !for_pending_homecomings(c, whole(s), NULL) ||
+        !marks_cannot_fail(view_of(A))) {
         hand_back(c, view_of(A));
         return call_end_and_wait(c);
     }

@@ -40,7 +40,7 @@ static void finish_before_exit(void)
 {
     if (getpid() != owner || on_worker_thread())
         return;
-    progress_wait(no_records, NULL);
+    progress_wait(on_callback_thread() ? no_records : nothing_pending, NULL);
     workers_rest();
 }
 

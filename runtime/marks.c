@@ -28,19 +28,41 @@ static void remove_at(mark_list *marks, int64_t index)
     marks->items[index] = marks->items[--marks->count];
 }
 
-void marks_follow(record *r, view A)
+static record *next_writer(view A, int64_t *index)
 {
     const mark_list *marks = &A.storage->marks;
-    for (int64_t i = 0; i < marks->count; i++)
-        if (view_meets(A, marks->items[i].region))
-            record_follow(r, marks->items[i].writer, true);
+    region regions[MOST_VIEW_REGIONS];
+    const int count = view_regions(A, regions);
+    while (*index < marks->count) {
+        const mark *m = &marks->items[(*index)++];
+        for (int i = 0; i < count; i++)
+            if (regions_meet(&regions[i], &m->region))
+                return m->writer;
+    }
+    return NULL;
+}
+
+void marks_follow(record *r, view A)
+{
+    record *writer = NULL;
+    for (int64_t index = 0; (writer = next_writer(A, &index));)
+        record_follow(r, writer, true);
 }
 
 bool marks_have_ended(view A)
 {
-    const mark_list *marks = &A.storage->marks;
-    for (int64_t i = 0; i < marks->count; i++)
-        if (!marks->items[i].writer->ended && view_meets(A, marks->items[i].region))
+    const record *writer = NULL;
+    for (int64_t index = 0; (writer = next_writer(A, &index));)
+        if (!writer->ended)
+            return false;
+    return true;
+}
+
+bool marks_cannot_fail(view A)
+{
+    const record *writer = NULL;
+    for (int64_t index = 0; (writer = next_writer(A, &index));)
+        if (writer->ended ? writer->culprit != NULL : writer->can_fail)
             return false;
     return true;
 }
@@ -49,10 +71,11 @@ bool marks_have_ended(view A)
 static bool erase(mark_list *marks, region erased)
 {
     for (int64_t i = marks->count; i-- > 0;) {
-        const mark old = marks->items[i];
-        if (!old.writer->ended || old.writer->culprit) {
-            if (!regions_meet(old.region, erased))
+        const record *writer = marks->items[i].writer;
+        if (!writer->ended || writer->culprit) {
+            if (!regions_meet(&marks->items[i].region, &erased))
                 continue;
+            const mark old = marks->items[i];
             region remainders[MOST_REMAINDERS];
             const int count = region_subtract(old.region, erased, remainders);
             if (!reserve(marks, count))

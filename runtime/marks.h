@@ -19,6 +19,8 @@ typedef struct {
 /* Makes r end after A's writers, and inherit their failures. */
 void marks_follow(record *r, view A);
 bool marks_have_ended(view A);
+/* Whether A carries no failure, and no pending writer can meet a numerical one. */
+bool marks_cannot_fail(view A);
 /* Makes `writer`, or with NULL nobody, the last writer of A. False when memory runs out. */
 bool marks_replace(view A, record *writer);
 void marks_free(mark_list *marks);

@@ -65,13 +65,19 @@ tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, i
     return call_end(c);
 }
 
+/* A matrix in one tile says nothing about how to cut a larger one. */
+static int64_t cut_size(const storage *s)
+{
+    return s->tiling.size < max64(s->rows, s->cols) ? s->tiling.size : 0;
+}
+
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
 {
     (void)ctx;
     call *c = call_begin_internal(__func__);
     if (require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like) &&
         require_type_and_size(c, 3, type, rows, cols))
-        create(c, A, type, rows, cols, like.storage->tiling.size);
+        create(c, A, type, rows, cols, cut_size(like.storage));
     return call_end(c);
 }
 
@@ -126,8 +132,9 @@ tg_status tg_free(tg_matrix *A)
     }
     const bool waits = s->is_wrapped && !s->release;
     c->record->callback = s->release;
-    if (s->data || waits)
-        hand_back(c, whole(s));
+    hand_back(c, whole(s));
+    if (s->tiling.registered > 0)
+        record_hold_memory(c->record, s->claimed_bytes);
     storage_destroy(s);
     *A = (tg_matrix){0};
     return waits ? call_end_and_wait(c) : call_end(c);

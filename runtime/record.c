@@ -3,12 +3,16 @@
 #include "runtime/context.h"
 #include "runtime/error.h"
 #include "runtime/idle.h"
+#include "runtime/memory.h"
 #include "runtime/thread.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+
+/* A call compares its operands with those of the pending calls on the same matrices, so this bounds its cost. */
+enum { MOST_PENDING = 4096 };
 
 typedef struct follower {
     record *record;
@@ -19,7 +23,7 @@ typedef struct follower {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static int64_t last_serial;
-static _Atomic int64_t pending;
+static _Atomic int64_t pending, held_bytes;
 
 static void join_pipeline(pipeline *p, record *r)
 {
@@ -136,6 +140,7 @@ static record *end_one(record *r, record *rest)
     if (r->callback)
         callback_queue(r->callback, record_retain(r));
     free(r->kept);
+    held_bytes -= r->held_bytes;
     if (--pending == 0)
         workers_may_rest();
     r->ended = true;
@@ -212,6 +217,23 @@ void record_wait(record *r)
 bool records_are_pending(void)
 {
     return pending > 0;
+}
+
+void record_hold_memory(record *r, int64_t bytes)
+{
+    r->held_bytes += bytes;
+    held_bytes += bytes;
+}
+
+static bool has_room(void *unused)
+{
+    (void)unused;
+    return pending < MOST_PENDING && held_bytes <= host_memory_left() / 8;
+}
+
+void wait_for_room(void)
+{
+    progress_wait(has_room, NULL);
 }
 
 static tg_status report_failure(record *culprit)

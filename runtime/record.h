@@ -28,6 +28,7 @@ struct record {
     record *older, *newer; /* in the pipeline */
     record *next_to_end;
     callback *callback; /* queued at the end */
+    int64_t held_bytes; /* of temporaries and freed matrices, which its tasks keep alive */
     void *kept;         /* freed at the end */
 };
 
@@ -48,6 +49,7 @@ void record_release(record *r);
 void record_step(record *r);
 void record_follow(record *r, record *earlier, bool inherit);
 void record_fail(record *r, tg_status status, int64_t info, const char *reason);
+void record_hold_memory(record *r, int64_t bytes);
 void record_wait(record *r);
 /* Of a record that has ended. A failure becomes the thread's last error, and counts as reported. */
 tg_status record_report(record *r);
@@ -56,6 +58,8 @@ tg_status record_report(record *r);
 void progress_wait(bool (*done)(void *arg), void *arg);
 void progress_announce(void);
 bool records_are_pending(void);
+/* Waits while too many calls are pending, or they hold too much memory. */
+void wait_for_room(void);
 
 tg_status pipeline_wait(pipeline *p);
 void pipeline_forget(pipeline *p);

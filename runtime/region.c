@@ -9,13 +9,16 @@ bool region_is_empty(region a)
            max64(a.begin[DIAGONALS], lowest) > min64(a.end[DIAGONALS] - 1, highest);
 }
 
-bool regions_meet(region a, region b)
+bool regions_meet(const region *a, const region *b)
 {
+    region both;
     for (int x = 0; x < AXES; x++) {
-        a.begin[x] = max64(a.begin[x], b.begin[x]);
-        a.end[x] = min64(a.end[x], b.end[x]);
+        both.begin[x] = max64(a->begin[x], b->begin[x]);
+        both.end[x] = min64(a->end[x], b->end[x]);
+        if (both.begin[x] >= both.end[x])
+            return false;
     }
-    return !region_is_empty(a);
+    return !region_is_empty(both);
 }
 
 region region_moved(region a, int64_t rows, int64_t cols)

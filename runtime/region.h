@@ -15,7 +15,7 @@ typedef struct {
 enum { MOST_REMAINDERS = 2 * AXES };
 
 bool region_is_empty(region a);
-bool regions_meet(region a, region b);
+bool regions_meet(const region *a, const region *b);
 region region_moved(region a, int64_t rows, int64_t cols);
 /* Returns how many disjoint regions make up a without b. */
 int region_subtract(region a, region b, region remainders[MOST_REMAINDERS]);

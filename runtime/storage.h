@@ -26,7 +26,7 @@ struct tg_storage {
 
     /* For memory on a GPU. */
     bool in_use;                /* since the last sync */
-    bool may_have_left;         /* one of its tasks could run elsewhere */
+    bool may_have_left;         /* a task since then could run elsewhere */
     struct gate *gate;          /* after the default stream */
     _Atomic int64_t unlaunched; /* tasks whose kernels are not in a stream yet */
 

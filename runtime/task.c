@@ -254,44 +254,58 @@ void task_submit(call *c, const task *t)
     submit(c, made);
 }
 
-static void finish_nowhere(void *r)
+static void finish_ordering(void *r)
 {
     record_step(r);
 }
 
-static struct starpu_task *nowhere_task(const call *c, int node)
+static void do_nothing(void *buffers[], void *arg)
 {
-    static struct starpu_codelet by_node[STARPU_MAXNODES + 1];
-    struct starpu_codelet *cl = &by_node[node - NO_NODE];
+    (void)buffers;
+    (void)arg;
+}
+
+/* Its first tile is brought to the node, if one is given. */
+static struct starpu_task *ordering_task(const call *c, int node, bool on_a_worker)
+{
+    static struct starpu_codelet codelets[2][STARPU_MAXNODES + 1];
+    struct starpu_codelet *cl = &codelets[on_a_worker][node - NO_NODE];
     if (!cl->name)
         *cl = (struct starpu_codelet){.name = "tegula_order",
-                                      .where = STARPU_NOWHERE,
+                                      .where = on_a_worker ? STARPU_CPU | STARPU_CUDA : STARPU_NOWHERE,
+                                      .cpu_funcs = {on_a_worker ? do_nothing : NULL},
+                                      .cuda_funcs = {on_a_worker ? do_nothing : NULL},
+                                      .cuda_flags = {STARPU_CUDA_ASYNC},
                                       .nbuffers = STARPU_VARIABLE_NBUFFERS,
                                       .specific_nodes = node != NO_NODE,
                                       .nodes = {node}};
     struct starpu_task *made = starpu_task_create();
     made->cl = cl;
-    made->callback_func = finish_nowhere;
+    made->priority = RANKS;
+    made->callback_func = finish_ordering;
     made->callback_arg = c->record;
     return made;
 }
 
 void task_fetch(call *c, tile_handle handle, int node, bool exclusive)
 {
-    struct starpu_task *made = nowhere_task(c, node);
+    struct starpu_task *made = ordering_task(c, node, false);
     add_buffer(made, handle, exclusive ? STARPU_RW : STARPU_R);
     submit(c, made);
 }
 
-void task_after(call *c, tile_handle held, const tile_handle *others, int count)
+/* StarPU ends a chain of tasks that run nowhere by recursion. So the readers here stand side by side, and the writer
+ * after them goes to a worker, lest retiling again and again overflow a stack. */
+void task_after(call *c, tile_handle held, int home, const tile_handle *others, int count)
 {
-    /* Readers side by side, and one writer after them: StarPU would recurse through a chain of such tasks. */
     for (int next = 0; next < count;) {
-        struct starpu_task *made = nowhere_task(c, NO_NODE);
+        struct starpu_task *made = ordering_task(c, NO_NODE, false);
         add_buffer(made, held, STARPU_R);
         while (next < count && made->nbuffers < STARPU_NMAXBUFS)
             add_buffer(made, others[next++], STARPU_R);
         submit(c, made);
     }
-    task_fetch(c, held, NO_NODE, true);
+    struct starpu_task *last = ordering_task(c, home, true);
+    add_buffer(last, held, STARPU_RW);
+    submit(c, last);
 }

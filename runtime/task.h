@@ -41,10 +41,10 @@ typedef struct {
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);
 
-/* Tasks that run nowhere, for the runtime's own use. */
+/* Tasks that only order and move tiles, for the runtime's own use. */
 /* Waits for the tile's writers, and with `exclusive` for its readers, and brings it to the node, if one is given. */
 void task_fetch(call *c, tile_handle handle, int node, bool exclusive);
 /* Holds a tile back until the writers of the others are done. */
-void task_after(call *c, tile_handle held, const tile_handle *others, int count);
+void task_after(call *c, tile_handle held, int home, const tile_handle *others, int count);
 
 #endif

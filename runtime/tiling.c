@@ -78,7 +78,7 @@ static void hold_until_home(call *c, storage *s, const tiling *old, int64_t i, i
     register_tile(s, i, j);
     tile_slot *slot = slot_at(&s->tiling, i, j);
     slot->state = WAS_WRITTEN;
-    task_after(c, slot->handle, handles, count);
+    task_after(c, slot->handle, storage_home(s), handles, count);
 }
 
 bool retile_in_place(call *c, storage *s, int64_t size)

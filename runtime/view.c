@@ -161,11 +161,11 @@ int view_regions(view A, region regions[MOST_VIEW_REGIONS])
     return count;
 }
 
-bool view_meets(view A, region other)
+static bool view_meets(view A, region other)
 {
     region regions[MOST_VIEW_REGIONS];
     for (int i = view_regions(A, regions); i-- > 0;)
-        if (regions_meet(regions[i], other))
+        if (regions_meet(&regions[i], &other))
             return true;
     return false;
 }

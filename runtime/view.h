@@ -44,7 +44,6 @@ double view_bytes(view A);
 enum { MOST_VIEW_REGIONS = 2 };
 /* The stored elements that the view touches. Returns how many regions they make. */
 int view_regions(view A, region regions[MOST_VIEW_REGIONS]);
-bool view_meets(view A, region other);
 bool views_overlap(view A, view B);
 
 /* A view cut into squares of size nb, each of which is a tile. */

@@ -48,6 +48,7 @@ static const suite_entry suites[] = {
     {"files", files_suite, BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
+    {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},
     {"log", log_suite, ON_CORES},
     {"workers", workers_suite, ON_CORES},

@@ -32,6 +32,7 @@ Suite *refusals_suite(void);
 Suite *streams_suite(void);
 Suite *workers_suite(void);
 Suite *heuristics_suite(void);
+Suite *limits_suite(void);
 
 /* Use these rather than tcase_add_test: they bring the watchdog and the clean-up. A loop's _i runs from 0. */
 void add_test(Suite *suite, const TTest *test);

@@ -56,6 +56,15 @@ START_TEST(a_tiling_is_kept_unless_changing_it_pays)
 }
 END_TEST
 
+START_TEST(no_tile_has_more_elements_than_starpu_can_count)
+{
+    const machine m = with_h100s(1);
+    const problem product = on_the_gpu(GEMM, 70000);
+    const int64_t tile = best_tile(&m, &product);
+    ck_assert_int_le(tile * tile, UINT32_MAX);
+}
+END_TEST
+
 /* StarPU takes a cost of 0 or NaN for a model that it has yet to calibrate. */
 START_TEST(every_task_has_a_cost)
 {
@@ -73,6 +82,7 @@ Suite *heuristics_suite(void)
     add_test(suite, every_processor_gets_work);
     add_test(suite, tiles_fit_a_limit_on_gpu_memory);
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
+    add_test(suite, no_tile_has_more_elements_than_starpu_can_count);
     add_test(suite, every_task_has_a_cost);
     return suite;
 }
