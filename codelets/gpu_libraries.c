@@ -50,8 +50,7 @@ const char *codelets_open_worker(int worker)
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
-    if (!getenv("K_NOWARM")) // TUNING
-        load_kernels(l);
+    load_kernels(l);
     return NULL;
 }
 

@@ -6,7 +6,6 @@
  * progress. Nothing is inverted but single pivots, so the result is backward stable. */
 #include "codelets/substitution.h"
 
-#include <cstdlib>
 #include <cuda/atomic>
 
 namespace
@@ -424,12 +423,6 @@ bool is_aligned(const operand *A)
     return reinterpret_cast<uintptr_t>(A->data) % 16 == 0 && A->ld % 2 == 0;
 }
 
-int knob(const char *name, int fallback)
-{
-    const char *v = getenv(name);
-    return v ? atoi(v) : fallback;
-} // TUNING
-
 template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, const operand *L, const operand *X)
 {
     const int rows = XT ? X->cols : X->rows;
@@ -439,7 +432,7 @@ template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, con
     if (!progress)
         return;
     /* Blocks further ahead than this would only wait, in places that other tasks could use. */
-    const int64_t columns_in_flight = CHOLESKY ? knob("K_PC", 4) : knob("K_TC", 2);
+    const int64_t columns_in_flight = CHOLESKY ? 4 : 2;
     const int64_t squares = CHOLESKY ? down * (down + 1) / 2 : down * across;
     const int64_t blocks = min64(min64(squares, columns_in_flight * down), resident_blocks());
     const problem<XT, LT> p = {{static_cast<double *>(X->data), X->ld, rows},

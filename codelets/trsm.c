@@ -2,7 +2,6 @@
 #include "codelets/substitution.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 /* A solve is slower than a product of the same size, so larger triangles than these are halved, which leaves most of
  * the work to GEMM. That does not pay for a few right-hand sides, nor where cuBLAS would take the halves. */
@@ -65,8 +64,7 @@ static void body(job *j)
     const bool left = a->side == TG_LEFT;
     const operand A = as_blas_input(j, j->operands[0]), B = j->operands[1];
     const int base = CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
-                                suits_substitution(left, &A, &B) ? (getenv("K_B") ? atoi(getenv("K_B")) : GPU_BASE)
-                                                                 : INT_MAX); // TUNING
+                                suits_substitution(left, &A, &B) ? GPU_BASE : INT_MAX);
     if (A.data)
         solve(j, left, a->alpha, A, B, base);
 }

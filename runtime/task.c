@@ -232,7 +232,7 @@ void task_submit(call *c, const task *t)
     }
     p->codelet = t->codelet;
     p->first_column = t->first_column;
-    p->urgent = c->urgent && !getenv("K_NOURG"); // TUNING
+    p->urgent = c->urgent;
     p->job.record = c->record;
     if (t->arguments_size > 0)
         p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
