@@ -169,10 +169,27 @@ static int add_buffer(struct starpu_task *t, starpu_data_handle_t handle, enum s
     return buffer;
 }
 
-/* Returns how many bytes the tiles would take on a GPU that they do not live on. */
-static double attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
+/* What the tiles would take on a GPU that they do not live on. */
+static double gpu_bytes(const task *t)
 {
     double bytes = 0;
+    for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode; i++) {
+        const view v = t->operands[i].tile;
+        const int64_t size = v.storage->tiling.size;
+        if (takes_gpu_memory(v.storage))
+            bytes += view_bytes(stored_tile(v.storage, v.row / size, v.col / size));
+    }
+    return bytes;
+}
+
+static bool can_run_on_gpu(const task *t, double bytes)
+{
+    const machine *m = workers_machine();
+    return t->codelet->gpu && m->processors[ON_GPU].count > 0 && (bytes == 0 || fits_on_gpu(m, bytes));
+}
+
+static void attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
+{
     for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode; i++) {
         const view v = t->operands[i].tile;
         enum starpu_data_access_mode mode = STARPU_NONE;
@@ -183,10 +200,7 @@ static double attach_operands(call *c, const task *t, struct starpu_task *made, 
         p->bindings[i] = (binding){add_buffer(made, slot->handle, mode), v.row - stored.row, v.col - stored.col, NULL};
         p->job.operands[p->operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
         slot->state = (mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
-        if (takes_gpu_memory(v.storage))
-            bytes += view_bytes(stored);
     }
-    return bytes;
 }
 
 /* A mask on the task, and not can_execute, with which many schedulers hang. Returns whether only a GPU runs it. */
@@ -194,9 +208,7 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
 {
     const machine *m = workers_machine();
     const bool has_cores = m->processors[ON_CORE].count > 0;
-    bool on_gpu = t->codelet->gpu && m->processors[ON_GPU].count > 0;
-    if (on_gpu && t->codelet->cpu && bytes > 0)
-        on_gpu = fits_on_gpu(m, bytes);
+    const bool on_gpu = can_run_on_gpu(t, bytes);
     p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], t->work);
     p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], t->work) : p->seconds[ON_CORE];
     const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes, true));
@@ -225,7 +237,14 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
 
 void task_submit(call *c, const task *t)
 {
-    payload *p = c->stopped ? NULL : calloc(1, sizeof *p + t->arguments_size);
+    if (c->stopped)
+        return;
+    const double bytes = gpu_bytes(t);
+    if (!t->codelet->cpu && !can_run_on_gpu(t, bytes)) {
+        call_stop(c, TG_OUT_OF_MEMORY, 0, "its tasks need a GPU, and their tiles do not fit there");
+        return;
+    }
+    payload *p = calloc(1, sizeof *p + t->arguments_size);
     if (!p) {
         call_out_of_memory(c);
         return;
@@ -244,7 +263,7 @@ void task_submit(call *c, const task *t)
     made->cl_arg = made->callback_arg = p;
     made->cl_arg_free = 1;
     made->callback_func = finish;
-    const double bytes = attach_operands(c, t, made, p);
+    attach_operands(c, t, made, p);
     if (c->stopped) {
         made->destroy = 0;
         starpu_task_destroy(made);

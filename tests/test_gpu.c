@@ -108,6 +108,12 @@ START_TEST(schedulers_are_right_on_the_gpu)
 }
 END_TEST
 
+static void leave_as_it_is(const tg_tile *tile, const void *arg)
+{
+    (void)tile;
+    (void)arg;
+}
+
 START_TEST(memory_limit_below_one_tile)
 {
     SKIP_WITHOUT_GPU();
@@ -115,6 +121,9 @@ START_TEST(memory_limit_below_one_tile)
     assert_ok(tg_set(NULL, "gpu_memory", "1M"));
     use_tile(512);
     assert_large_system_is_solved(1500);
+    view A = new_in(HOST_MEMORY, TG_DOUBLE, 600, 600);
+    assert_status(tg_generate(context, &(tg_generator){.gpu = leave_as_it_is}, use(A)), TG_OUT_OF_MEMORY);
+    assert_untouched(A);
 }
 END_TEST
 
