@@ -47,7 +47,7 @@ processor describe_gpus(int count, gpu_facts facts)
                        .bandwidth = sustained_share * facts.memory_bandwidth,
                        .task_latency = 4e-5,
                        .factor_share = 0.47,
-                       .half_rate_tile = 100,
+                       .half_rate_tile = 160,
                        .column_time = 3e-7};
 }
 
