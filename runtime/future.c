@@ -1,6 +1,7 @@
 #include "runtime/future.h"
 
 #include "runtime/lane.h"
+#include "runtime/plan.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
 
@@ -40,6 +41,9 @@ static void peek(call *c, view A)
 void hand_back(call *c, view A)
 {
     storage *s = A.storage;
+    /* A finished tile can cross the bus while tasks still read it, rather than after the last of them. */
+    if (has_gpu() && takes_gpu_memory(s))
+        start_peek(c, whole(s));
     send_home(c, whole(s), AT_REST);
     for_pending_homecomings(c, whole(s), record_follow);
     marks_follow(c->record, A);
