@@ -5,14 +5,10 @@
 
 #include <starpu.h>
 
-/* What NVIDIA recommends for Hopper. With a workspace of its own, cuBLAS allocates nothing inside a task. */
-static const size_t CUBLAS_WORKSPACE = (size_t)32 << 20;
-
+/* Each handle brings its own workspace. */
 typedef struct {
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
-    void *workspace;
-    void *blas_stream;
 } libraries;
 
 static libraries by_worker[STARPU_NMAXWORKERS];
@@ -28,7 +24,6 @@ static void load_kernels(const libraries *l)
         return;
     double *C = A + (ptrdiff_t)N * N;
     cublasSetStream(l->blas, stream);
-    cublasSetWorkspace(l->blas, l->workspace, CUBLAS_WORKSPACE);
     for (int n = HALF; n <= N; n += HALF) {
         for (int width = n / 4; width <= n; width *= 2)
             cublasDgemm(l->blas, CUBLAS_OP_N, CUBLAS_OP_T, n, width, width, &minus_one, A, N, A, N, &one, C, N);
@@ -41,9 +36,6 @@ static void load_kernels(const libraries *l)
 const char *codelets_open_worker(int worker)
 {
     libraries *l = &by_worker[worker];
-    const cudaError_t error = cudaMalloc(&l->workspace, CUBLAS_WORKSPACE);
-    if (error)
-        return cudaGetErrorString(error);
     const cublasStatus_t status = cublasCreate(&l->blas);
     if (status)
         return cublasGetStatusString(status);
@@ -61,19 +53,13 @@ void codelets_close_worker(int worker)
         cusolverDnDestroy(l->solver);
     if (l->blas)
         cublasDestroy(l->blas);
-    cudaFree(l->workspace);
     *l = (libraries){0};
 }
 
 cublasHandle_t cublas_for(const job *j)
 {
-    libraries *l = &by_worker[j->worker];
-    if (l->blas_stream != j->stream) {
-        check_cublas(j, cublasSetStream(l->blas, j->stream));
-        check_cublas(j, cublasSetWorkspace(l->blas, l->workspace, CUBLAS_WORKSPACE));
-        l->blas_stream = j->stream;
-    }
-    return l->blas;
+    check_cublas(j, cublasSetStream(by_worker[j->worker].blas, j->stream));
+    return by_worker[j->worker].blas;
 }
 
 cusolverDnHandle_t cusolver_for(const job *j)

@@ -1,35 +1,78 @@
 #include "runtime/lane.h"
 
 #include <cuda_runtime.h>
+#include <pthread.h>
 #include <starpu.h>
 
 /* More than the tasks that StarPU keeps in flight on one worker. */
 enum { INFO_SLOTS = 16 };
 
-static const uint64_t SCRATCH_KEPT = (uint64_t)64 << 20;
+static const uint64_t SCRATCH_KEPT = (uint64_t)256 << 20;
+
+/* One for all the lanes of a GPU, since even an empty pool takes 32 MiB. */
+typedef struct {
+    cudaMemPool_t memory;
+    int lanes;
+} scratch_pool;
 
 typedef struct {
     cudaStream_t stream, urgent_stream;
     cudaEvent_t handover, for_application;
-    cudaMemPool_t scratch;
+    scratch_pool *scratch;
     int *infos; /* pinned host memory, which kernels write directly */
     unsigned jobs;
 } lane;
 
 static lane lanes[STARPU_NMAXWORKERS];
+static scratch_pool pools[STARPU_MAXCUDADEVS];
+static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const char *reason_for(cudaError_t error)
 {
     return error ? cudaGetErrorString(error) : NULL;
 }
 
+static void create_pool(scratch_pool *pool, int device, cudaStream_t stream)
+{
+    const struct cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                                .location = {cudaMemLocationTypeDevice, device}};
+    if (cudaMemPoolCreate(&pool->memory, &properties) != cudaSuccess)
+        return;
+    uint64_t kept = SCRATCH_KEPT;
+    int lanes_may_wait_for_each_other = 0;
+    cudaMemPoolSetAttribute(pool->memory, cudaMemPoolAttrReleaseThreshold, &kept);
+    cudaMemPoolSetAttribute(pool->memory, cudaMemPoolReuseAllowInternalDependencies, &lanes_may_wait_for_each_other);
+    /* The pool maps its memory at the first allocation, which is slow. */
+    void *first = NULL;
+    if (cudaMallocFromPoolAsync(&first, 1, pool->memory, stream) == cudaSuccess)
+        cudaFreeAsync(first, stream);
+    cudaStreamSynchronize(stream);
+}
+
+static scratch_pool *join_pool(int device, cudaStream_t stream)
+{
+    scratch_pool *pool = &pools[device];
+    pthread_mutex_lock(&pools_lock);
+    if (pool->lanes++ == 0)
+        create_pool(pool, device, stream);
+    pthread_mutex_unlock(&pools_lock);
+    return pool;
+}
+
+static void leave_pool(scratch_pool *pool)
+{
+    pthread_mutex_lock(&pools_lock);
+    if (--pool->lanes == 0 && pool->memory) {
+        cudaMemPoolDestroy(pool->memory);
+        pool->memory = NULL;
+    }
+    pthread_mutex_unlock(&pools_lock);
+}
+
 const char *lane_open(int worker)
 {
     lane *l = &lanes[worker];
     *l = (lane){.stream = starpu_cuda_get_local_stream()};
-    const struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned,
-                                          .location = {cudaMemLocationTypeDevice, starpu_worker_get_devid(worker)}};
-    uint64_t kept = SCRATCH_KEPT;
     int lowest = 0, highest = 0;
     cudaGetLastError();
     cudaDeviceGetStreamPriorityRange(&lowest, &highest);
@@ -37,14 +80,7 @@ const char *lane_open(int worker)
     cudaEventCreateWithFlags(&l->handover, cudaEventDisableTiming);
     cudaEventCreateWithFlags(&l->for_application, cudaEventDisableTiming);
     cudaHostAlloc((void **)&l->infos, INFO_SLOTS * sizeof *l->infos, cudaHostAllocMapped);
-    if (cudaMemPoolCreate(&l->scratch, &pool) == cudaSuccess) {
-        cudaMemPoolSetAttribute(l->scratch, cudaMemPoolAttrReleaseThreshold, &kept);
-        /* The pool maps its memory at the first allocation, which is slow. */
-        void *first = NULL;
-        if (cudaMallocFromPoolAsync(&first, 1, l->scratch, l->stream) == cudaSuccess)
-            cudaFreeAsync(first, l->stream);
-        cudaStreamSynchronize(l->stream);
-    }
+    l->scratch = join_pool(starpu_worker_get_devid(worker), l->stream);
     return reason_for(cudaGetLastError());
 }
 
@@ -52,7 +88,7 @@ void lane_close(int worker)
 {
     lane *l = &lanes[worker];
     if (l->scratch)
-        cudaMemPoolDestroy(l->scratch);
+        leave_pool(l->scratch);
     if (l->urgent_stream)
         cudaStreamDestroy(l->urgent_stream);
     if (l->handover)
@@ -91,7 +127,7 @@ const char *lane_end(const job *j)
 void *lane_allocate(const job *j, size_t bytes)
 {
     void *memory = NULL;
-    if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch, j->stream) == cudaSuccess)
+    if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch->memory, j->stream) == cudaSuccess)
         return memory;
     cudaGetLastError();
     return NULL;
