@@ -46,8 +46,8 @@ processor describe_gpus(int count, gpu_facts facts)
                        .single_rate = cycles * (narrow ? 128 : 256),
                        .bandwidth = sustained_share * facts.memory_bandwidth,
                        .task_latency = 4e-5,
-                       .factor_share = 0.47,
-                       .half_rate_tile = 160,
+                       .factor_share = 0.58,
+                       .half_rate_tile = 150,
                        .column_time = 3e-7};
 }
 

@@ -5,7 +5,7 @@
 static machine with_h100s(int count)
 {
     const gpu_facts h100 = {.major = 9, .multiprocessors = 132, .clock = 1.98e9, .memory_bandwidth = 3.35e12};
-    return (machine){{describe_cores(16), describe_gpus(count, h100)}, .streams = 8, .gpu_memory = (int64_t)70 << 30};
+    return (machine){{describe_cores(16), describe_gpus(count, h100)}, .streams = 6, .gpu_memory = (int64_t)70 << 30};
 }
 
 static problem on_the_gpu(work_kind kind, int64_t n)
@@ -16,10 +16,13 @@ static problem on_the_gpu(work_kind kind, int64_t n)
 START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
 {
     const machine m = with_h100s(1);
-    const problem small = on_the_gpu(POTRF, 4096), large = on_the_gpu(POTRF, 32768), product = on_the_gpu(GEMM, 16384);
-    ck_assert_int_eq(best_tile(&m, &small), 4096);
+    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 8192}, {9000, 9000}, {16384, 2048}, {32768, 2048}};
+    for (int i = 0; i < COUNT(order_and_tile); i++) {
+        const problem factorization = on_the_gpu(POTRF, order_and_tile[i][0]);
+        ck_assert_int_eq(best_tile(&m, &factorization), order_and_tile[i][1]);
+    }
+    const problem product = on_the_gpu(GEMM, 16384);
     ck_assert_int_eq(best_tile(&m, &product), 16384);
-    ck_assert_int_eq(best_tile(&m, &large), 2048);
 }
 END_TEST
 
