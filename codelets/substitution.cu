@@ -11,8 +11,8 @@
 namespace
 {
 constexpr int SIDE = 64, THREADS = 128, BLOCKS_PER_MULTIPROCESSOR = 3;
-/* Beyond this, reading the columns to the left again and again makes the kernel slower than cuSOLVER. */
-constexpr int LARGEST_CHOLESKY = 8192;
+/* The kernel reads the columns to the left again and again, so its lead over cuSOLVER shrinks with the order. */
+constexpr int LARGEST_CHOLESKY = 10752;
 constexpr int DEPTH = 16, STAGES = 4; /* the columns in a stage of the pipeline */
 /* The paddings keep the loads of matrix fragments free of bank conflicts. */
 constexpr int COLUMN_PITCH = SIDE + 4, ROW_PITCH = DEPTH + 4;
@@ -397,17 +397,17 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) substitute
 }
 
 /* Of the GPU that this worker's thread drives; 0 when the kernels were not built for it. */
-int resident_blocks()
+int multiprocessors()
 {
     static cuda::std::atomic<int> by_device[64];
     int device = 0;
     cudaGetDevice(&device);
     if (by_device[device] == 0) {
         cudaFuncAttributes built{};
-        int multiprocessors = 0;
+        int count = 0;
         cudaFuncGetAttributes(&built, substitute<true, false, false>);
-        cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-        by_device[device] = built.ptxVersion >= 80 ? multiprocessors * BLOCKS_PER_MULTIPROCESSOR : 0;
+        cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
+        by_device[device] = built.ptxVersion >= 80 ? count : 0;
     }
     return by_device[device];
 }
@@ -423,6 +423,21 @@ bool is_aligned(const operand *A)
     return reinterpret_cast<uintptr_t>(A->data) % 16 == 0 && A->ld % 2 == 0;
 }
 
+/* Blocks more than a few columns ahead would only wait, in places that other tasks could use. */
+int64_t substitution_blocks(int64_t down, int64_t across)
+{
+    return min64(min64(across, 2) * down, int64_t{BLOCKS_PER_MULTIPROCESSOR} * multiprocessors());
+}
+
+/* A block on the critical path is slowed by others on its multiprocessor, so they share one only when the products
+ * would otherwise fall behind. */
+int64_t cholesky_blocks(int64_t down)
+{
+    const int64_t needed_for_products = divide_up(down * down, 64);
+    const int64_t sharing = min64(divide_up(needed_for_products, multiprocessors()), BLOCKS_PER_MULTIPROCESSOR);
+    return min64(min64(down * (down + 1) / 2, 4 * down), sharing * multiprocessors());
+}
+
 template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, const operand *L, const operand *X)
 {
     const int rows = XT ? X->cols : X->rows;
@@ -431,10 +446,7 @@ template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, con
     auto *progress = static_cast<counters *>(job_scratch(j, bytes));
     if (!progress)
         return;
-    /* Blocks further ahead than this would only wait, in places that other tasks could use. */
-    const int64_t columns_in_flight = CHOLESKY ? 4 : 2;
-    const int64_t squares = CHOLESKY ? down * (down + 1) / 2 : down * across;
-    const int64_t blocks = min64(min64(squares, columns_in_flight * down), resident_blocks());
+    const int64_t blocks = CHOLESKY ? cholesky_blocks(down) : substitution_blocks(down, across);
     const problem<XT, LT> p = {{static_cast<double *>(X->data), X->ld, rows},
                                {static_cast<double *>(L->data), L->ld, L->rows},
                                alpha,
@@ -461,13 +473,13 @@ void prepare_substitution(void)
 
 bool suits_cholesky(const operand *A)
 {
-    return A->type == TG_DOUBLE && A->rows <= LARGEST_CHOLESKY && resident_blocks() > 0;
+    return A->type == TG_DOUBLE && A->rows <= LARGEST_CHOLESKY && multiprocessors() > 0;
 }
 
 bool suits_substitution(bool left, const operand *triangle, const operand *B)
 {
     const bool forward = look_is_lower(triangle->seen) == left;
-    return B->type == TG_DOUBLE && forward && (left ? B->cols : B->rows) >= SIDE && resident_blocks() > 0;
+    return B->type == TG_DOUBLE && forward && (left ? B->cols : B->rows) >= SIDE && multiprocessors() > 0;
 }
 
 void launch_cholesky(job *j, const operand *A)
