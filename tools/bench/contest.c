@@ -8,7 +8,8 @@
 
 enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 31 };
 
-static const double ENOUGH_SECONDS = 0.5;
+/* At its power limit a card varies by some percent from round to round. */
+static const double ENOUGH_SECONDS = 4;
 
 typedef struct {
     contest what;

@@ -22,12 +22,13 @@ static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOS
 static const struct {
     const char *step;
     double least_ratio, most_behind; /* the row's target, if it has one */
-} gpu_table[] = {
-    {"potrf:32768", 1.03, 0}, {"potrf:24576", 0.95, 0}, {"potrf:16384", 0.95, 0}, {"potrf:12288", 0.95, 0},
-    {"potrf:8192", 0.95, 0},  {"potrf:6000", 0.95, 0},  {"potrf:4096", 0.95, 0},  {"potrf:2048", 0, 2e-4},
-    {"potrf:1024", 0, 2e-4},  {"potrf:256", 0, 2e-4},   {"potrf:512x256", 4, 0},  {"potrf:2048x64", 1.6, 0},
-    {"gemm:16384", 0.97, 0},  {"herk:16384", 0, 0},     {"trsm:16384", 0, 0},     {"potrs:16384", 0, 0},
-    {"copy:16384", 0, 0},     {"laset:16384", 0, 0},    {"norm:16384", 0, 0},     {"pinned-potrf:32768", 1 / 1.2, 0}};
+} gpu_table[] = {{"potrf:32768", 1.03, 0},  {"potrf:24576", 0.95, 0}, {"potrf:16384", 0.95, 0},
+                 {"potrf:12288", 0.95, 0},  {"potrf:10000", 0.95, 0}, {"potrf:8192", 0.95, 0},
+                 {"potrf:6000", 0.95, 0},   {"potrf:4096", 0.95, 0},  {"potrf:2048", 0, 2e-4},
+                 {"potrf:1024", 0, 2e-4},   {"potrf:256", 0, 2e-4},   {"potrf:512x256", 4, 0},
+                 {"potrf:2048x64", 1.6, 0}, {"gemm:16384", 0.97, 0},  {"herk:16384", 0, 0},
+                 {"trsm:16384", 0, 0},      {"potrs:16384", 0, 0},    {"copy:16384", 0, 0},
+                 {"laset:16384", 0, 0},     {"norm:16384", 0, 0},     {"pinned-potrf:32768", 1 / 1.2, 0}};
 
 static bool any_wrong;
 
