@@ -6,19 +6,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool array_is_complex(const host_array *array)
-{
-    return array->type == TG_COMPLEX_FLOAT || array->type == TG_COMPLEX_DOUBLE;
-}
-
 size_t array_part_size(const host_array *array)
 {
-    return array->type == TG_FLOAT || array->type == TG_COMPLEX_FLOAT ? sizeof(float) : sizeof(double);
+    return is_single(array->type) ? sizeof(float) : sizeof(double);
 }
 
 size_t array_element_size(const host_array *array)
 {
-    return array_part_size(array) * (array_is_complex(array) ? 2 : 1);
+    return (size_t)type_size(array->type);
 }
 
 size_t array_length(const host_array *array)
@@ -51,7 +46,7 @@ tg_status array_wrap(tg_context *ctx, const host_array *array, tg_matrix *A)
 {
     int64_t inner = array->row_major ? array->cols : array->rows;
     int64_t outer = array->row_major ? array->rows : array->cols;
-    tg_status status = tg_wrap(ctx, A, array->type, inner, outer, array->data, inner > 0 ? inner : 1);
+    tg_status status = tg_wrap(ctx, A, array->type, inner, outer, array->data, max64(inner, 1));
     if (!status && array->row_major)
         *A = tg_transpose(*A);
     return status;

@@ -2,7 +2,7 @@
 #ifndef IO_ARRAY_H
 #define IO_ARRAY_H
 
-#include "tegula.h"
+#include "runtime/types.h"
 
 typedef struct {
     tg_type type; /* one of the four floating types */
@@ -11,7 +11,6 @@ typedef struct {
     void *data;
 } host_array;
 
-bool array_is_complex(const host_array *array);
 /* The bytes of a real element, or of half a complex one. */
 size_t array_part_size(const host_array *array);
 size_t array_element_size(const host_array *array);

@@ -151,7 +151,7 @@ static bool read_header(input_file *in, npy_header *header)
 static const npy_type *find_type(const char *descr)
 {
     const char *code = *descr && strchr("<>|=", *descr) ? descr + 1 : descr;
-    for (size_t i = 0; i < sizeof npy_types / sizeof *npy_types; i++)
+    for (int i = 0; i < COUNT_OF(npy_types); i++)
         if (strcmp(code, npy_types[i].code) == 0)
             return &npy_types[i];
     return NULL;

@@ -10,7 +10,7 @@ bool npy_write(FILE *stream, const host_array *array)
     char header[HEADER_SIZE];
     size_t size = array_element_size(array), length = array_length(array);
     snprintf(header, sizeof header, "{'descr': '%c%c%d', 'fortran_order': True, 'shape': (%" PRId64 ", %" PRId64 "), }",
-             NPY_NATIVE_ORDER, array_is_complex(array) ? 'c' : 'f', (int)size, array->rows, array->cols);
+             NPY_NATIVE_ORDER, is_complex(array->type) ? 'c' : 'f', (int)size, array->rows, array->cols);
     const unsigned char version_and_size[] = {1, 0, HEADER_SIZE, 0};
     return fputs(NPY_MAGIC, stream) >= 0 && fwrite(version_and_size, sizeof version_and_size, 1, stream) == 1 &&
            fprintf(stream, "%-*s\n", HEADER_SIZE - 1, header) >= 0 &&

@@ -21,7 +21,7 @@ static bool read_any_format(input_file *in, host_array *array)
 {
     if (in->head_size == 0)
         return input_fail(in, "the file is empty");
-    for (size_t i = 0; i < sizeof foreign_formats / sizeof *foreign_formats; i++)
+    for (int i = 0; i < COUNT_OF(foreign_formats); i++)
         if (input_starts_with(in, foreign_formats[i].magic))
             return input_fail(in, "the file is %s", foreign_formats[i].advice);
     return input_starts_with(in, NPY_MAGIC) ? npy_read(in, array) : market_read(in, array);

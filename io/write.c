@@ -26,7 +26,7 @@ static tg_status check_matrix(tg_matrix A)
     tg_status status = A.storage ? tg_check(A) : TG_INVALID_ARGUMENT;
     if (status == TG_INVALID_ARGUMENT)
         return report(status, -1, routine, "argument 1 (A) is zeroed, or a view out of range");
-    if (!status && tg_type_of(A) > TG_COMPLEX_DOUBLE)
+    if (!status && !is_blas_type(tg_type_of(A)))
         return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) must be float or double, real or complex");
     return status;
 }
