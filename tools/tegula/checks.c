@@ -139,8 +139,9 @@ static bool is_asymmetric_at(const dense *A, const number_type *type, int64_t ro
     return larger_part(value - mirror) > 16 * type->epsilon * fmax(diagonal, larger_part(value));
 }
 
-/* A few columns at a time, so that their mirror images share cache lines. */
-bool find_asymmetry(const dense *A, const number_type *type, position *found)
+/* Finds an element that differs from the conjugate of its mirror image by more than the rounding of `type`.
+ * A few columns at a time, so that their mirror images share cache lines. */
+static bool find_asymmetry(const dense *A, const number_type *type, position *found)
 {
     enum { BAND = 32 };
     for (int64_t first = 0; first < A->cols; first += BAND) {

@@ -10,10 +10,8 @@ typedef struct {
     int64_t row, col;
 } position;
 
-/* Each gives whether it found one. */
+/* Gives whether it found one. */
 bool find_non_finite(const dense *A, position *found);
-/* An element that differs from the conjugate of its mirror image by more than the rounding of `type`. */
-bool find_asymmetry(const dense *A, const number_type *type, position *found);
 
 /* That tg_write can be expected to write path, and that it is none of the operands. */
 bool check_output(const char *path, const arguments *given);
