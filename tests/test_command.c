@@ -1,13 +1,12 @@
 /* The tegula command, run as a user runs it: from a shell, in a folder of files. */
-#include "support.h"
+#include "files.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ARRAY(field) "%%MatrixMarket matrix array " field " general\n"
-#define REAL ARRAY("real")
-#define COMPLEX ARRAY("complex")
+#define REAL ARRAY
+#define COMPLEX BANNER "array complex general\n"
 
 /* Most runs keep off the GPU, where starting takes seconds. */
 #define CPU_ONLY "export TEGULA_GPUS=0 CUDA_VISIBLE_DEVICES=; "
@@ -39,16 +38,6 @@ static const char *const files[][2] = {
     {"old.mtx", "old"},
 };
 
-static void fill_folder(const char *folder)
-{
-    for (int f = 0; f < COUNT(files); f++) {
-        FILE *file = fopen(scratch_text("%s/%s", folder, files[f][0]), "w");
-        ck_assert_ptr_nonnull(file);
-        bool written = fputs(files[f][1], file) >= 0;
-        ck_assert(fclose(file) == 0 && written);
-    }
-}
-
 static const char *path_in_variable(const char *name)
 {
     const char *path = getenv(name);
@@ -69,7 +58,8 @@ static program_result shell(const char *line)
 {
     describe("%s", line);
     const char *folder = scratch_folder(), *matrices = path_in_variable("TEGULA_TEST_MATRICES");
-    fill_folder(folder);
+    for (int f = 0; f < COUNT(files); f++)
+        save_in(folder, files[f][0], text_bytes(files[f][1]));
     const char *script = scratch_text("cd \"$1\" || exit 99; tegula() { \"$COMMAND\" \"$@\"; }; %s", line);
     return run_program(STRINGS("bash", "-c", script, "bash", folder),
                        STRINGS(scratch_text("COMMAND=%s", path_in_variable("TEGULA_TEST_COMMAND")),

@@ -1,3 +1,4 @@
+#include "files.h"
 #include "problems.h"
 
 #include <string.h>
@@ -130,7 +131,7 @@ START_TEST(latest_destination_gets_the_log)
 
     assert_ok(tg_set(NULL, "log_file", path));
     assert_status(tg_laset(context, 0, 0, (tg_matrix){0}), TG_INVALID_ARGUMENT);
-    assert_contains(run_program(STRINGS("cat", path), NULL).out, "tg_laset");
+    assert_contains(text_of_file(path), "tg_laset");
     ck_assert_str_eq(contents_of(file), in_file);
     ck_assert_uint_eq(heard.kinds, 0);
 }
@@ -170,7 +171,7 @@ START_TEST(variables_turn_the_log_on)
     CONTINUE_IN_FRESH_PROCESS(
         STRINGS("TEGULA_GPUS=0", "TEGULA_LOG_LEVEL=calls", scratch_text("TEGULA_LOG_FILE=%s/log", scratch_folder())));
     assert_solver_works();
-    assert_contains(run_program(STRINGS("cat", tg_get(NULL, "log_file")), NULL).out, "tg_potrs");
+    assert_contains(text_of_file(tg_get(NULL, "log_file")), "tg_potrs");
 }
 END_TEST
 
