@@ -9,27 +9,31 @@ language_cflags = -std=gnu11 -pthread
 strict_cflags = $(language_cflags) $(WARNING_CFLAGS)
 
 include_HEADERS = include/tegula.h
+if HAVE_MPI
+pkginclude_HEADERS = include/tegula/mpi.h
+endif
 lib_LTLIBRARIES = libtegula.la
 libtegula_la_SOURCES =
 libtegula_la_CFLAGS = $(strict_cflags) -fvisibility=hidden
 libtegula_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^(tg|TG)_' -Wl,--no-undefined
-libtegula_la_LIBADD = $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) -ldl -lm
+libtegula_la_LIBADD = $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include heuristics/sources.am
 include runtime/sources.am
+include runtime/grid/sources.am
 include codelets/sources.am
 include algorithms/sources.am
 include io/sources.am
 
 bin_PROGRAMS = tegula
 tegula_CFLAGS = $(strict_cflags)
-tegula_LDADD = libtegula.la $(BLAS_LIBS) -lm
+tegula_LDADD = libtegula.la $(MPI_LIBS) $(BLAS_LIBS) -lm
 include tools/tegula/sources.am
 
 # -no-install gives real executables rather than libtool's wrappers, which debuggers and profilers cannot load.
 noinst_PROGRAMS = tegula-bench
 tegula_bench_CFLAGS = $(strict_cflags)
 tegula_bench_LDFLAGS = -no-install
-tegula_bench_LDADD = libtegula.la $(BLAS_LIBS) $(CUDA_LIBS) -ldl -lm
+tegula_bench_LDADD = libtegula.la $(MPI_LIBS) $(SCALAPACK_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) -ldl -lm
 if HAVE_CUDA
 tegula_bench_LDADD += -lcurand
 endif
@@ -37,7 +41,7 @@ include tools/bench/sources.am
 
 tegula_tests_CFLAGS = $(language_cflags) -Wall $(CHECK_CFLAGS)
 tegula_tests_LDFLAGS = -no-install
-tegula_tests_LDADD = libtegula.la $(CHECK_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) -ldl -lm
+tegula_tests_LDADD = libtegula.la $(CHECK_LIBS) $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include tests/sources.am
 
 if HAVE_CHECK

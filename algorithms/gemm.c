@@ -2,11 +2,12 @@
 
 void gemm(call *c, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
-    for (int64_t j = 0; j < C.nt; j++) {
-        schedule_in_bulk(c, j);
-        for (int64_t k = 0; k < A.nt; k++)
+    for (int64_t k = 0; k < A.nt; k++) {
+        for (int64_t j = 0; j < C.nt; j++) {
+            schedule_in_bulk(c, k, j);
             for (int64_t i = 0; i < C.mt; i++)
                 task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), k == 0 ? beta : 1, tile(C, i, j));
+        }
     }
 }
 

@@ -54,16 +54,20 @@ static bool require_generator(call *c, const tg_generator *generator)
     return require_that(c, 1, generator, generator, "is NULL") &&
            require_that(c, 1, generator, generator->cpu || generator->gpu, "has neither a cpu nor a gpu function") &&
            require_that(c, 1, generator, generator->arg || generator->arg_size == 0, "has an arg_size but no arg") &&
-           (generator->cpu || has_gpu() ||
-            refuse(c, TG_UNSUPPORTED, 1, "generator", "has only a gpu function, and no GPU is in use")) &&
            require_input(c, "generator->by_row", generator->by_row) &&
            require_input(c, "generator->by_col", generator->by_col);
+}
+
+static bool require_worker_for(call *c, const tg_generator *generator)
+{
+    return generator->cpu || has_gpu(c) ||
+           refuse(c, TG_UNSUPPORTED, 1, "generator", "has only a gpu function, and no GPU is in use");
 }
 
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A)
 {
     call *c = call_begin(ctx, __func__);
-    if (require_generator(c, generator) && require(c, 2, A, OUTPUT | ANY_TYPE) &&
+    if (require_generator(c, generator) && require(c, 2, A, OUTPUT | ANY_TYPE) && require_worker_for(c, generator) &&
         require_rows(c, "generator->by_row", generator->by_row, A.rows) &&
         require_rows(c, "generator->by_col", generator->by_col, A.cols)) {
         tg_generator kept = *generator;

@@ -2,9 +2,9 @@
 
 void herk(call *c, double alpha, tiles A, double beta, tiles C)
 {
-    for (int64_t j = 0; j < C.nt; j++) {
-        schedule_in_bulk(c, j);
-        for (int64_t k = 0; k < A.nt; k++) {
+    for (int64_t k = 0; k < A.nt; k++) {
+        for (int64_t j = 0; j < C.nt; j++) {
+            schedule_in_bulk(c, k, j);
             task_herk(c, alpha, tile(A, j, k), k == 0 ? beta : 1, tile(C, j, j));
             for (int64_t i = j + 1; i < C.mt; i++)
                 task_gemm(c, alpha, tile(A, i, k), adjoint(tile(A, j, k)), k == 0 ? beta : 1, tile(C, i, j));
@@ -27,7 +27,7 @@ tg_status tg_herk(tg_context *ctx, double alpha, tg_matrix A, double beta, tg_ma
 {
     call *c = call_begin(ctx, __func__);
     if (require(c, 2, A, FULL) && require(c, 4, C, OUTPUT | SQUARE | TRIANGLE) &&
-        require_shape(c, 4, C, A.rows, A.rows))
+        require_shape(c, 4, C, A.rows, A.rows) && require_scalar(c, 1, alpha, C) && require_scalar(c, 3, beta, C))
         conform_and_update(c, alpha, view_of(A), beta, view_of(C));
     return call_end(c);
 }

@@ -19,7 +19,7 @@ static bool moves_bytes(const assignment *a)
 {
     const look from = a->source.seen;
     return a->source.type == a->target.type && !from.transposed && !from.conjugated && !from.unit &&
-           a->factor.re == 1 && a->factor.im == 0 && a->source.data != a->target.data;
+           !a->adds && a->factor.re == 1 && a->factor.im == 0 && a->source.data != a->target.data;
 }
 
 static void assign_column(const assignment *a, int64_t j, int64_t first_row, int64_t end_row)
@@ -87,8 +87,8 @@ static void submit(call *c, const codelet *named, assignment a, task_operand tar
 {
     const view B = target.tile;
     if (!is_empty(B))
-        task_submit(c,
-                    &(task){named, {target, source}, &a, sizeof a, work_on(ELEMENTWISE, B.type, B.rows, B.cols, 0), 0});
+        task_submit(c, &(task){named, {target, source}, &a, sizeof a, work_on(ELEMENTWISE, B.type, B.rows, B.cols, 0),
+                               .stays_with_output = true});
 }
 
 static number number_of(tg_scalar value)
@@ -101,6 +101,13 @@ void task_copy(call *c, view A, view B)
     static const codelet copy = {.name = "copy", .cpu = body, .gpu = GPU_BODY(body)};
     submit(c, &copy, (assignment){.source.seen = A.look, .factor = {1, 0}, .unit = {1, 0}},
            (task_operand){B, OVERWRITES}, (task_operand){A, is_empty(A) ? UNUSED : READS});
+}
+
+void task_add(call *c, view A, view B, bool is_hermitian)
+{
+    static const codelet add = {.name = "add", .cpu = body, .gpu = GPU_BODY(body)};
+    submit(c, &add, (assignment){.source.seen = A.look, .factor = {1, 0}, .real_diagonal = is_hermitian, .adds = true},
+           (task_operand){B, UPDATES}, (task_operand){A, READS});
 }
 
 void task_laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A)

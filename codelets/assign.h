@@ -1,4 +1,5 @@
-/* The one loop behind copy, laset and scale: each element of the target's band becomes the source's, times a factor. */
+/* The one loop behind copy, laset, scale and add: each element of the target's band becomes the source's, times a
+ * factor, or grows by that. */
 #ifndef CODELETS_ASSIGN_H
 #define CODELETS_ASSIGN_H
 
@@ -8,7 +9,7 @@ typedef struct {
     operand source, target; /* the target is neither transposed nor conjugated */
     number factor;
     number outside, unit; /* what the source holds outside its band, and on a unit diagonal */
-    bool real_diagonal;
+    bool real_diagonal, adds;
 } assignment;
 
 HOST_AND_GPU number times(number factor, number value)
@@ -26,6 +27,10 @@ HOST_AND_GPU void assign_element(const assignment *a, int64_t i, int64_t j)
         value = a->unit;
     else if (in_band(&a->source.seen, i, j))
         value = times(a->factor, load(&a->source, i, j));
+    if (a->adds) {
+        const number old = load_at(&a->target, j * a->target.ld + i);
+        value = make_number(old.re + value.re, old.im + value.im);
+    }
     if (a->real_diagonal && j - i == a->target.seen.diagonal)
         value.im = 0;
     store_at(&a->target, j * a->target.ld + i, value);

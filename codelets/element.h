@@ -68,4 +68,10 @@ HOST_AND_GPU number load(const operand *A, int64_t i, int64_t j)
     return A->seen.conjugated ? make_number(value.re, -value.im) : value;
 }
 
+HOST_AND_GPU void store(const operand *A, int64_t i, int64_t j, number value)
+{
+    store_at(A, A->seen.transposed ? i * A->ld + j : j * A->ld + i,
+             A->seen.conjugated ? make_number(value.re, -value.im) : value);
+}
+
 #endif

@@ -49,5 +49,5 @@ void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
                                &a,
                                sizeof a,
                                work_on(GEMM, C.type, C.rows, C.cols, A.cols),
-                               0});
+                               .addition = beta == 1 ? ADDS : NO_ADDITION});
 }

@@ -55,5 +55,5 @@ void task_herk(call *c, double alpha, view A, double beta, view C)
                            &a,
                            sizeof a,
                            work_on(HERK, C.type, C.rows, C.cols, A.cols),
-                           0});
+                           .addition = beta == 1 ? ADDS_HERMITIAN : NO_ADDITION});
 }

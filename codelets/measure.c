@@ -24,6 +24,5 @@ void task_measure(call *c, column_measure measure, view A, view totals)
                                {{A, READS}, {totals, UPDATES}},
                                &measure,
                                sizeof measure,
-                               work_on(ELEMENTWISE, A.type, A.rows, A.cols, 0),
-                               0});
+                               .work = work_on(ELEMENTWISE, A.type, A.rows, A.cols, 0)});
 }

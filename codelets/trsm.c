@@ -82,6 +82,5 @@ void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B)
                                {{A, READS}, {B, UPDATES}},
                                &a,
                                sizeof a,
-                               work_on(TRSM, B.type, A.rows, side == TG_LEFT ? B.cols : B.rows, 0),
-                               0});
+                               .work = work_on(TRSM, B.type, A.rows, side == TG_LEFT ? B.cols : B.rows, 0)});
 }

@@ -55,3 +55,21 @@ double transfer_time(double bytes, bool pinned)
 {
     return bytes / (pinned ? 46e9 : 7e9);
 }
+
+/* Through MPI, shared memory and a fast network are about alike. The latency is mostly that of waking threads. */
+grid_facts describe_grid(int rows, int cols, bool has_nccl)
+{
+    return (grid_facts){rows, cols, has_nccl ? 5e10 : 4e9, has_nccl ? 1e-4 : 4e-4};
+}
+
+int grid_ranks(const machine *m)
+{
+    return m->grid.rows > 0 ? m->grid.rows * m->grid.cols : 1;
+}
+
+double redistribution_time(const machine *m, double bytes)
+{
+    const processor *fastest = &m->processors[m->processors[ON_GPU].count > 0 ? ON_GPU : ON_CORE];
+    const double copy = 2 * bytes / fastest->bandwidth / (fastest->count > 0 ? fastest->count : 1);
+    return grid_ranks(m) == 1 ? copy : 3 * copy + bytes / m->grid.bandwidth;
+}

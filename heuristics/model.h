@@ -18,9 +18,15 @@ typedef struct {
 } processor;
 
 typedef struct {
-    processor processors[PROCESSOR_KINDS];
+    int rows, cols;
+    double bandwidth, latency; /* between two ranks */
+} grid_facts;
+
+typedef struct {
+    processor processors[PROCESSOR_KINDS]; /* of one rank */
     int streams;        /* on each GPU */
     int64_t gpu_memory; /* what each GPU offers for tiles that do not live there */
+    grid_facts grid;
 } machine;
 
 typedef struct {
@@ -30,7 +36,11 @@ typedef struct {
 
 processor describe_cores(int count);
 processor describe_gpus(int count, gpu_facts facts);
+grid_facts describe_grid(int rows, int cols, bool has_nccl);
+int grid_ranks(const machine *m);
 double transfer_time(double bytes, bool pinned);
+/* For each rank to copy so many bytes into other tiles. */
+double redistribution_time(const machine *m, double bytes);
 
 typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF } work_kind;
 
@@ -57,12 +67,16 @@ typedef struct {
     double transfer_time; /* to bring the operands from the host */
     int64_t current_tile; /* of the largest operand, or 0 */
     double retiling_time;
+    int64_t block; /* of an operand on a grid, which tiles must divide to work in place; or 0 */
+    double regrouping_time;
 } problem;
 
 /* StarPU counts the elements of a tile in 32 bits. */
 enum { LARGEST_TILE = 65535 };
 
 double call_time(const machine *m, const problem *p, int64_t tile);
+/* Less than twice `wanted`, and at most LARGEST_TILE. */
+int64_t divisor_near(int64_t number, int64_t wanted);
 int64_t best_tile(const machine *m, const problem *p);
 
 #endif

@@ -4,6 +4,11 @@
 #include <math.h>
 
 static const double SUBMISSION_TIME = 4e-6;
+/* On a grid: what a task of another rank costs, beside submitting one, and what a message costs, beside its bytes. */
+static const double WALK_SHARE = 0.1, MESSAGE_TIME = 3e-5;
+
+/* So that memory is shared out evenly, a large matrix has this many tiles for each row and column of its grid. */
+enum { LEAST_TILES_A_RANK = 4, SMALL_TILE = 512 };
 
 typedef struct {
     double tasks, busy, path, steps;
@@ -67,9 +72,35 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile)
     return graph;
 }
 
-static double time_on(const processor *p, work w, int64_t tile, double transfer)
+/* The part of a row or column of tiles that the busiest of `ranks` gets. In a triangle, the last tiles count most. */
+static double busiest_share(double tiles, int ranks, bool is_triangle)
 {
-    const graph_estimate graph = estimate_graph(p, w, tile);
+    return is_triangle ? fmin(1, (1 + 0.6 * (ranks - 1) / tiles) / fmin(ranks, tiles)) : ceil(tiles / ranks) / tiles;
+}
+
+/* The busiest rank's work, and the hops between ranks on the critical path. Returns the time of that rank's transfers. */
+static double spread_over_grid(graph_estimate *graph, const machine *m, work w, int64_t tile)
+{
+    const grid_facts grid = m->grid;
+    const bool is_triangle = w.kind == POTRF || w.kind == HERK;
+    const double down = tile_count(w.m, tile), across = tile_count(w.n, tile);
+    const double depth = w.kind == TRSM || w.kind == POTRF ? down : tile_count(w.k, tile);
+    /* With a thin result, the work is spread like the large operand. */
+    const double wide = across <= 2 ? fmax(across, depth) : across, tall = down <= 2 ? fmax(down, depth) : down;
+    const double share = busiest_share(tall, grid.rows, is_triangle) * busiest_share(wide, grid.cols, is_triangle);
+    const double hop = grid.latency + work_bytes(tile_work(w, ELEMENTWISE, tile)) / 2 / grid.bandwidth;
+    const double moved = depth * (down * (grid.cols - 1) + across * (grid.rows - 1)) / (w.kind == GEMM ? 1 : 2);
+    graph->busy *= share;
+    graph->tasks *= share + WALK_SHARE;
+    graph->path += hop * (w.kind == TRSM || w.kind == POTRF ? 2 * (down - 1) : 1);
+    return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
+}
+
+static double time_on(const machine *m, const processor *p, work w, int64_t tile, double transfer)
+{
+    graph_estimate graph = estimate_graph(p, w, tile);
+    if (grid_ranks(m) > 1)
+        transfer += spread_over_grid(&graph, m, w, tile);
     /* A greedy schedule ends between the larger of the two bounds and their sum. */
     const double spread = graph.busy / p->count, waiting = graph.steps > 1 ? 0.6 : 0;
     const double compute = fmax(spread, graph.path) + waiting * fmin(spread, graph.path);
@@ -83,7 +114,7 @@ double call_time(const machine *m, const problem *p, int64_t tile)
     const processor *gpus = &m->processors[ON_GPU];
     const work largest = tile_work(p->work, p->work.kind == POTRF && tile < p->work.m ? GEMM : p->work.kind, tile);
     const bool gpu_usable = gpus->count > 0 && (p->resident || fits_on_gpu(m, work_bytes(largest)));
-    const double on_gpus = gpu_usable ? time_on(gpus, p->work, tile, 2 * p->transfer_time) : HUGE_VAL;
+    const double on_gpus = gpu_usable ? time_on(m, gpus, p->work, tile, 2 * p->transfer_time) : HUGE_VAL;
 
     /* With no cores of their own, tasks that fit no GPU run on the threads that drive the streams. */
     processor cores = m->processors[ON_CORE];
@@ -91,29 +122,46 @@ double call_time(const machine *m, const problem *p, int64_t tile)
         return on_gpus;
     if (cores.count == 0)
         cores.count = 1;
-    return fmin(on_gpus, time_on(&cores, p->work, tile, 0));
+    return fmin(on_gpus, time_on(m, &cores, p->work, tile, 0));
 }
 
 static double time_with_retiling(const machine *m, const problem *p, int64_t tile)
 {
     /* The margin keeps calls that differ a little in what they want from cutting a matrix anew in turns. */
-    const double time = call_time(m, p, tile), margin = 1.1;
+    const double time = call_time(m, p, tile) + (p->block % tile == 0 ? 0 : p->regrouping_time), margin = 1.1;
     return p->current_tile && tile != p->current_tile ? margin * time + p->retiling_time : time;
+}
+
+int64_t divisor_near(int64_t number, int64_t wanted)
+{
+    int64_t divisor = number / (number > wanted ? number / wanted : 1);
+    while (number % divisor != 0 || divisor > LARGEST_TILE)
+        divisor--;
+    return divisor;
+}
+
+static int64_t largest_tile_on_grid(const machine *m, int64_t whole)
+{
+    const int longer_side = m->grid.rows > m->grid.cols ? m->grid.rows : m->grid.cols;
+    return (int64_t)fmax(SMALL_TILE, fmin(ceil((double)whole / LEAST_TILES_A_RANK / longer_side), LARGEST_TILE));
 }
 
 int64_t best_tile(const machine *m, const problem *p)
 {
     const int64_t whole = (int64_t)fmax(1, fmax((double)p->work.m, fmax((double)p->work.n, (double)p->work.k)));
-    const int64_t candidates[] = {
-        p->current_tile, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
+    const int64_t largest = grid_ranks(m) > 1 ? largest_tile_on_grid(m, whole) : INT64_MAX;
+    const int64_t usual[] = {p->current_tile, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
     int64_t best = p->current_tile >= whole ? p->current_tile : whole <= LARGEST_TILE ? whole : 32768;
+    best = whole <= largest || best < largest ? best : largest;
     double best_time = time_with_retiling(m, p, best);
-    for (unsigned i = 0; i < sizeof candidates / sizeof *candidates; i++) {
-        if (candidates[i] == 0 || candidates[i] >= whole)
+    for (unsigned i = 0; i < 2 * sizeof usual / sizeof *usual; i++) {
+        const int64_t near = usual[i / 2];
+        if (near == 0 || near >= whole || near > largest || (i % 2 && !p->block))
             continue;
-        const double time = time_with_retiling(m, p, candidates[i]);
+        const int64_t candidate = i % 2 ? divisor_near(p->block, near) : near;
+        const double time = time_with_retiling(m, p, candidate);
         if (time < best_time) {
-            best = candidates[i];
+            best = candidate;
             best_time = time;
         }
     }

@@ -64,7 +64,7 @@ tg_status tg_after_stream(tg_context *ctx, void *stream);
 /* Waits for every call made on ctx; returns the first failure that no call has reported yet. Moves no data. */
 tg_status tg_wait(tg_context *ctx);
 /* Waits for everything, callbacks included, and stops the workers. The next call starts them again.
- * Matrices, contexts and failures outlive it. */
+ * Matrices, contexts and failures outlive it. While a grid is alive it only waits. */
 tg_status tg_finalize(void);
 
 /* ---- What there is, and what ran. The library owns these structs, and may add members at their ends. ---- */
@@ -85,14 +85,14 @@ typedef struct {
     int64_t memory; /* bytes that Tegula may use there */
 } tg_device_info;
 
-typedef enum { TG_TASKS_ON_CPU, TG_TASKS_ON_GPU } tg_counter;
+typedef enum { TG_TASKS_ON_CPU, TG_TASKS_ON_GPU, TG_BYTES_SENT_BY_MPI, TG_BYTES_SENT_BY_NCCL } tg_counter;
 
 /* Each gives NULL past the last. Components are Tegula and the libraries that it runs on. */
 const tg_option_info *tg_option(int index);
 const tg_component_info *tg_component(int index);
 /* Starts the workers. Device 0 is the host, and the GPUs in use follow. *device lasts until tg_finalize. */
 tg_status tg_device(int index, const tg_device_info **device);
-/* A running total over the finished tasks of ctx. */
+/* A running total over the finished tasks and transfers of ctx, in this process. */
 int64_t tg_count(tg_context *ctx, tg_counter counter);
 
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
@@ -133,9 +133,9 @@ typedef struct {
 
 typedef enum { TG_DENSE } tg_format;
 
-/* Zeros, in tiles that live wherever they are used. */
+/* Zeros, in tiles that live wherever they are used; on the grid of ctx, if it carries one (see tegula/mpi.h). */
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols);
-/* The same, cut as `like` is if calls have cut that into tiles. */
+/* The same, on the grid of `like` or on none, and cut as it is if calls have cut that into tiles. */
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
 /* Works in place on the caller's column-major memory, host or device. All of it is Tegula's from a call that
  * uses it until tg_sync. Two wraps of the same memory are not ordered: take views of one. */

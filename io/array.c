@@ -41,13 +41,3 @@ tg_status array_allocate(host_array *array, const char *routine, const char *pla
                       bytes / 1e9, array->rows, array->cols);
     return TG_OK;
 }
-
-tg_status array_wrap(tg_context *ctx, const host_array *array, tg_matrix *A)
-{
-    int64_t inner = array->row_major ? array->cols : array->rows;
-    int64_t outer = array->row_major ? array->rows : array->cols;
-    tg_status status = tg_wrap(ctx, A, array->type, inner, outer, array->data, max64(inner, 1));
-    if (!status && array->row_major)
-        *A = tg_transpose(*A);
-    return status;
-}

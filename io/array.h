@@ -18,6 +18,5 @@ size_t array_length(const host_array *array);
 
 /* Fills data with zeros, which the caller frees. A failure is reported as routine's, at `place`. */
 tg_status array_allocate(host_array *array, const char *routine, const char *place);
-tg_status array_wrap(tg_context *ctx, const host_array *array, tg_matrix *A);
 
 #endif

@@ -1,9 +1,13 @@
 /* tg_read: tells a file's format by its content. */
 #include "io/c_locale.h"
+#include "io/grid.h"
 #include "io/market.h"
 #include "io/npy.h"
+#include "runtime/context.h"
 
 #include <stdlib.h>
+
+static const char routine[] = "tg_read";
 
 static const struct {
     const char *magic, *advice;
@@ -30,7 +34,7 @@ static bool read_any_format(input_file *in, host_array *array)
 static tg_status read_array(const char *path, host_array *array)
 {
     locale_t previous;
-    tg_status status = enter_c_locale("tg_read", &previous);
+    tg_status status = enter_c_locale(routine, &previous);
     if (status)
         return status;
     input_file in;
@@ -41,27 +45,51 @@ static tg_status read_array(const char *path, host_array *array)
     return in.status;
 }
 
-tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path)
+static tg_status check_arguments(const tg_matrix *A, tg_format format, const char *path)
 {
     if (!A)
-        return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (A) is NULL");
+        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (A) is NULL");
     if (format != TG_DENSE)
-        return report(TG_INVALID_ARGUMENT, -2, __func__, "argument 2 (format) is %d, not TG_DENSE", (int)format);
+        return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (format) is %d, not TG_DENSE", (int)format);
     if (!path || !*path)
-        return report(TG_INVALID_ARGUMENT, -3, __func__, "argument 3 (path) is %s", path ? "empty" : "NULL");
-
-    host_array array = {0};
-    tg_matrix wrapped = {0};
-    tg_status status = read_array(path, &array);
-    if (!status)
-        status = array_wrap(ctx, &array, &wrapped);
-    if (!status)
-        status = tg_adopt(wrapped, free, array.data);
-    if (status) {
-        tg_free(&wrapped);
-        free(array.data);
-        return status;
-    }
-    *A = wrapped;
+        return report(TG_INVALID_ARGUMENT, -3, routine, "argument 3 (path) is %s", path ? "empty" : "NULL");
     return TG_OK;
+}
+
+/* Replaces *A, which lies on one rank, by a matrix on the grid of ctx. */
+static tg_status scatter(tg_context *ctx, tg_matrix *A)
+{
+    tg_matrix spread = {0};
+    tg_status status = tg_create(ctx, &spread, tg_type_of(*A), A->rows, A->cols);
+    if (!status)
+        status = tg_copy(ctx, *A, spread);
+    tg_free(A);
+    if (status)
+        tg_free(&spread);
+    *A = spread;
+    return status;
+}
+
+tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path)
+{
+    tg_grid *grid = context_grid(ctx);
+    host_array array = {0};
+    tg_matrix read = {0};
+    tg_status status = check_arguments(A, format, path);
+    if (!status && handles_files(grid))
+        status = read_array(path, &array);
+    status = share_outcome(grid, routine, status, &array);
+    if (!status)
+        status = array_wrap(ctx, grid, &array, &read);
+    const bool is_adopted = !status && !(status = tg_adopt(read, free, array.data));
+    status = share_outcome(read.storage ? grid : NULL, routine, status, &array);
+    if (!status && grid)
+        status = scatter(ctx, &read);
+    if (status)
+        tg_free(&read);
+    else if (A)
+        *A = read;
+    if (!is_adopted)
+        free(array.data);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* tg_write: tells a file's format by its extension. */
 #include "io/c_locale.h"
+#include "io/grid.h"
 #include "io/market.h"
 #include "io/npy.h"
 #include "io/output.h"
@@ -31,10 +32,10 @@ static tg_status check_matrix(tg_matrix A)
     return status;
 }
 
-static tg_status copy_to_array(tg_context *ctx, tg_matrix A, const host_array *array)
+static tg_status copy_to_array(tg_context *ctx, tg_grid *grid, tg_matrix A, const host_array *array)
 {
     tg_matrix copy;
-    tg_status status = array_wrap(ctx, array, &copy);
+    tg_status status = array_wrap(ctx, grid, array, &copy);
     if (status)
         return status;
     status = tg_copy(ctx, A, copy);
@@ -44,37 +45,44 @@ static tg_status copy_to_array(tg_context *ctx, tg_matrix A, const host_array *a
     return status;
 }
 
-static tg_status write_array(const char *path, array_writer *writer, const host_array *array)
+static tg_status write_array(const char *path, const host_array *array)
 {
     locale_t previous;
     tg_status status = enter_c_locale(routine, &previous);
     if (status)
         return status;
-    int error = output_write(path, writer, array);
+    int error = output_write(path, writer_for(path), array);
     if (error)
         status = report(TG_FILE_ERROR, 0, routine, "%s: cannot write it: %s", path, strerror(error));
     leave_c_locale(previous);
     return status;
 }
 
-tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
+static tg_status check_path(const char *path)
 {
     if (!path)
         return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (path) is NULL");
-    array_writer *writer = writer_for(path);
-    if (!writer)
+    if (!writer_for(path))
         return report(TG_INVALID_ARGUMENT, -2, routine,
                       "argument 2 (path) must end in .mtx (Matrix Market) or .npy (NumPy), but is '%s'", path);
-    tg_status status = check_matrix(A);
+    return TG_OK;
+}
+
+tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
+{
+    tg_grid *grid = grid_under(A);
+    host_array array = {.type = tg_type_of(A), .rows = A.rows, .cols = A.cols};
+    tg_status status = share_outcome(grid, routine, check_path(path), &array);
+    if (!status)
+        status = check_matrix(A);
     if (status)
         return status;
 
-    host_array array = {.type = tg_type_of(A), .rows = A.rows, .cols = A.cols};
-    status = array_allocate(&array, routine, path);
+    status = share_outcome(grid, routine, handles_files(grid) ? array_allocate(&array, routine, path) : TG_OK, &array);
     if (!status)
-        status = copy_to_array(ctx, A, &array);
+        status = copy_to_array(ctx, grid, A, &array);
     if (!status)
-        status = write_array(path, writer, &array);
+        status = share_outcome(grid, routine, handles_files(grid) ? write_array(path, &array) : TG_OK, &array);
     free(array.data);
     return status;
 }

@@ -44,6 +44,19 @@ TG_SYSTEM_INCLUDES([MPI_CFLAGS])
 TG_RUN_PATHS([MPI_LIBS])
 AM_CONDITIONAL([HAVE_MPI], [test $tg_have_mpi = yes])])
 
+AC_DEFUN([TG_SCALAPACK],
+[TG_OPTIONAL([scalapack], [ScaLAPACK, the benchmark's peer on a grid])
+AC_ARG_VAR([SCALAPACK_LIBS], [linker flags for ScaLAPACK (default: -lscalapack-openmpi)])
+: "${SCALAPACK_LIBS:=-lscalapack-openmpi}"
+AS_IF([test "$with_scalapack" = no], [TG_ABSENT([scalapack], [switched off])],
+      [test $tg_have_mpi = no], [TG_ABSENT([scalapack], [it needs MPI])],
+      [TG_TRY_LINK([ScaLAPACK], [], [$SCALAPACK_LIBS], [void pdpotrf_(void);], [pdpotrf_();],
+          [TG_FOUND([scalapack], [$SCALAPACK_LIBS])],
+          [TG_ABSENT([scalapack], [it was not found (set SCALAPACK_LIBS)])])])
+AS_IF([test $tg_have_scalapack = yes], [AC_DEFINE([HAVE_SCALAPACK], [1], [ScaLAPACK is present.])], [SCALAPACK_LIBS=])
+TG_RUN_PATHS([SCALAPACK_LIBS])
+AM_CONDITIONAL([HAVE_SCALAPACK], [test $tg_have_scalapack = yes])])
+
 AC_DEFUN([TG_CHECK],
 [TG_OPTIONAL([check], [Check and the tests])
 AS_IF([test "$with_check" = no],

@@ -3,6 +3,7 @@
 #include "runtime/conform.h"
 #include "runtime/context.h"
 #include "runtime/gate.h"
+#include "runtime/grid/grid.h"
 #include "runtime/library.h"
 #include "runtime/log.h"
 #include "runtime/memory.h"
@@ -13,8 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* There is one at a time. */
-static call current;
+static _Thread_local call current;
 
 static call *begin(tg_context *ctx, const char *routine)
 {
@@ -31,6 +31,16 @@ call *call_begin_internal(const char *routine)
     return begin(NULL, routine);
 }
 
+call *call_begin_refused(const char *routine, tg_status status)
+{
+    call *c = begin(NULL, routine);
+    if (status) {
+        c->refusal = status;
+        c->stopped = true;
+    }
+    return c;
+}
+
 call *call_begin(tg_context *ctx, const char *routine)
 {
     wait_for_room();
@@ -39,7 +49,7 @@ call *call_begin(tg_context *ctx, const char *routine)
         call_out_of_memory(c);
     if (!c->stopped) {
         c->refusal = library_start(routine);
-        c->stopped = c->refusal != TG_OK;
+        c->stopped = c->stopped_alone = c->refusal != TG_OK;
     }
     return c;
 }
@@ -62,32 +72,77 @@ bool call_stop(call *c, tg_status status, int64_t info, const char *reason, ...)
 
 bool call_out_of_memory(call *c)
 {
+    c->stopped_alone |= !c->stopped;
     return call_stop(c, TG_OUT_OF_MEMORY, 0, "the host is out of memory");
+}
+
+void call_fail_here(call *c, tg_status status, const char *reason)
+{
+    if (c->is_routed)
+        record_fail(c->record, status, 0, reason);
+    else
+        call_stop(c, status, 0, "%s", reason);
+}
+
+void call_note(call *c, const char *name, tg_scalar value)
+{
+    if (c->note_count < MOST_NOTES)
+        c->notes[c->note_count++] = (note){name, value};
+}
+
+const machine *call_machine(const call *c)
+{
+    return c->grid ? &grid_terms_of(c->grid)->machine : workers_machine();
+}
+
+int64_t call_memory_left(const call *c)
+{
+    return c->grid ? grid_terms_of(c->grid)->memory_left : host_memory_left();
 }
 
 void call_queue_gate(call *c, gate **g, void *stream, int device)
 {
     const char *reason = NULL;
     const tg_status status = gate_extend(g, stream, device, &reason);
-    if (status)
+    if (status && c->is_routed)
+        call_fail_here(c, status, reason);
+    else if (status)
         call_stop(c, status, 0, "cannot follow the stream: %s", reason);
 }
 
-use *call_use(call *c, view A, access_mode mode)
+bool call_is_gated(const call *c)
+{
+    bool is_gated = c->ctx && gate_is_closed(c->ctx->gate);
+    for (int i = 0; i < c->use_count; i++)
+        is_gated |= gate_is_closed(c->uses[i].view.storage->gate);
+    return is_gated;
+}
+
+/* Every algorithm comes through here before its first task. */
+static bool may_submit(call *c)
+{
+    if (c->grid && !c->is_routed) {
+        grid_check_call(c);
+        if (!c->stopped)
+            grid_begin_routing(c);
+    }
+    return !c->stopped;
+}
+
+void call_use(call *c, view A, access_mode mode)
 {
     storage *s = A.storage;
-    if (c->stopped)
-        return NULL;
+    if (!may_submit(c))
+        return;
     if (c->use_count == MOST_ARGUMENTS) {
         call_stop(c, TG_UNSUPPORTED, 0, "it has too many operands");
-        return NULL;
+        return;
     }
     if (s->place.gpu != NO_GPU && !s->in_use) {
         call_queue_gate(c, &s->gate, NULL, s->place.gpu);
         s->in_use = !c->stopped;
     }
-    c->uses[c->use_count] = (use){.view = A, .mode = mode};
-    return &c->uses[c->use_count++];
+    c->uses[c->use_count++] = (use){.view = A, .mode = mode};
 }
 
 void call_measure_gpu_memory(call *c)
@@ -97,46 +152,67 @@ void call_measure_gpu_memory(call *c)
     c->knows_gpu_memory = true;
 }
 
-view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
+view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb)
 {
     const view nothing = {.type = type, .rows = rows, .cols = cols, .look = plain_look()};
-    c->temporary_bytes += view_bytes(nothing);
-    if (c->temporary_bytes > (double)host_memory_left())
+    const distribution layout = grid ? grid_distribution(grid) : (distribution){0};
+    const double bytes = view_bytes(nothing) / (grid ? layout.rows.count * layout.cols.count : 1);
+    /* What one rank of a grid needs for itself must not make it refuse alone. */
+    if (grid || !c->grid)
+        c->temporary_bytes += bytes;
+    if (c->temporary_bytes > (double)call_memory_left(c))
         call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", c->temporary_bytes / 1e9,
-                  (double)host_memory_left() / 1e9);
-    storage *s = c->stopped ? NULL : storage_create(type, rows, cols);
+                  (double)call_memory_left(c) / 1e9);
+    storage *s = may_submit(c) ? storage_create(type, rows, cols) : NULL;
     if (!s) {
         call_out_of_memory(c);
         return nothing;
     }
     call_measure_gpu_memory(c);
-    record_hold_memory(c->record, (int64_t)view_bytes(nothing));
+    record_hold_memory(c->record, (int64_t)bytes);
     s->is_temporary = true;
+    s->layout = layout;
     s->next_temporary = c->temporaries;
     c->temporaries = s;
-    if (!tiling_create(&s->tiling, rows, cols, max64(nb, 1)))
-        call_out_of_memory(c);
+    cut_unused(c, s, max64(nb, 1));
     return whole(s);
+}
+
+view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
+{
+    return temporary_on(c, c->grid, type, rows, cols, nb);
 }
 
 const void *call_keep(call *c, const void *data, size_t size)
 {
-    c->record->kept = malloc(size);
+    if (size > (uint64_t)call_memory_left(c))
+        call_stop(c, TG_OUT_OF_MEMORY, 0, "the host is out of memory");
+    c->record->kept = c->stopped ? NULL : malloc(size);
     if (!c->record->kept)
         call_out_of_memory(c);
     return c->record->kept ? memcpy(c->record->kept, data, size) : NULL;
 }
 
-void schedule_in_bulk(call *c, int64_t due)
+/* On a grid a step's tasks hold other ranks' tiles, and later steps wait for that memory. So none is put off for long. */
+static void set_priority(call *c, int64_t step, int64_t due)
 {
-    c->priority = -(int)min64(due, 1 << 20);
-    c->urgent = false;
+    if (c->is_routed && step != c->step)
+        grid_end_round(c);
+    c->step = step;
+    const int64_t delay = c->is_routed ? min64(2 * due, 2 * (step + LOOKAHEAD) + 1) : due;
+    c->precedence.priority = -(int)min64(delay, 1 << 20);
+}
+
+void schedule_in_bulk(call *c, int64_t step, int64_t due)
+{
+    set_priority(c, step, c->is_routed ? step + LOOKAHEAD : due);
+    c->precedence.urgent = false;
 }
 
 void schedule(call *c, int64_t step, int64_t due)
 {
-    schedule_in_bulk(c, due);
-    c->urgent = due <= step + 1;
+    set_priority(c, step, due);
+    c->precedence.urgent = due <= step + 1;
 }
 
 static void log_call(const call *c)
@@ -167,14 +243,16 @@ static void pass_on_failures(call *c)
 
 tg_status call_end(call *c)
 {
+    if (c->grid && c->ctx)
+        grid_check_call(c);
     copy_back_stand_ins(c);
+    if (c->is_routed)
+        grid_end_routing(c);
+    if (c->grid && c->ctx && c->stopped_alone)
+        grid_abandon(c);
     log_call(c);
     pass_on_failures(c);
-    while (c->temporaries) {
-        storage *s = c->temporaries;
-        c->temporaries = s->next_temporary;
-        storage_destroy(s);
-    }
+    storage_destroy_list(&c->temporaries);
     const tg_status status = c->refusal;
     if (c->record)
         record_step(c->record);

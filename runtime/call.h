@@ -3,12 +3,18 @@
 #ifndef RUNTIME_CALL_H
 #define RUNTIME_CALL_H
 
+#include "heuristics/model.h"
 #include "runtime/error.h"
 #include "runtime/gate.h"
+#include "runtime/grid/layout.h"
+#include "runtime/latch.h"
 #include "runtime/record.h"
 #include "runtime/view.h"
 
-enum { MOST_ARGUMENTS = 8 };
+enum { MOST_ARGUMENTS = 8, MOST_NOTES = 12 };
+
+/* On a grid, how many steps a task may be put off. */
+enum { LOOKAHEAD = 2 };
 
 typedef enum { UNUSED, READS, OVERWRITES, UPDATES = READS | OVERWRITES } access_mode;
 
@@ -30,6 +36,16 @@ typedef struct {
     const char *name;
 } matrix_argument;
 
+typedef struct {
+    const char *name;
+    tg_scalar value;
+} note;
+
+typedef struct {
+    int priority;
+    bool urgent;
+} precedence;
+
 typedef struct call {
     const char *routine;
     tg_context *ctx;
@@ -37,41 +53,61 @@ typedef struct call {
     tg_status refusal;
     bool stopped, has_written, knows_gpu_memory;
     bool stays_on_gpu; /* an argument lives on one */
-    int priority;
-    bool urgent;
+    precedence precedence;
+    int64_t step;
 
     matrix_argument arguments[MOST_ARGUMENTS];
     use uses[MOST_ARGUMENTS];
-    int argument_count, use_count;
+    note notes[MOST_NOTES];
+    int argument_count, use_count, note_count;
     storage *temporaries;
     double temporary_bytes;
+
+    tg_grid *grid;      /* of the first matrix */
+    bool stopped_alone; /* for a reason that the other ranks may not have */
+    bool is_checked, is_routed;
+    bool stays_on_host; /* it works by element on wrapped host memory */
+    latch *batch, *earlier_batch;
+    struct pending_sum *sums;
 } call;
 
 /* Starts the workers if need be. Never NULL. */
 call *call_begin(tg_context *ctx, const char *routine);
 /* For the library's own work: outside any context's pipeline, and without starting the workers. */
 call *call_begin_internal(const char *routine);
+/* The same, for a call that has failed already with the thread's last error, unless status is TG_OK. */
+call *call_begin_refused(const char *routine, tg_status status);
 tg_status call_end(call *c);
 
 /* Refuses the call or, once it has submitted a write, makes it fail like a task. Returns false. */
 bool call_stop(call *c, tg_status status, int64_t info, const char *reason, ...) PRINTF_LIKE(4);
 bool call_out_of_memory(call *c);
+/* For what goes wrong on this rank alone. A call on a grid goes on, to keep in step, and fails on all at its end.
+ * reason must be a static string. */
+void call_fail_here(call *c, tg_status status, const char *reason);
+/* An argument other than a matrix, on which the ranks of a grid must agree. */
+void call_note(call *c, const char *name, tg_scalar value);
+/* What a plan may count on. On a grid, it is the same on every rank. */
+const machine *call_machine(const call *c);
+int64_t call_memory_left(const call *c);
 
-/* Says that the call reads or writes a view of the application's, whose failure it then inherits or replaces.
- * NULL once the call has stopped. */
-use *call_use(call *c, view A, access_mode mode);
+/* Says that the call reads or writes a view of the application's, whose failure it then inherits or replaces. */
+void call_use(call *c, view A, access_mode mode);
 void call_queue_gate(call *c, gate **g, void *stream, int device);
+/* Whether its tasks wait for one of the application's streams. */
+bool call_is_gated(const call *c);
 /* Before tiles are sent to a GPU: StarPU would wait for ever for memory that the application has taken. */
 void call_measure_gpu_memory(call *c);
-/* Zeros, in tiles of size nb, that last until the call's tasks are done. */
+/* Zeros, in tiles of size nb and on the call's grid, that last until the call's tasks are done. */
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
+view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* A copy that lasts as long. Once in a call. */
 const void *call_keep(call *c, const void *data, size_t size);
 
 /* The tasks that follow belong to `step` of an algorithm, and write what step `due` needs. The sooner they are due,
- * the earlier they run: that is the lookahead. */
+ * the earlier they run: that is the lookahead. On a grid, a rank gets another's tile once in a step. */
 void schedule(call *c, int64_t step, int64_t due);
 /* The same, for tasks that lie on no critical path. */
-void schedule_in_bulk(call *c, int64_t due);
+void schedule_in_bulk(call *c, int64_t step, int64_t due);
 
 #endif

@@ -3,7 +3,6 @@
 #include "runtime/record.h"
 #include "runtime/thread.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 struct callback {
@@ -11,49 +10,31 @@ struct callback {
     void (*release)(void *arg);
     void *arg;
     record *outcome;
-    callback *next;
+    queue_link link;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t arrival = PTHREAD_COND_INITIALIZER;
-static callback *first, **end_of_queue = &first;
+static work_queue queue;
 static _Atomic int64_t pending;
 static _Thread_local bool is_callback_thread;
 
-static callback *take_next(void)
+static void run_callback(void *unused, queue_link *link)
 {
-    pthread_mutex_lock(&lock);
-    while (!first)
-        pthread_cond_wait(&arrival, &lock);
-    callback *next = first;
-    first = next->next;
-    if (!first)
-        end_of_queue = &first;
-    pthread_mutex_unlock(&lock);
-    return next;
-}
-
-static void *run_callbacks(void *unused)
-{
+    (void)unused;
+    callback *next = OWNER_OF(link, callback, link);
     is_callback_thread = true;
-    for (;;) {
-        callback *next = take_next();
-        if (next->done)
-            next->done(record_report(next->outcome), next->arg);
-        else
-            next->release(next->arg);
-        record_release(next->outcome);
-        free(next);
-        pending--;
-        progress_announce();
-    }
-    return unused;
+    if (next->done)
+        next->done(record_report(next->outcome), next->arg);
+    else
+        next->release(next->arg);
+    record_release(next->outcome);
+    free(next);
+    pending--;
+    progress_announce();
 }
 
 callback *callback_create(void (*done)(tg_status status, void *arg), void (*release)(void *arg), void *arg)
 {
-    static bool started;
-    callback *created = start_thread_once(&started, "tegula-callback", run_callbacks) ? malloc(sizeof *created) : NULL;
+    callback *created = work_queue_start(&queue, "tegula-callback", run_callback, NULL) ? malloc(sizeof *created) : NULL;
     if (created)
         *created = (callback){.done = done, .release = release, .arg = arg};
     return created;
@@ -63,11 +44,7 @@ void callback_queue(callback *queued, record *outcome)
 {
     queued->outcome = outcome;
     pending++;
-    pthread_mutex_lock(&lock);
-    *end_of_queue = queued;
-    end_of_queue = &queued->next;
-    pthread_cond_signal(&arrival);
-    pthread_mutex_unlock(&lock);
+    work_queue_add(&queue, &queued->link);
 }
 
 bool callbacks_are_pending(void)

@@ -3,10 +3,14 @@
 #define RUNTIME_CODELET_HOOKS_H
 
 #include "runtime/call.h"
+#include "runtime/spacing.h"
 
 /* Tiles are born as zeros, and conforming copies them. */
 void task_laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);
 void task_copy(call *c, view A, view B);
+/* On a grid, small blocks are regrouped into tiles, and the ranks' partial sums are added up: B += A. */
+void task_regroup(call *c, regrouping how, view A, view B);
+void task_add(call *c, view A, view B, bool is_hermitian);
 
 /* On each GPU worker's own thread. Returns why it failed, or NULL. */
 const char *codelets_open_worker(int worker);

@@ -8,10 +8,17 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 #endif
+#ifdef HAVE_MPI
+#include <mpi.h>
+#include <string.h>
+#endif
+#ifdef HAVE_NCCL
+#include <nccl.h>
+#endif
 
 extern char *openblas_get_config(void) __attribute__((weak));
 
-enum { MOST_COMPONENTS = 8 };
+enum { MOST_COMPONENTS = 9 };
 
 static tg_component_info components[MOST_COMPONENTS];
 static char versions[MOST_COMPONENTS][40];
@@ -43,6 +50,16 @@ static void list_components(void)
     cusolverGetProperty(MINOR_VERSION, &minor);
     cusolverGetProperty(PATCH_LEVEL, &patch);
     add("cuSOLVER", major, minor, patch);
+#endif
+#ifdef HAVE_MPI
+    static char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(mpi, &patch);
+    mpi[strcspn(mpi, ",\n")] = '\0';
+    components[count++] = (tg_component_info){"MPI", mpi};
+#endif
+#ifdef HAVE_NCCL
+    ncclGetVersion(&patch);
+    add("NCCL", patch / 10000, patch / 100 % 100, patch % 100);
 #endif
 }
 

@@ -6,16 +6,21 @@
 
 tiles conform(call *c, view A, access_mode mode, int64_t nb);
 void copy_back_stand_ins(call *c);
+void retile(call *c, storage *s, int64_t nb);
+/* The same, for storage on which no task has worked. */
+void cut_unused(call *c, storage *s, int64_t nb);
 
-/* For work by element, which takes a view in whatever tiling its storage has. */
+/* For work by element, which takes a view in whatever tiling its storage has. It may get a stand-in. */
 view as_tiled(call *c, view A, access_mode mode);
+/* The same for copy_pieces, which needs none. */
+view as_it_lies(call *c, view A, access_mode mode);
 
 /* The rectangles into which the tiles of two such views of one shape cut them. Start from a zeroed piece. */
 typedef struct {
     int64_t row, col, rows, cols;
 } piece;
 
-bool next_piece(const call *c, piece *p, view A, view B);
+bool next_piece(call *c, piece *p, view A, view B);
 view piece_of(view A, piece p);
 /* How many of A's rows, from `row` on, lie in the same tiles. */
 int64_t rows_to_next_cut(view A, int64_t row);

@@ -2,6 +2,8 @@
 
 #include "runtime/gate.h"
 #include "runtime/gpu.h"
+#include "runtime/grid/grid.h"
+#include "runtime/library.h"
 #include "runtime/require.h"
 
 #include <pthread.h>
@@ -35,6 +37,7 @@ void tg_context_free(tg_context *ctx)
     option_values_free(&ctx->options);
     pipeline_forget(&ctx->pipeline);
     gate_release(ctx->gate);
+    grid_release(ctx->grid);
     free(ctx);
 }
 
@@ -62,6 +65,15 @@ tg_context *context_or_own(tg_context *ctx)
     return ctx;
 }
 
+tg_grid *context_grid(tg_context *ctx)
+{
+    ctx = context_or_own(ctx);
+    library_lock();
+    tg_grid *grid = ctx ? ctx->grid : NULL;
+    library_unlock();
+    return grid;
+}
+
 tg_status tg_after_stream(tg_context *ctx, void *stream)
 {
     call *c = call_begin(ctx, __func__);
@@ -79,5 +91,5 @@ tg_status tg_wait(tg_context *ctx)
 int64_t tg_count(tg_context *ctx, tg_counter counter)
 {
     ctx = context_or_own(ctx);
-    return ctx && (unsigned)counter <= TG_TASKS_ON_GPU ? ctx->counts[counter] : 0;
+    return ctx && (unsigned)counter < COUNT_OF(ctx->counts) ? ctx->counts[counter] : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
+#include "runtime/grid/layout.h"
 #include "runtime/options.h"
 #include "runtime/record.h"
 
@@ -10,10 +11,13 @@ struct tg_context {
     option_values options;
     pipeline pipeline;
     struct gate *gate; /* from tg_after_stream; guarded by the library's lock */
-    _Atomic int64_t counts[TG_TASKS_ON_GPU + 1];
+    tg_grid *grid;     /* from tg_set_grid; likewise */
+    _Atomic int64_t counts[TG_BYTES_SENT_BY_NCCL + 1];
 };
 
 /* NULL only when memory runs out. */
 tg_context *context_or_own(tg_context *ctx);
+/* The grid that it carries, even if that was freed. Takes the library's lock. */
+tg_grid *context_grid(tg_context *ctx);
 
 #endif

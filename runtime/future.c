@@ -1,9 +1,15 @@
 #include "runtime/future.h"
 
+#include "runtime/grid/grid.h"
 #include "runtime/lane.h"
-#include "runtime/plan.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
+#include "runtime/workers.h"
+
+static view held_here(view A)
+{
+    return A.storage->layout.grid ? grid_held_here(A) : A;
+}
 
 /* Calls visit for each trip home under A that has not ended, and returns whether there was none. */
 static bool for_pending_homecomings(call *c, view A, void (*visit)(record *r, record *earlier, bool inherit))
@@ -26,6 +32,7 @@ static bool for_pending_homecomings(call *c, view A, void (*visit)(record *r, re
 
 static void start_peek(call *c, view A)
 {
+    A = held_here(A);
     if (A.storage->data)
         send_home(c, A, WAS_READ);
 }
@@ -33,19 +40,25 @@ static void start_peek(call *c, view A)
 static void peek(call *c, view A)
 {
     start_peek(c, A);
-    if (A.storage->data)
-        for_pending_homecomings(c, A, record_follow);
+    if (held_here(A).storage->data)
+        for_pending_homecomings(c, held_here(A), record_follow);
     marks_follow(c->record, A);
+}
+
+static void bring_to_rest(call *c, storage *s)
+{
+    /* A finished tile can cross the bus while tasks still read it, rather than after the last of them. */
+    if (first_gpu() != NO_GPU && takes_gpu_memory(s))
+        start_peek(c, whole(s));
+    send_home(c, whole(s), AT_REST);
+    for_pending_homecomings(c, whole(s), record_follow);
 }
 
 void hand_back(call *c, view A)
 {
     storage *s = A.storage;
-    /* A finished tile can cross the bus while tasks still read it, rather than after the last of them. */
-    if (has_gpu() && takes_gpu_memory(s))
-        start_peek(c, whole(s));
-    send_home(c, whole(s), AT_REST);
-    for_pending_homecomings(c, whole(s), record_follow);
+    if (s->local || !s->layout.grid)
+        bring_to_rest(c, s->local ? s->local : s);
     marks_follow(c->record, A);
     if (!marks_replace(A, NULL))
         call_out_of_memory(c);
@@ -83,7 +96,7 @@ tg_status tg_peek(tg_matrix A)
 tg_status tg_sync(tg_matrix A)
 {
     call *c = call_begin_internal(__func__);
-    if (require_view(c, 1, "A", A))
+    if (require_on_all_ranks(c, 1, "A", A))
         hand_back(c, view_of(A));
     return call_end_and_wait(c);
 }
@@ -100,7 +113,7 @@ bool tg_ready(tg_matrix A)
     c = call_begin_internal(__func__);
     const bool ready =
         !require_view(c, 1, "A", A) ||
-        (marks_have_ended(view_of(A)) && (!A.storage->data || for_pending_homecomings(c, view_of(A), NULL)));
+        (marks_have_ended(view_of(A)) && (!held_here(view_of(A)).storage->data || for_pending_homecomings(c, held_here(view_of(A)), NULL)));
     call_end(c);
     return ready;
 }
@@ -128,10 +141,10 @@ static bool is_launched(void *s)
 tg_status tg_sync_stream(tg_matrix A, void *stream)
 {
     call *c = call_begin_internal(__func__);
-    if (!require_view(c, 1, "A", A) || !require_stream(c, 2, stream))
+    if (!require_on_all_ranks(c, 1, "A", A) || !require_stream(c, 2, stream))
         return call_end(c);
     storage *s = A.storage;
-    if (!storage_is_on_gpu(s) || s->may_have_left || !for_pending_homecomings(c, whole(s), NULL) ||
+    if (s->layout.grid || !storage_is_on_gpu(s) || s->may_have_left || !for_pending_homecomings(c, whole(s), NULL) ||
         !marks_cannot_fail(view_of(A))) {
         hand_back(c, view_of(A));
         return call_end_and_wait(c);

@@ -1,12 +1,12 @@
 #include "runtime/gate.h"
 
 #include "runtime/gpu.h"
-#include "runtime/idle.h"
+#include "runtime/latch.h"
 #include "runtime/record.h"
 #include "runtime/thread.h"
 
 #include <pthread.h>
-#include <starpu.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 
 /* Events are polled: a host function in the stream would hold up the application's later work there. */
@@ -14,11 +14,10 @@ enum { POLL_MICROSECONDS = 20 };
 
 struct gate {
     atomic_int references;
-    atomic_bool closed;
+    latch *latch;
     void *event;
     gate *earlier;
-    struct starpu_task *task; /* empty; what is held depends on it */
-    record *record;           /* so that tg_finalize waits */
+    record *record; /* so that tg_finalize waits */
     gate *next;
 };
 
@@ -28,13 +27,15 @@ static gate *closed_gates; /* oldest first */
 
 bool gate_is_closed(const gate *g)
 {
-    return g && g->closed;
+    return g && latch_is_closed(g->latch);
 }
 
 void gate_release(gate *g)
 {
-    if (g && --g->references == 0)
-        free(g);
+    if (!g || --g->references > 0)
+        return;
+    latch_release(g->latch);
+    free(g);
 }
 
 static gate *take_gate_to_open(void)
@@ -44,7 +45,6 @@ static gate *take_gate_to_open(void)
         if (gate_is_closed(g->earlier) || !gpu_event_has_passed(g->event))
             continue;
         *link = g->next;
-        g->closed = false;
         return g;
     }
     return NULL;
@@ -52,8 +52,7 @@ static gate *take_gate_to_open(void)
 
 static void open_gate(gate *g)
 {
-    starpu_task_end_dep_release(g->task);
-    starpu_task_set_destroy(g->task);
+    latch_lower(g->latch);
     record_step(g->record);
     record_release(g->record);
     gate_release(g->earlier);
@@ -79,14 +78,6 @@ static void *watch_gates(void *unused)
 
 static void start_watching(gate *g)
 {
-    g->task = starpu_task_create();
-    g->task->name = "stream";
-    g->task->destroy = 0;
-    starpu_task_end_dep_add(g->task, 1);
-    workers_wake();
-    if (starpu_task_submit(g->task))
-        record_fail(g->record, TG_DEVICE_ERROR, 0, "StarPU refused a task");
-
     pthread_mutex_lock(&lock);
     gate **link = &closed_gates;
     while (*link)
@@ -105,13 +96,16 @@ tg_status gate_extend(gate **g, void *stream, int device, const char **reason)
         return *reason ? TG_DEVICE_ERROR : TG_OK;
 
     gate *created = start_thread_once(&started, "tegula-streams", watch_gates) ? malloc(sizeof *created) : NULL;
-    record *r = created ? record_open(NULL, "tg_after_stream") : NULL;
+    latch *closed = created ? latch_create() : NULL;
+    record *r = closed ? record_open(NULL, "tg_after_stream") : NULL;
     if (!r) {
+        latch_lower(closed);
+        latch_release(closed);
         free(created);
         *reason = "the host is out of memory";
         return TG_OUT_OF_MEMORY;
     }
-    *created = (gate){.references = 2, .closed = true, .event = event, .earlier = *g, .record = r};
+    *created = (gate){.references = 2, .latch = closed, .event = event, .earlier = *g, .record = r};
     *g = created;
     start_watching(created);
     return TG_OK;
@@ -119,10 +113,6 @@ tg_status gate_extend(gate **g, void *stream, int device, const char **reason)
 
 void gate_hold(gate *g, struct starpu_task *task)
 {
-    if (!gate_is_closed(g))
-        return;
-    pthread_mutex_lock(&lock);
-    if (g->closed)
-        starpu_task_declare_deps(task, 1, g->task);
-    pthread_mutex_unlock(&lock);
+    if (g)
+        latch_hold(g->latch, task);
 }

@@ -60,6 +60,27 @@ int64_t gpu_free_memory(int device)
     return (int64_t)free_bytes;
 }
 
+uint32_t gpu_address(int device)
+{
+    return (uint32_t)attribute(cudaDevAttrPciDomainId, device) << 16 |
+           (uint32_t)attribute(cudaDevAttrPciBusId, device) << 8 | (uint32_t)attribute(cudaDevAttrPciDeviceId, device);
+}
+
+void *gpu_allocate(int device, size_t bytes)
+{
+    void *memory = NULL;
+    const int previous = gpu_select(device);
+    if (cudaMalloc(&memory, bytes) != cudaSuccess)
+        cudaGetLastError();
+    gpu_select(previous);
+    return memory;
+}
+
+void gpu_free(void *memory)
+{
+    cudaFree(memory);
+}
+
 memory_place gpu_locate(const void *data)
 {
     struct cudaPointerAttributes found = {0};

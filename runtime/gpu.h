@@ -4,6 +4,8 @@
 
 #include "heuristics/model.h"
 
+#include <stddef.h>
+
 enum { NO_GPU = -1, CURRENT_GPU = -2, GPU_NAME_SIZE = 256 };
 
 typedef struct {
@@ -17,6 +19,11 @@ int gpu_count(void);
 int gpu_select(int device);
 gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE]);
 int64_t gpu_free_memory(int device);
+/* On the bus, and so the same in every process. */
+uint32_t gpu_address(int device);
+/* NULL when there is no room. */
+void *gpu_allocate(int device, size_t bytes);
+void gpu_free(void *memory);
 memory_place gpu_locate(const void *data);
 
 bool gpu_stream_is_captured(void *stream);

@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include "runtime/error.h"
+#include "runtime/grid/grid.h"
 #include "runtime/idle.h"
 #include "runtime/options.h"
 #include "runtime/storage.h"
@@ -35,10 +36,11 @@ static bool nothing_pending(void *unused)
     return no_records(unused) && !callbacks_are_pending();
 }
 
-/* BLAS and CUDA are about to be unloaded, and a task that still ran in them would crash the process. */
+/* BLAS and CUDA are about to be unloaded, and a task that still ran in them would crash the process. A rank that
+ * exits with a grid open is failing, and the others may never make the calls that it would wait for. */
 static void finish_before_exit(void)
 {
-    if (getpid() != owner || on_worker_thread())
+    if (getpid() != owner || on_worker_thread() || grids_are_open())
         return;
     progress_wait(on_callback_thread() ? no_records : nothing_pending, NULL);
     workers_rest();
@@ -70,25 +72,42 @@ static tg_status stop(const char *routine)
         return report(TG_OUT_OF_MEMORY, 0, routine, "the matrices that are still alive do not fit in host memory");
     idle_stop();
     storage_bring_all_home();
+    transfers_stop();
     workers_stop();
     options_thaw();
     running = false;
     return TG_OK;
 }
 
-tg_status tg_finalize(void)
+static void lock_when(bool (*is_idle)(void *unused))
 {
-    if (on_callback_thread())
-        return report(TG_UNSUPPORTED, 0, __func__, "it waits for callbacks, so a callback cannot call it");
     library_lock();
-    while (!nothing_pending(NULL)) {
+    while (!is_idle(NULL)) {
         library_unlock();
-        progress_wait(nothing_pending, NULL);
+        progress_wait(is_idle, NULL);
         library_lock();
     }
-    const tg_status status = running ? stop(__func__) : TG_OK;
+}
+
+void library_lock_when_idle(void)
+{
+    lock_when(no_records);
+}
+
+tg_status library_finalize(const char *routine)
+{
+    if (on_callback_thread())
+        return report(TG_UNSUPPORTED, 0, routine, "it waits for callbacks, so a callback cannot call it");
+    lock_when(nothing_pending);
+    /* Other ranks may have sent the next tile already. */
+    const tg_status status = running && !grids_are_open() ? stop(routine) : TG_OK;
     library_unlock();
     return status;
+}
+
+tg_status tg_finalize(void)
+{
+    return library_finalize(__func__);
 }
 
 tg_status tg_device(int index, const tg_device_info **device)

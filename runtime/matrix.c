@@ -1,5 +1,10 @@
 /* Making and freeing matrices. */
+#include "runtime/matrix.h"
+
+#include "runtime/context.h"
 #include "runtime/future.h"
+#include "runtime/grid/grid.h"
+#include "runtime/library.h"
 #include "runtime/memory.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
@@ -16,53 +21,93 @@ static bool require_extent(call *c, int position, const char *name, int64_t valu
                   least, INT32_MAX);
 }
 
-static bool require_span(call *c, int position, const char *name, tg_type type, int64_t column, int64_t cols)
+bool require_span(call *c, int position, const char *name, tg_type type, int64_t column, int64_t cols)
 {
     return column * cols <= PTRDIFF_MAX / type_size(type) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "makes the matrix's size in bytes overflow");
 }
 
-/* The three arguments stand together, from `position`. */
-static bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols)
+bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols)
 {
     return require_that(c, position, type, is_type(type), "is %d, which is no tg_type", (int)type) &&
            require_extent(c, position + 1, "rows", rows, 0) && require_extent(c, position + 2, "cols", cols, 0) &&
            require_span(c, position + 2, "cols", type, rows, cols);
 }
 
-static storage *make(call *c, tg_matrix *A, tg_type type, int64_t rows, int64_t cols)
+bool require_room(call *c, const storage *s)
 {
-    storage *s = storage_create(type, rows, cols);
-    if (s)
-        *A = matrix_of(whole(s));
-    else
+    const int64_t bytes = storage_bytes_here(s), left = host_memory_left();
+    return bytes <= left ||
+           call_stop(c, TG_OUT_OF_MEMORY, 0,
+                     "%" PRId64 " x %" PRId64 " %s takes %.3g GB%s, and %.3g GB of host memory are left", s->rows,
+                     s->cols, type_name(s->type), (double)bytes / 1e9, s->layout.grid ? " a rank" : "",
+                     (double)left / 1e9);
+}
+
+bool require_wrappable(call *c, storage *s, wrapped_memory memory)
+{
+    void *data = memory.data;
+    const memory_place place = gpu_locate(data);
+    /* Kernels load a complex number whole, while C aligns it like its parts. */
+    const int64_t alignment = type_size(s->type) / (is_complex(s->type) && place.gpu == NO_GPU ? 2 : 1);
+    if (!require_that(c, memory.data_position, data, data || s->rows == 0 || s->cols == 0, "is NULL") ||
+        !require_that(c, memory.data_position, data, (uintptr_t)data % (uintptr_t)alignment == 0,
+                      "is not aligned to %" PRId64 " bytes", alignment) ||
+        !require_extent(c, memory.ld_position, memory.ld_name, memory.ld, max64(s->rows, 1)) ||
+        !require_span(c, memory.ld_position, memory.ld_name, s->type, memory.ld, s->cols))
+        return false;
+    s->is_wrapped = true;
+    s->data = data;
+    s->ld = memory.ld;
+    s->place = place;
+    return true;
+}
+
+static storage *draft(call *c, tg_type type, int64_t rows, int64_t cols)
+{
+    storage *s = c->stopped ? NULL : storage_create(type, rows, cols);
+    if (!s)
         call_out_of_memory(c);
     return s;
 }
 
-static void create(call *c, tg_matrix *A, tg_type type, int64_t rows, int64_t cols, int64_t preferred_tile)
+static void publish(call *c, tg_matrix *A, storage *s)
 {
-    const int64_t bytes = rows * cols * type_size(type);
-    if (bytes > host_memory_left()) {
-        call_stop(c, TG_OUT_OF_MEMORY, 0,
-                  "%" PRId64 " x %" PRId64 " %s takes %.3g GB, and %.3g GB of host memory are left", rows, cols,
-                  type_name(type), (double)bytes / 1e9, (double)host_memory_left() / 1e9);
-        return;
+    if (!c->stopped)
+        *A = matrix_of(whole(s));
+    else if (s)
+        storage_destroy(s);
+}
+
+/* A call that this rank has refused still has the others to tell. */
+static tg_status create(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
+                        int64_t preferred_tile)
+{
+    if (like.grid) {
+        grid_create_matrix(c, A, like, type, rows, cols, preferred_tile);
+        return call_end(c);
     }
-    storage *s = make(c, A, type, rows, cols);
-    if (s) {
+    storage *s = draft(c, type, rows, cols);
+    if (s && require_room(c, s)) {
         s->tiling.size = preferred_tile;
         storage_claim_memory(s);
     }
+    publish(c, A, s);
+    return call_end(c);
+}
+
+static call *begin_creation(tg_context *ctx, const char *routine, distribution like)
+{
+    return like.grid ? call_begin(ctx, routine) : call_begin_internal(routine);
 }
 
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols)
 {
-    (void)ctx;
-    call *c = call_begin_internal(__func__);
-    if (require_that(c, 1, A, A, "is NULL") && require_type_and_size(c, 2, type, rows, cols))
-        create(c, A, type, rows, cols, 0);
-    return call_end(c);
+    const distribution like = {.grid = context_grid(ctx)};
+    call *c = begin_creation(ctx, __func__, like);
+    if (require_that(c, 1, A, A, "is NULL"))
+        require_type_and_size(c, 2, type, rows, cols);
+    return create(c, A, like, type, rows, cols, 0);
 }
 
 /* A matrix in one tile says nothing about how to cut a larger one. */
@@ -73,34 +118,25 @@ static int64_t cut_size(const storage *s)
 
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
 {
-    (void)ctx;
-    call *c = call_begin_internal(__func__);
-    if (require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like) &&
-        require_type_and_size(c, 3, type, rows, cols))
-        create(c, A, type, rows, cols, cut_size(like.storage));
-    return call_end(c);
+    library_lock();
+    const distribution layout = view_fault(like) ? (distribution){0} : like.storage->layout;
+    library_unlock();
+    call *c = begin_creation(ctx, __func__, layout);
+    const bool valid = require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like) &&
+                       require_type_and_size(c, 3, type, rows, cols);
+    return create(c, A, layout, type, rows, cols, valid ? cut_size(like.storage) : 0);
 }
 
 tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data, int64_t ld)
 {
     (void)ctx;
     call *c = call_begin_internal(__func__);
-    if (!require_that(c, 1, A, A, "is NULL") || !require_type_and_size(c, 2, type, rows, cols))
-        return call_end(c);
-    const memory_place place = gpu_locate(data);
-    /* Kernels load a complex number whole, while C aligns it like its parts. */
-    const int64_t alignment = type_size(type) / (is_complex(type) && place.gpu == NO_GPU ? 2 : 1);
-    const bool valid = require_that(c, 5, data, data || rows == 0 || cols == 0, "is NULL") &&
-                       require_that(c, 5, data, (uintptr_t)data % (uintptr_t)alignment == 0,
-                                    "is not aligned to %" PRId64 " bytes", alignment) &&
-                       require_extent(c, 6, "ld", ld, max64(rows, 1)) && require_span(c, 6, "ld", type, ld, cols);
-    storage *s = valid ? make(c, A, type, rows, cols) : NULL;
-    if (s) {
-        s->is_wrapped = true;
-        s->data = data;
-        s->ld = ld;
-        s->place = place;
-    }
+    if (require_that(c, 1, A, A, "is NULL"))
+        require_type_and_size(c, 2, type, rows, cols);
+    storage *s = draft(c, type, rows, cols);
+    if (s)
+        require_wrappable(c, s, (wrapped_memory){data, ld, 5, 6, "ld"});
+    publish(c, A, s);
     return call_end(c);
 }
 
@@ -122,11 +158,12 @@ tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg)
 tg_status tg_free(tg_matrix *A)
 {
     call *c = call_begin_internal(__func__);
-    if (!require_that(c, 1, A, A, "is NULL") || is_zeroed(*A) || !require_view(c, 1, "A", *A))
+    if (!require_that(c, 1, A, A, "is NULL") || is_zeroed(*A) || !require_on_all_ranks(c, 1, "A", *A))
         return call_end(c);
     storage *s = A->storage;
     /* Memory that is not the application's and has an address is the home that tg_finalize gave it. */
-    if (s->data && !s->is_wrapped && !(s->release = callback_create(NULL, free, s->data))) {
+    const storage *own = s->local ? s->local : s;
+    if (own->data && !s->is_wrapped && !(s->release = callback_create(NULL, free, own->data))) {
         call_out_of_memory(c);
         return call_end(c);
     }
@@ -135,6 +172,8 @@ tg_status tg_free(tg_matrix *A)
     hand_back(c, whole(s));
     if (s->tiling.registered > 0)
         record_hold_memory(c->record, s->claimed_bytes);
+    if (s->layout.grid)
+        grid_forget_matrix(s->layout.grid);
     storage_destroy(s);
     *A = (tg_matrix){0};
     return waits ? call_end_and_wait(c) : call_end(c);

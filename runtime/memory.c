@@ -8,7 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static int64_t capacity;
+static int64_t capacity, address_limit = INT64_MAX;
+static atomic_int sharers = 1;
 static _Atomic int64_t claimed;
 
 static void lower_to_limit_in(const char *path)
@@ -30,14 +31,14 @@ static void measure_capacity(void)
     lower_to_limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes");
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur < (rlim_t)capacity)
-        capacity = (int64_t)address_space.rlim_cur;
+        address_limit = (int64_t)address_space.rlim_cur;
 }
 
 int64_t host_memory_capacity(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, measure_capacity);
-    return capacity;
+    return min64(capacity / sharers, address_limit);
 }
 
 int64_t host_memory_left(void)
@@ -48,4 +49,9 @@ int64_t host_memory_left(void)
 void host_memory_claim(int64_t bytes)
 {
     claimed += bytes;
+}
+
+void host_memory_share(int ranks_on_node)
+{
+    sharers = ranks_on_node;
 }

@@ -4,11 +4,12 @@
 
 #include <stdint.h>
 
-/* The least of the machine's memory and the limits on this process, in bytes. */
+/* The least of this rank's share of the machine's memory and the limits on this process, in bytes. */
 int64_t host_memory_capacity(void);
 /* The capacity, less what live matrices have claimed. */
 int64_t host_memory_left(void);
 /* A negative count gives memory back. */
 void host_memory_claim(int64_t bytes);
+void host_memory_share(int ranks_on_node);
 
 #endif

@@ -28,6 +28,20 @@ int64_t gpu_free_memory(int device)
     return 0;
 }
 
+uint32_t gpu_address(int device)
+{
+    return 0;
+}
+
+void *gpu_allocate(int device, size_t bytes)
+{
+    return NULL;
+}
+
+void gpu_free(void *memory)
+{
+}
+
 memory_place gpu_locate(const void *data)
 {
     return (memory_place){.gpu = NO_GPU, .on_host = true};

@@ -75,6 +75,18 @@ bool parse_scheduler(const char *text, int64_t *number)
     return *number >= 0;
 }
 
+bool parse_toggle(const char *text, int64_t *number)
+{
+    *number = index_in_list("off, on", text, strlen(text));
+    return *number >= 0 || parse_between(text, TOGGLE_OFF, TOGGLE_ON, number);
+}
+
+bool parse_toggle_or_auto(const char *text, int64_t *number)
+{
+    *number = TOGGLE_AUTO;
+    return strcmp(text, "auto") == 0 || parse_toggle(text, number);
+}
+
 bool parse_log_level(const char *text, int64_t *number)
 {
     int64_t level = index_in_list("off, " LOG_KINDS, text, strlen(text));

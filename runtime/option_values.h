@@ -11,11 +11,15 @@
     "modular-prio, modular-ws"
 #define LOG_KINDS "errors, calls, hints, decisions"
 
+typedef enum { TOGGLE_OFF, TOGGLE_ON, TOGGLE_AUTO } toggle;
+
 bool parse_positive_or_auto(const char *text, int64_t *number);
 bool parse_count_or_auto(const char *text, int64_t *number);
 bool parse_streams(const char *text, int64_t *number);
 bool parse_mebibytes(const char *text, int64_t *number);
 bool parse_scheduler(const char *text, int64_t *number);
+bool parse_toggle(const char *text, int64_t *number);
+bool parse_toggle_or_auto(const char *text, int64_t *number);
 /* Both give a mask of tg_log_kind. */
 bool parse_log_level(const char *text, int64_t *number);
 bool parse_log_mask(const char *text, int64_t *number);

@@ -1,6 +1,7 @@
 #include "runtime/options.h"
 
 #include "runtime/context.h"
+#include "runtime/grid/grid.h"
 #include "runtime/log.h"
 #include "runtime/option_values.h"
 #include "runtime/types.h"
@@ -54,6 +55,17 @@ static const struct {
                           "dmdas",
                           "STARPU_SCHED",
                           parse_scheduler},
+    [OPTION_NCCL] = {{"nccl", PREFIX "NCCL", "auto, on, off", "whether a new grid moves tiles between GPUs by NCCL"},
+                     OF_CONTEXT,
+                     "auto",
+                     NULL,
+                     parse_toggle_or_auto},
+    [OPTION_CHECK_CALLS] = {{"check_calls", PREFIX "CHECK_CALLS", "on, off",
+                             "whether a new grid checks that its ranks make the same calls"},
+                            OF_CONTEXT,
+                            "off",
+                            NULL,
+                            parse_toggle},
     [OPTION_LOG_LEVEL] = {{"log_level", PREFIX "LOG_LEVEL", "off, " LOG_KINDS ", or 0 to 4",
                            "logs this kind of message and those before it"},
                           OF_LOG,
@@ -278,7 +290,8 @@ tg_status tg_set(tg_context *ctx, const char *option, const char *value)
                       strerror(error));
     if (error)
         return report(TG_INVALID_ARGUMENT, -1, __func__,
-                      "%s belongs to the process, and the workers have started; call tg_finalize first", option);
+                      "%s belongs to the process, and the workers have started; %scall tg_finalize first", option,
+                      grids_are_open() ? "free the grids and " : "");
     return TG_OK;
 }
 

@@ -1,77 +1,113 @@
 #include "runtime/plan.h"
 
 #include "runtime/log.h"
-#include "runtime/memory.h"
 #include "runtime/options.h"
 #include "runtime/storage.h"
-#include "runtime/workers.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 /* A thin matrix gets long tiles, so that a task is worth its cost. */
 enum { LEAST_TILE_ELEMENTS = 128 * 128 };
+/* For work by element, smaller blocks of a grid's matrix are worth regrouping. */
+enum { LEAST_TILE_IN_PLACE = 64 };
 
 static int64_t tile_option(const call *c)
 {
     return min64(option_number(c->ctx, OPTION_TILE), LARGEST_TILE);
 }
 
-static void add_operand(problem *p, view A)
+/* On a grid, only what is so on every rank counts. */
+static bool lives_on_gpu(const storage *s)
+{
+    return s->layout.grid ? s->layout.on_gpus : storage_is_on_gpu(s);
+}
+
+static bool has_home(const storage *s)
+{
+    return s->layout.grid ? s->is_wrapped : s->data != NULL;
+}
+
+static double bus_time(const storage *s, double bytes)
+{
+    return transfer_time(bytes, s->layout.grid ? s->layout.pinned : s->place.pinned);
+}
+
+static double bytes_a_rank(const call *c, view A)
+{
+    return view_bytes(A) / grid_ranks(call_machine(c));
+}
+
+static void add_operand(const call *c, problem *p, view A)
 {
     const storage *s = A.storage;
-    p->gpu_only |= storage_is_on_gpu(s);
-    p->resident &= !takes_gpu_memory(s);
-    if (s->data && !storage_is_on_gpu(s))
-        p->transfer_time += transfer_time(view_bytes(A) / (is_full(A) ? 1 : 2), s->place.pinned);
+    const double bytes = bytes_a_rank(c, A) / (is_full(A) ? 1 : 2);
+    p->gpu_only |= lives_on_gpu(s);
+    p->resident &= !s->layout.grid && !takes_gpu_memory(s);
+    if (has_home(s) && !lives_on_gpu(s))
+        p->transfer_time += bus_time(s, bytes);
+    const int64_t block = storage_binding_block(s);
+    if (block > 0)
+        p->regrouping_time += redistribution_time(call_machine(c), bytes);
+    if (block > 0 && (p->block == 0 || block < p->block))
+        p->block = block;
 }
 
-static double retiling_time(storage *s)
+static double retiling_time(const call *c, storage *s)
 {
-    const machine *m = workers_machine();
-    const processor *fastest = &m->processors[has_gpu() ? ON_GPU : ON_CORE];
-    const double bytes = view_bytes(whole(s)), ordering = 2 * fastest->task_latency;
-    if (!s->data && bytes > (double)host_memory_left())
+    const machine *m = call_machine(c);
+    const processor *fastest = &m->processors[has_gpu(c) ? ON_GPU : ON_CORE];
+    const double bytes = bytes_a_rank(c, whole(s)), ordering = 2 * fastest->task_latency;
+    if (!has_home(s) && bytes > (double)call_memory_left(c))
         return HUGE_VAL;
-    if (!s->data)
-        return ordering + 2 * bytes / fastest->bandwidth / (fastest->count > 0 ? fastest->count : 1);
-    const bool crosses_bus = has_gpu() && !storage_is_on_gpu(s);
-    return ordering + (crosses_bus ? 2 * transfer_time(bytes, s->place.pinned) : 0);
+    if (!has_home(s))
+        return ordering + redistribution_time(m, bytes);
+    const bool crosses_bus = has_gpu(c) && !lives_on_gpu(s);
+    return ordering + (crosses_bus ? 2 * bus_time(s, bytes) : 0);
 }
 
-int64_t plan(const call *c, work w)
+int64_t plan(call *c, work w)
 {
+    const machine *m = call_machine(c);
     problem p = {.work = w, .resident = true};
     view largest = c->arguments[0].view;
     for (int i = 0; i < c->argument_count; i++) {
-        add_operand(&p, c->arguments[i].view);
+        add_operand(c, &p, c->arguments[i].view);
         if (view_bytes(c->arguments[i].view) >= view_bytes(largest))
             largest = c->arguments[i].view;
     }
-    if (largest.storage->tiling.registered > 0) {
+    if (largest.storage->tiling.registered > 0 && !is_scattered(largest.storage)) {
         p.current_tile = largest.storage->tiling.size;
-        p.retiling_time = retiling_time(largest.storage);
+        p.retiling_time = retiling_time(c, largest.storage);
     }
+    c->stays_on_host = false;
     const int64_t asked = tile_option(c);
-    const int64_t nb = asked == AUTO ? best_tile(workers_machine(), &p) : asked;
+    const int64_t nb = asked == AUTO ? best_tile(m, &p) : asked;
     if (log_is_on(TG_LOG_DECISIONS))
         log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, predicted to take %.3g ms", c->routine, nb,
-                 asked == AUTO ? "model" : "option", 1e3 * call_time(workers_machine(), &p, nb));
+                 asked == AUTO ? "model" : "option", 1e3 * call_time(m, &p, nb));
     return nb;
 }
 
-int64_t natural_tile(const call *c, storage *s)
+static int64_t tile_for_shape(const call *c, storage *s)
 {
     const int64_t asked = tile_option(c), n = max64(1, min64(s->rows, s->cols));
     if (asked != AUTO)
         return asked;
     problem p = {.work = work_on(POTRF, s->type, n, n, 0), .resident = true};
-    add_operand(&p, lower(part(whole(s), 0, 0, n, n)));
-    const int64_t nb = best_tile(workers_machine(), &p);
+    add_operand(c, &p, lower(part(whole(s), 0, 0, n, n)));
+    const int64_t nb = best_tile(call_machine(c), &p);
     return nb < n ? nb : n * divide_up(LEAST_TILE_ELEMENTS, n * n);
 }
 
-bool has_gpu(void)
+int64_t natural_tile(const call *c, storage *s)
 {
-    return workers_machine()->processors[ON_GPU].count > 0;
+    const int64_t wanted = tile_for_shape(c, s), block = storage_binding_block(s);
+    const int64_t in_place = block > 0 ? divisor_near(block, wanted) : wanted;
+    return in_place >= min64(wanted, LEAST_TILE_IN_PLACE) ? in_place : wanted;
+}
+
+bool has_gpu(const call *c)
+{
+    return call_machine(c)->processors[ON_GPU].count > 0;
 }

@@ -5,10 +5,11 @@
 #include "runtime/task.h"
 
 /* For the work on the arguments that the call has required. */
-int64_t plan(const call *c, work w);
+int64_t plan(call *c, work w);
 /* What a factorization of the storage's shape would want. */
 int64_t natural_tile(const call *c, storage *s);
 
-bool has_gpu(void);
+/* On a grid, whether every rank has one. */
+bool has_gpu(const call *c);
 
 #endif

@@ -4,7 +4,6 @@
 #include "runtime/error.h"
 #include "runtime/idle.h"
 #include "runtime/memory.h"
-#include "runtime/thread.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -73,6 +72,7 @@ void record_release(record *r)
         return;
     if (r->culprit != r)
         record_release(r->culprit);
+    free(r->agreed_reason);
     free(r);
 }
 
@@ -91,6 +91,15 @@ void record_fail(record *r, tg_status status, int64_t info, const char *reason)
     pthread_mutex_lock(&lock);
     if (!r->own.status || info < r->own.info)
         r->own = (failure){status, info, r->own.routine, reason};
+    blame(r, r);
+    pthread_mutex_unlock(&lock);
+}
+
+void record_overrule(record *r, tg_status status, int64_t info, char *reason)
+{
+    pthread_mutex_lock(&lock);
+    r->agreed_reason = reason;
+    r->own = (failure){status, info, r->own.routine, reason ? reason : "on one of the ranks"};
     blame(r, r);
     pthread_mutex_unlock(&lock);
 }
@@ -150,7 +159,11 @@ static record *end_one(record *r, record *rest)
 
 void record_step(record *r)
 {
-    if (--r->outstanding > 0)
+    const bool awaits_verdict = r->awaits_verdict;
+    const int64_t left = --r->outstanding;
+    if (left == 1 && awaits_verdict)
+        progress_announce();
+    if (left > 0)
         return;
     pthread_mutex_lock(&lock);
     /* A list, since recursion would go as deep as a pipeline is long. */
@@ -212,6 +225,16 @@ static bool has_ended(void *r)
 void record_wait(record *r)
 {
     progress_wait(has_ended, r);
+}
+
+static bool is_done_here(void *r)
+{
+    return ((record *)r)->outstanding == 1;
+}
+
+void record_wait_until_done_here(record *r)
+{
+    progress_wait(is_done_here, r);
 }
 
 bool records_are_pending(void)

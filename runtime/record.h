@@ -4,6 +4,7 @@
 #define RUNTIME_RECORD_H
 
 #include "runtime/callbacks.h"
+#include "runtime/thread.h"
 
 #include <stdatomic.h>
 
@@ -30,6 +31,11 @@ struct record {
     callback *callback; /* queued at the end */
     int64_t held_bytes; /* of temporaries and freed matrices, which its tasks keep alive */
     void *kept;         /* freed at the end */
+
+    /* Of a call on a grid, whose last outstanding count is the ranks' agreement. */
+    bool awaits_verdict;
+    queue_link in_verdicts;
+    char *agreed_reason;
 };
 
 enum { MOST_UNREPORTED = 256 };
@@ -49,8 +55,12 @@ void record_release(record *r);
 void record_step(record *r);
 void record_follow(record *r, record *earlier, bool inherit);
 void record_fail(record *r, tg_status status, int64_t info, const char *reason);
+/* Replaces the record's own failure, and takes over the reason, which may be NULL. */
+void record_overrule(record *r, tg_status status, int64_t info, char *reason);
 void record_hold_memory(record *r, int64_t bytes);
 void record_wait(record *r);
+/* Until only the verdict is outstanding. */
+void record_wait_until_done_here(record *r);
 /* Of a record that has ended. A failure becomes the thread's last error, and counts as reported. */
 tg_status record_report(record *r);
 

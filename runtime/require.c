@@ -1,5 +1,6 @@
 #include "runtime/require.h"
 
+#include "runtime/grid/grid.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
 
@@ -19,7 +20,37 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 bool require_view(call *c, int position, const char *name, tg_matrix A)
 {
     const char *fault = view_fault(A);
-    return fault ? refuse(c, TG_INVALID_ARGUMENT, position, name, "%s", fault) : !c->stopped;
+    if (fault)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name, "%s", fault);
+    if (c->argument_count == 0)
+        c->grid = A.storage->layout.grid;
+    return !c->stopped;
+}
+
+bool require_on_all_ranks(call *c, int position, const char *name, tg_matrix A)
+{
+    if (require_view(c, position, name, A) && c->grid) {
+        c->arguments[c->argument_count++] = (matrix_argument){view_of(A), position, name};
+        grid_check_call(c);
+    }
+    return !c->stopped;
+}
+
+bool require_reachable(call *c, int position, const char *name, const storage *s)
+{
+    return !s->data || storage_home(s) != NO_NODE ||
+           refuse(c, TG_UNSUPPORTED, position, name, "is on GPU %d, which is not in use; see the option gpus",
+                  s->place.gpu);
+}
+
+static bool require_same_ranks(call *c, int position, const char *name, const tg_grid *grid)
+{
+    if (!grid != !c->grid)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name,
+                      "is %s, but %s is %s; wrap local memory with tg_wrap_replicated or tg_wrap_on_rank",
+                      grid ? "on a grid" : "local", c->arguments[0].name, grid ? "local" : "on a grid");
+    const char *objection = grid ? grid_objection(c, grid) : NULL;
+    return !objection || refuse(c, TG_UNSUPPORTED, position, name, "%s", objection);
 }
 
 static const char *unmet_need(view A, unsigned needs)
@@ -57,9 +88,8 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
     if (!is_blas_type(s->type))
         return refuse(c, TG_UNSUPPORTED, position, name,
                       "has the type %s; routines take float, double and their complex types", type_name(s->type));
-    if (s->data && storage_home(s) == NO_NODE)
-        return refuse(c, TG_UNSUPPORTED, position, name, "is on GPU %d, which is not in use; see the option gpus",
-                      s->place.gpu);
+    if (!require_reachable(c, position, name, s) || !require_same_ranks(c, position, name, s->layout.grid))
+        return false;
     if ((needs & SQUARE) && A.rows != A.cols)
         return refuse(c, TG_INVALID_ARGUMENT, position, name, "is %" PRId64 " x %" PRId64 ", but must be square",
                       A.rows, A.cols);
@@ -70,7 +100,8 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
 
     c->arguments[c->argument_count++] = given;
     c->stays_on_gpu |= storage_is_on_gpu(s);
-    if (takes_gpu_memory(s))
+    c->stays_on_host |= s->is_wrapped && !s->layout.on_gpus;
+    if (takes_gpu_memory(s) || c->grid)
         call_measure_gpu_memory(c);
     return true;
 }
@@ -84,8 +115,16 @@ bool require_matrix_shape(call *c, int position, const char *name, tg_matrix A, 
 
 bool require_scalar_fits(call *c, int position, const char *name, tg_scalar value, tg_matrix A)
 {
+    call_note(c, name, value);
     return cimag(value) == 0 || is_complex(A.storage->type) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "has an imaginary part, but the matrices are real");
+}
+
+bool require_in_enum(call *c, int position, const char *name, unsigned value, unsigned last, const char *type)
+{
+    call_note(c, name, value);
+    return value <= last ? !c->stopped
+                         : refuse(c, TG_INVALID_ARGUMENT, position, name, "is %d, which is no %s", (int)value, type);
 }
 
 bool require_stream(call *c, int position, void *stream)

@@ -22,12 +22,20 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 #define require_shape(c, position, matrix, rows, cols) require_matrix_shape(c, position, #matrix, matrix, rows, cols)
 #define require_scalar(c, position, scalar, matrix) require_scalar_fits(c, position, #scalar, scalar, matrix)
 
+/* One of an enum's values, which run from 0 to `last`. */
+#define require_choice(c, position, choice, last, type) require_in_enum(c, position, #choice, choice, last, type)
+
 /* An operand of a routine. */
 bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsigned needs);
 /* Any view of a live matrix. */
 bool require_view(call *c, int position, const char *name, tg_matrix A);
 bool require_matrix_shape(call *c, int position, const char *name, tg_matrix A, int64_t rows, int64_t cols);
 bool require_scalar_fits(call *c, int position, const char *name, tg_scalar value, tg_matrix A);
+bool require_in_enum(call *c, int position, const char *name, unsigned value, unsigned last, const char *type);
+/* That a worker can get at the storage's memory. */
+bool require_reachable(call *c, int position, const char *name, const storage *s);
+/* For a call on one view that is no routine, and that the ranks of its grid must all make. */
+bool require_on_all_ranks(call *c, int position, const char *name, tg_matrix A);
 bool require_stream(call *c, int position, void *stream);
 
 #endif

@@ -23,7 +23,9 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
     s->data = s->reserved_home = NULL;
     s->ld = max64(rows, 1);
     s->place = (memory_place){.gpu = NO_GPU, .on_host = true};
-    s->is_wrapped = s->is_temporary = s->in_use = s->may_have_left = false;
+    s->is_wrapped = s->is_temporary = s->is_parcel = s->in_use = s->may_have_left = false;
+    s->layout = (distribution){0};
+    s->local = NULL;
     s->release = NULL;
     s->gate = NULL;
     s->tiled_for = s->claimed_bytes = 0;
@@ -40,6 +42,8 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
 void storage_destroy(storage *s)
 {
     s->serial = 0;
+    if (s->local)
+        storage_destroy(s->local);
     tiling_retire(&s->tiling);
     marks_free(&s->marks);
     gate_release(s->gate);
@@ -53,9 +57,24 @@ void storage_destroy(storage *s)
     reusable = s;
 }
 
+void storage_destroy_list(storage **first)
+{
+    while (*first) {
+        storage *s = *first;
+        *first = s->next_temporary;
+        storage_destroy(s);
+    }
+}
+
+int64_t storage_bytes_here(const storage *s)
+{
+    const int64_t ranks = s->layout.grid ? (int64_t)s->layout.rows.count * s->layout.cols.count : 1;
+    return divide_up(s->rows * s->cols, ranks) * type_size(s->type);
+}
+
 void storage_claim_memory(storage *s)
 {
-    s->claimed_bytes = s->rows * s->cols * type_size(s->type);
+    s->claimed_bytes = storage_bytes_here(s->local ? s->local : s);
     host_memory_claim(s->claimed_bytes);
 }
 
@@ -83,10 +102,31 @@ bool takes_gpu_memory(const storage *s)
     return !storage_is_on_gpu(s) || workers_machine()->processors[ON_GPU].count > 1;
 }
 
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+int64_t storage_binding_block(const storage *s)
+{
+    return s->is_wrapped ? common_divisor(binding_block(s->layout.rows, s->rows), binding_block(s->layout.cols, s->cols))
+                         : 0;
+}
+
+bool storage_suits_tiles(const storage *s, int64_t size)
+{
+    return storage_binding_block(s) % size == 0;
+}
+
+bool is_scattered(const storage *s)
+{
+    return s->tiling.size > 0 && !storage_suits_tiles(s, s->tiling.size);
+}
+
 bool storage_reserve_homes(void)
 {
     for (storage *s = alive; s; s = s->next) {
-        if (s->data || s->reserved_home || s->tiling.registered == 0)
+        if (s->data || s->reserved_home || s->layout.grid || s->tiling.registered == 0)
             continue;
         s->reserved_home = calloc((size_t)(s->rows * s->cols), (size_t)type_size(s->type));
         if (!s->reserved_home)

@@ -4,6 +4,7 @@
 #define RUNTIME_STORAGE_H
 
 #include "runtime/gpu.h"
+#include "runtime/grid/layout.h"
 #include "runtime/marks.h"
 #include "runtime/tiling.h"
 
@@ -15,7 +16,7 @@ struct tg_storage {
     char *data; /* NULL when the tiles have no home */
     int64_t ld;
     memory_place place;
-    bool is_wrapped, is_temporary;
+    bool is_wrapped, is_temporary, is_parcel;
     callback *release; /* from tg_adopt */
     char *reserved_home;
     int64_t claimed_bytes; /* of host memory */
@@ -23,6 +24,10 @@ struct tg_storage {
     tiling tiling;
     int64_t tiled_for; /* the serial of the call that counts on this tiling */
     mark_list marks;
+
+    /* On a grid the storage has no data. It stands for the whole matrix, and `local` for this rank's part. */
+    distribution layout;
+    storage *local; /* of a created matrix, NULL until a task uses it */
 
     /* For memory on a GPU. */
     bool in_use;                /* since the last sync */
@@ -37,7 +42,11 @@ struct tg_storage {
 storage *storage_create(tg_type type, int64_t rows, int64_t cols);
 /* Its pending tasks still run. */
 void storage_destroy(storage *s);
+/* All that are linked by next_temporary. */
+void storage_destroy_list(storage **first);
 
+/* Of a matrix on a grid, an even share. */
+int64_t storage_bytes_here(const storage *s);
 /* Counts the elements against the host's memory until the storage is destroyed. */
 void storage_claim_memory(storage *s);
 
@@ -47,6 +56,12 @@ int storage_home(const storage *s);
 bool storage_is_on_gpu(const storage *s);
 /* Whether its tiles may have to be allocated on a GPU. */
 bool takes_gpu_memory(const storage *s);
+
+/* The number that the size of its tiles must divide for each to lie on one rank, or 0 if any size does. */
+int64_t storage_binding_block(const storage *s);
+bool storage_suits_tiles(const storage *s, int64_t size);
+/* Whether its tiles each lie on several ranks, so that only a copy can take them. */
+bool is_scattered(const storage *s);
 
 /* Before the workers stop, with nothing pending. Tiles without a home get one in host memory. */
 bool storage_reserve_homes(void);

@@ -3,6 +3,7 @@
 #include "runtime/codelet_hooks.h"
 #include "runtime/context.h"
 #include "runtime/gate.h"
+#include "runtime/grid/grid.h"
 #include "runtime/idle.h"
 #include "runtime/lane.h"
 #include "runtime/storage.h"
@@ -28,6 +29,7 @@ typedef struct {
     int64_t first_column;
     double seconds[PROCESSOR_KINDS];
     bool urgent, open_to_cores;
+    latch *batch;
     max_align_t arguments[];
 } payload;
 
@@ -93,6 +95,7 @@ static void finish(void *arg)
         r->ctx->counts[p->job.stream ? TG_TASKS_ON_GPU : TG_TASKS_ON_CPU]++;
     if (p->open_to_cores)
         count_core_tasks(-1);
+    latch_lower(p->batch);
     record_step(r);
 }
 
@@ -128,6 +131,7 @@ static void submit(call *c, struct starpu_task *t)
         gate_hold(c->ctx->gate, t);
     for (int i = 0; i < c->use_count; i++)
         gate_hold(c->uses[i].view.storage->gate, t);
+    latch_hold(c->earlier_batch, t);
     c->record->outstanding++;
     workers_wake();
     if (starpu_task_submit(t) == 0)
@@ -154,6 +158,7 @@ static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_
     } else if (!slot->handle) {
         register_tile(s, i, j);
     }
+    slot->state = (*mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
     return slot;
 }
 
@@ -184,8 +189,7 @@ static double gpu_bytes(const task *t)
 
 static bool can_run_on_gpu(const task *t, double bytes)
 {
-    const machine *m = workers_machine();
-    return t->codelet->gpu && m->processors[ON_GPU].count > 0 && (bytes == 0 || fits_on_gpu(m, bytes));
+    return t->codelet->gpu && first_gpu() != NO_GPU && (bytes == 0 || fits_on_gpu(workers_machine(), bytes));
 }
 
 static void attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
@@ -199,7 +203,6 @@ static void attach_operands(call *c, const task *t, struct starpu_task *made, pa
             break;
         p->bindings[i] = (binding){add_buffer(made, slot->handle, mode), v.row - stored.row, v.col - stored.col, NULL};
         p->job.operands[p->operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
-        slot->state = (mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
     }
 }
 
@@ -233,15 +236,20 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     c->record->can_fail |= t->codelet->failure != TG_OK;
     if (p->open_to_cores)
         count_core_tasks(1);
+    p->batch = latch_raise(c->batch);
 }
 
 void task_submit(call *c, const task *t)
 {
     if (c->stopped)
         return;
+    if (t->operands[0].tile.storage->layout.grid) {
+        grid_route(c, t);
+        return;
+    }
     const double bytes = gpu_bytes(t);
     if (!t->codelet->cpu && !can_run_on_gpu(t, bytes)) {
-        call_stop(c, TG_OUT_OF_MEMORY, 0, "its tasks need a GPU, and their tiles do not fit there");
+        call_fail_here(c, TG_OUT_OF_MEMORY, "its tasks need a GPU, and their tiles do not fit there");
         return;
     }
     payload *p = calloc(1, sizeof *p + t->arguments_size);
@@ -251,14 +259,14 @@ void task_submit(call *c, const task *t)
     }
     p->codelet = t->codelet;
     p->first_column = t->first_column;
-    p->urgent = c->urgent;
+    p->urgent = c->precedence.urgent;
     p->job.record = c->record;
     if (t->arguments_size > 0)
         p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
 
     struct starpu_task *made = starpu_task_create();
     made->name = t->codelet->name;
-    made->priority = RANKS * c->priority + t->codelet->rank;
+    made->priority = RANKS * c->precedence.priority + t->codelet->rank;
     made->flops = work_flops(t->work);
     made->cl_arg = made->callback_arg = p;
     made->cl_arg_free = 1;
@@ -304,6 +312,19 @@ static struct starpu_task *ordering_task(const call *c, int node, bool on_a_work
     made->callback_func = finish_ordering;
     made->callback_arg = c->record;
     return made;
+}
+
+tile_handle task_claim_tile(call *c, view tile, access_mode mode)
+{
+    enum starpu_data_access_mode whole_mode = STARPU_NONE;
+    view stored;
+    tile_handle handle = prepare_tile(c, (task_operand){tile, mode}, &whole_mode, &stored)->handle;
+    if (mode == OVERWRITES && latch_is_closed(c->earlier_batch)) {
+        struct starpu_task *made = ordering_task(c, NO_NODE, false);
+        add_buffer(made, handle, STARPU_W);
+        submit(c, made);
+    }
+    return handle;
 }
 
 void task_fetch(call *c, tile_handle handle, int node, bool exclusive)

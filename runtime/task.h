@@ -29,6 +29,9 @@ typedef struct {
     access_mode mode;
 } task_operand;
 
+/* Whether a task only adds to its output, so that ranks may each add to zeros of their own. */
+typedef enum { NO_ADDITION, ADDS, ADDS_HERMITIAN } addition;
+
 typedef struct {
     const codelet *codelet;
     task_operand operands[MOST_OPERANDS];
@@ -36,10 +39,15 @@ typedef struct {
     size_t arguments_size;
     work work;
     int64_t first_column; /* added to a job's info */
+    addition addition;
+    bool stays_with_output; /* on a grid */
 } task;
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);
+
+/* The handle of a whole tile, for a transfer. One that is to be overwritten is held back like a task. */
+tile_handle task_claim_tile(call *c, view tile, access_mode mode);
 
 /* Tasks that only order and move tiles, for the runtime's own use. */
 /* Waits for the tile's writers, and with `exclusive` for its readers, and brings it to the node, if one is given. */

@@ -1,24 +1,79 @@
 #include "runtime/thread.h"
 
-#include <pthread.h>
+#include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
-bool start_thread_once(bool *started, const char *name, void *(*run)(void *))
+static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *arg)
 {
-    if (*started)
-        return true;
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    *started = pthread_create(&thread, NULL, run, NULL) == 0;
+    const bool started = pthread_create(thread, NULL, run, arg) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (*started) {
-        pthread_setname_np(thread, name);
+    if (started)
+        pthread_setname_np(*thread, name);
+    return started;
+}
+
+bool start_thread_once(bool *started, const char *name, void *(*run)(void *))
+{
+    pthread_t thread;
+    if (!*started && (*started = start_thread(&thread, name, run, NULL)))
         pthread_detach(thread);
-    }
     return *started;
+}
+
+static queue_link *take_next(work_queue *q)
+{
+    pthread_mutex_lock(&q->lock);
+    while (!q->first && q->is_running)
+        pthread_cond_wait(&q->arrival, &q->lock);
+    queue_link *item = q->first;
+    if (item)
+        q->first = item->next;
+    pthread_mutex_unlock(&q->lock);
+    return item;
+}
+
+static void *work_off(void *queue)
+{
+    work_queue *q = queue;
+    for (queue_link *item = take_next(q); item; item = take_next(q))
+        q->work(q->arg, item);
+    return NULL;
+}
+
+bool work_queue_start(work_queue *q, const char *name, void (*work)(void *arg, queue_link *item), void *arg)
+{
+    if (q->is_running)
+        return true;
+    *q = (work_queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .work = work, .arg = arg, .is_running = true};
+    if (!start_thread(&q->thread, name, work_off, q))
+        q->is_running = false;
+    return q->is_running;
+}
+
+void work_queue_add(work_queue *q, queue_link *item)
+{
+    item->next = NULL;
+    pthread_mutex_lock(&q->lock);
+    *(q->first ? &q->last->next : &q->first) = item;
+    q->last = item;
+    pthread_cond_signal(&q->arrival);
+    pthread_mutex_unlock(&q->lock);
+}
+
+void work_queue_stop(work_queue *q)
+{
+    if (!q->is_running)
+        return;
+    pthread_mutex_lock(&q->lock);
+    q->is_running = false;
+    pthread_cond_signal(&q->arrival);
+    pthread_mutex_unlock(&q->lock);
+    pthread_join(q->thread, NULL);
 }
 
 double seconds_now(void)
@@ -31,4 +86,17 @@ double seconds_now(void)
 void sleep_microseconds(long microseconds)
 {
     nanosleep(&(struct timespec){.tv_nsec = 1000 * microseconds}, NULL);
+}
+
+void nap_after(double waited)
+{
+    sleep_microseconds(lround(fmin(1e6 * waited / 8, 250)) + 1);
+}
+
+void pause_after(double waited)
+{
+    if (waited < 1e-3)
+        sched_yield();
+    else
+        nap_after(waited);
 }

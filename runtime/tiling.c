@@ -40,6 +40,12 @@ tile_slot *slot_at(const tiling *t, int64_t i, int64_t j)
     return &t->slots[j * t->mt + i];
 }
 
+tile_slot *slot_of(view A)
+{
+    const tiling *t = &A.storage->tiling;
+    return slot_at(t, A.row / t->size, A.col / t->size);
+}
+
 view stored_tile(storage *s, int64_t i, int64_t j)
 {
     return tile(cut(whole(s), s->tiling.size), i, j);
@@ -52,6 +58,7 @@ void register_tile(storage *s, int64_t i, int64_t j)
         &slot_at(&s->tiling, i, j)->handle, storage_home(s), s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
         (uint32_t)(s->data ? s->ld : t.rows), (uint32_t)t.rows, (uint32_t)t.cols, (size_t)type_size(s->type));
     s->tiling.registered++;
+    slot_at(&s->tiling, i, j)->is_used = true;
 }
 
 char *tile_memory(const struct starpu_matrix_interface *interface)

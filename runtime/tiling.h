@@ -18,11 +18,17 @@ typedef struct {
     tile_handle handle;
     tile_state state;
     record *homecoming; /* ends when the tile's latest trip home has */
+    bool is_used;
+
+    /* A matrix on a grid has these in place of handles. */
+    struct shipment *copies;
+    struct pending_sum *sum;
 } tile_slot;
 
 typedef struct {
     int64_t size; /* without slots: the size to prefer, or 0 */
-    int64_t mt, nt, registered;
+    int64_t mt, nt;
+    int64_t registered; /* on a grid, the tiles that are used */
     tile_slot *slots;
 } tiling;
 
@@ -37,6 +43,8 @@ void tiling_retire(tiling *t);
 
 tile_range tiles_under(const tiling *t, view A);
 tile_slot *slot_at(const tiling *t, int64_t i, int64_t j);
+/* Of the tile in which A starts. */
+tile_slot *slot_of(view A);
 view stored_tile(storage *s, int64_t i, int64_t j);
 void register_tile(storage *s, int64_t i, int64_t j);
 char *tile_memory(const struct starpu_matrix_interface *interface);

@@ -115,6 +115,11 @@ view as_stored(view A)
     return A.look.transposed ? transposed(A) : A;
 }
 
+view seen_like(view stored, view B)
+{
+    return (view){stored.storage, stored.type, stored.row, stored.col, B.rows, B.cols, B.look};
+}
+
 view within_band_of(view A, view B)
 {
     A.look.lowest = max64(A.look.lowest, B.look.lowest);

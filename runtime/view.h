@@ -32,6 +32,8 @@ view upper(view A);
 /* Of a triangle: itself, or its adjoint. */
 view as_lower(view A);
 view as_stored(view A);
+/* Stored elements, in the shape and look of B. */
+view seen_like(view stored, view B);
 /* A, cut to the diagonals that B has. */
 view within_band_of(view A, view B);
 

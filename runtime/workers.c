@@ -9,6 +9,7 @@
 #include "runtime/log.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
+#include "runtime/share.h"
 #include "runtime/thread.h"
 
 #include <inttypes.h>
@@ -100,16 +101,17 @@ static void limit_window(void)
 static tg_status start_own_starpu(const char *routine)
 {
     const int64_t cores = option_number(NULL, OPTION_CORES);
-    int64_t gpu_request = option_number(NULL, OPTION_GPUS);
+    int64_t gpu_request = share_enter(cores, option_number(NULL, OPTION_GPUS));
     tg_status status = check_counts(routine, cores, &gpu_request);
-    if (status)
-        return status;
-    pass_options_to_starpu(cores, gpu_request);
-    status = calibration_begin(routine);
+    if (!status) {
+        pass_options_to_starpu(cores, gpu_request);
+        status = calibration_begin(routine);
+    }
     if (!status)
         status = init_starpu(routine);
     calibration_end();
     environment_restore();
+    share_leave();
     if (!status)
         limit_window();
     return status;
@@ -161,7 +163,8 @@ static void describe_workers(void)
     }
     host = (tg_device_info){"CPU", false, (int)starpu_cpu_worker_get_count(), host_memory_capacity()};
     model = (machine){.processors = {describe_cores(host.workers), describe_gpus(gpus_in_use, facts)},
-                      .streams = gpus_in_use ? gpus[0].info.workers : 0};
+                      .streams = gpus_in_use ? gpus[0].info.workers : 0,
+                      .grid = describe_grid(1, 1, false)};
     measure_gpu_memory();
 }
 
@@ -236,6 +239,11 @@ int gpu_node(int device)
 {
     const gpu_in_use *gpu = find_gpu(device);
     return gpu ? (int)gpu->node : NO_NODE;
+}
+
+int first_gpu(void)
+{
+    return gpus_in_use > 0 ? gpus[0].device : NO_GPU;
 }
 
 void refresh_gpu_memory(void)

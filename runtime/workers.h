@@ -14,6 +14,8 @@ const machine *workers_machine(void);
 const tg_device_info *workers_device(int index);
 /* StarPU's memory node for a CUDA device, or NO_NODE when no worker runs there. */
 int gpu_node(int device);
+/* NO_GPU when none is in use. */
+int first_gpu(void);
 /* Brings the machine's gpu_memory up to date with what others have allocated, unless that was done a moment ago. */
 void refresh_gpu_memory(void);
 bool on_worker_thread(void);

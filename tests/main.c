@@ -1,5 +1,7 @@
-/* Runs the suites that the arguments name, or all of them. */
+/* Runs the suites that the arguments name, or all of them; in the launches on grids that they name, or in this process
+ * and all launches. The name "local" stands for this process. */
 #include "dense.h"
+#include "ranks.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -21,6 +23,7 @@ static const placement placements[] = {
 };
 
 enum {
+    ON_GRIDS_ALONE = 0,
     ON_CORES = 1 << CORES_ONLY,
     ON_GPUS = 1 << GPUS_ONLY,
     BY_DEFAULT = 1 << CORES_AND_GPUS,
@@ -54,6 +57,14 @@ static const suite_entry suites[] = {
     {"log", log_suite, ON_CORES},
     {"workers", workers_suite, ON_CORES},
     {"guest", guest_suite, ON_CORES},
+#ifdef HAVE_MPI
+    {"layouts", layouts_suite, ON_CORES},
+    {"tiny", tiny_suite, ON_GRIDS_ALONE},
+    {"grids", grids_suite, ON_GRIDS_ALONE},
+    {"traffic", traffic_suite, ON_GRIDS_ALONE},
+    {"endurance", endurance_suite, ON_GRIDS_ALONE},
+    {"threads", threads_suite, ON_GRIDS_ALONE},
+#endif
 };
 
 tg_context *context;
@@ -97,7 +108,8 @@ void describe(const char *format, ...)
 
 void report_skip(const char *reason)
 {
-    printf("skip %s: %s: %s\n", suite_name, tcase_name(), reason);
+    if (own_rank == 0)
+        printf("skip %s: %s: %s\n", suite_name, tcase_name(), reason);
     skipped++;
     passed--;
 }
@@ -111,6 +123,8 @@ static bool show_new_failure(void)
     printf("FAIL %s (%s): %s [%s]\n     %s:%d: %s\n", suite_name, current_placement()->name, tr_tcname(failure),
            description, tr_lfile(failure), tr_lno(failure), tr_msg(failure));
     free((void *)failures);
+    if (this_launch)
+        abort_launch();
     return true;
 }
 
@@ -135,8 +149,12 @@ static void begin_test(void)
     if (context)
         finish_test();
     describe("%s", "");
-    seed_random((uint64_t)srunner_ntests_run(runner) * COUNT(placements) + current_placement()->memory);
+    seed_random((uint64_t)srunner_ntests_run(runner) * COUNT(placements) + current_placement()->memory +
+                (this_launch ? 1000 * (uint64_t)(1 + this_launch - launch_at(0)) : 0));
     assert_ok(tg_context_create(&context));
+    carry_test_grid(context);
+    if (this_launch && this_launch->nccl)
+        assert_ok(tg_set(context, "nccl", this_launch->nccl));
 }
 
 void add_loop_test(Suite *suite, const TTest *test, int count)
@@ -177,6 +195,15 @@ static void run_tests(const suite_entry *suite, const char *only_test)
     srunner_free(runner);
 }
 
+static void run_and_time(const suite_entry *suite, const placement *place)
+{
+    double start = seconds_now();
+    use_placement(place);
+    run_tests(suite, NULL);
+    if (own_rank == 0)
+        printf("%-10s %-19s %5.1f s\n", suite->name, place->name, seconds_now() - start);
+}
+
 static void run_placed(const suite_entry *suite, const placement *place)
 {
     if (!(suite->where & 1 << place->workers))
@@ -186,12 +213,8 @@ static void run_placed(const suite_entry *suite, const placement *place)
         return;
     }
     bool repeats_cpu_run = place->workers == CORES_AND_GPUS && suite->where & ON_CORES && !machine_has_gpu();
-    if (repeats_cpu_run)
-        return;
-    double start = seconds_now();
-    use_placement(place);
-    run_tests(suite, NULL);
-    printf("%-10s %-19s %5.1f s\n", suite->name, place->name, seconds_now() - start);
+    if (!repeats_cpu_run)
+        run_and_time(suite, place);
 }
 
 static const suite_entry *find_suite(const char *name)
@@ -202,8 +225,96 @@ static const suite_entry *find_suite(const char *name)
     (void)fprintf(stderr, "There is no suite \"%s\". The suites are:", name);
     for (int s = 0; s < COUNT(suites); s++)
         (void)fprintf(stderr, " %s", suites[s].name);
+    (void)fputs("\nThe places are: local", stderr);
+    for (int l = 0; launch_at(l); l++)
+        (void)fprintf(stderr, " %s", launch_at(l)->place.name);
     (void)fputc('\n', stderr);
     exit(2);
+}
+
+static const launch *find_launch(const char *name)
+{
+    for (int l = 0; launch_at(l); l++)
+        if (strcmp(launch_at(l)->place.name, name) == 0)
+            return launch_at(l);
+    return NULL;
+}
+
+/* Of words between blanks. A list without any holds them all. */
+static bool holds(const char *list, const char *word)
+{
+    char padded_list[LINE_SIZE], padded_word[LINE_SIZE];
+    (void)snprintf(padded_list, sizeof padded_list, " %s ", list);
+    (void)snprintf(padded_word, sizeof padded_word, " %s ", word);
+    return !*list || strstr(padded_list, padded_word);
+}
+
+static bool is_wanted(const launch *in, const char *named_suites, const suite_entry *suite)
+{
+    return holds(in->suites, suite->name) && holds(named_suites, suite->name);
+}
+
+static int run_as_rank(const launch *chosen, const char *named_suites)
+{
+    join_launch(chosen);
+    for (int s = 0; s < COUNT(suites); s++)
+        if (is_wanted(chosen, named_suites, &suites[s]))
+            run_and_time(&suites[s], &chosen->place);
+    leave_launch((score){passed, failed, skipped});
+    return EXIT_SUCCESS;
+}
+
+static const launch *next_launch;
+static const char *next_suites;
+
+START_TEST(every_rank_ends_well)
+{
+    describe("%s", next_launch->place.name);
+    const score result = run_launch(next_launch, next_suites);
+    passed += result.passed;
+    skipped += result.skipped;
+}
+END_TEST
+
+static Suite *launch_suite(void)
+{
+    Suite *suite = suite_create("launch");
+    add_test(suite, every_rank_ends_well);
+    return suite;
+}
+
+static void run_launches(const char *named_places, const char *named_suites, bool has_gpu)
+{
+    next_suites = named_suites;
+    for (int l = 0; (next_launch = launch_at(l)); l++) {
+        bool has_work = false;
+        for (int s = 0; s < COUNT(suites) && holds(named_places, next_launch->place.name); s++)
+            has_work |= is_wanted(next_launch, named_suites, &suites[s]);
+        if (has_work && next_launch->nccl && !has_gpu)
+            skipped++;
+        else if (has_work)
+            run_tests(&(suite_entry){"launch", launch_suite}, NULL);
+    }
+    next_suites = NULL;
+}
+
+static void run_named(char **names)
+{
+    char named_suites[LINE_SIZE] = "", named_places[LINE_SIZE] = "";
+    for (; *names; names++) {
+        const bool is_place = strcmp(*names, "local") == 0 || find_launch(*names);
+        char *list = is_place ? named_places : named_suites;
+        (void)snprintf(list + strlen(list), LINE_SIZE - strlen(list), " %s", is_place ? *names : find_suite(*names)->name);
+    }
+    const bool has_gpu = machine_has_gpu();
+    if (!has_gpu)
+        puts("skip every suite's runs on a GPU: there is none");
+    for (int p = 0; p < COUNT(placements) && holds(named_places, "local"); p++)
+        for (int s = 0; s < COUNT(suites); s++)
+            if (holds(named_suites, suites[s].name))
+                run_placed(&suites[s], &placements[p]);
+    stop_workers();
+    run_launches(named_places, named_suites, has_gpu);
 }
 
 int main(int argc, char **argv)
@@ -219,16 +330,9 @@ int main(int argc, char **argv)
     name_last_test_on(SIGSEGV);
     name_last_test_on(SIGABRT);
 
-    bool is_named[COUNT(suites)] = {false};
-    for (int a = 1; a < argc; a++)
-        is_named[find_suite(argv[a]) - suites] = true;
-    if (!machine_has_gpu())
-        puts("skip every suite's runs on a GPU: there is none");
-    for (int p = 0; p < COUNT(placements); p++)
-        for (int s = 0; s < COUNT(suites); s++)
-            if (argc == 1 || is_named[s])
-                run_placed(&suites[s], &placements[p]);
-    stop_workers();
+    if (argc == 4 && strcmp(argv[1], RANK_FLAG) == 0)
+        return run_as_rank(find_launch(argv[2]), argv[3]);
+    run_named(argv + 1);
     printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,4 +1,5 @@
 #include "model.h"
+#include "spread.h"
 
 #include <string.h>
 
@@ -27,6 +28,20 @@ static void free_specimen(void *arg)
 #endif
 }
 
+static void create_locally(specimen *matrix, int64_t rows, int64_t cols)
+{
+    const memory_kind memory = matrix->memory;
+#ifdef HAVE_CUDA
+    if (memory == DEVICE_MEMORY)
+        assert_cuda(cudaMalloc(&matrix->device, bytes_of(matrix)));
+#endif
+    void *data = element_in(matrix, memory == DEVICE_MEMORY ? matrix->device : matrix->host, matrix->offset);
+    tg_matrix *wrap = memory == CREATED_MEMORY ? &matrix->staging : &matrix->handle;
+    assert_ok(tg_wrap(context, wrap, matrix->type, rows, cols, data, matrix->ld));
+    if (memory == CREATED_MEMORY)
+        assert_ok(tg_create(context, &matrix->handle, matrix->type, rows, cols));
+}
+
 view new_padded(tg_type type, int64_t rows, int64_t cols, memory_kind memory, int64_t offset, int64_t ld)
 {
     specimen *matrix = scratch(sizeof *matrix);
@@ -36,16 +51,7 @@ view new_padded(tg_type type, int64_t rows, int64_t cols, memory_kind memory, in
     at_test_end(free_specimen, matrix);
     for (int64_t e = 0; e < matrix->length; e++)
         store(type, matrix->image, e, one_in(2) ? NAN : random_scalar(type) - 100);
-
-#ifdef HAVE_CUDA
-    if (memory == DEVICE_MEMORY)
-        assert_cuda(cudaMalloc(&matrix->device, bytes_of(matrix)));
-#endif
-    void *data = element_in(matrix, memory == DEVICE_MEMORY ? matrix->device : matrix->host, offset);
-    tg_matrix *wrap = memory == CREATED_MEMORY ? &matrix->staging : &matrix->handle;
-    assert_ok(tg_wrap(context, wrap, type, rows, cols, data, ld));
-    if (memory == CREATED_MEMORY)
-        assert_ok(tg_create(context, &matrix->handle, type, rows, cols));
+    (test_grid ? spread_create : create_locally)(matrix, rows, cols);
     return (view){.of = matrix,
                   .handle = matrix->handle,
                   .rows = rows,
@@ -204,8 +210,10 @@ dense masked_like(view A, dense values)
 static void upload(specimen *matrix)
 {
     memcpy(matrix->host, matrix->image, bytes_of(matrix));
+    if (matrix->spread)
+        spread_deal(matrix);
 #ifdef HAVE_CUDA
-    if (matrix->memory == DEVICE_MEMORY)
+    if (matrix->memory == DEVICE_MEMORY && !matrix->spread)
         assert_cuda(cudaMemcpy(matrix->device, matrix->host, bytes_of(matrix), cudaMemcpyHostToDevice));
 #endif
     if (matrix->memory == CREATED_MEMORY)
@@ -226,13 +234,15 @@ tg_status download(specimen *matrix)
         upload(matrix);
     tg_status status = matrix->handle.storage ? tg_sync(matrix->handle) : TG_OK;
 #ifdef HAVE_CUDA
-    if (matrix->memory == DEVICE_MEMORY)
+    if (matrix->memory == DEVICE_MEMORY && !matrix->spread)
         assert_cuda(cudaMemcpy(matrix->host, matrix->device, bytes_of(matrix), cudaMemcpyDeviceToHost));
 #endif
     if (matrix->memory == CREATED_MEMORY) {
         assert_ok(tg_copy(context, matrix->handle, matrix->staging));
         assert_ok(tg_sync(matrix->staging));
     }
+    if (matrix->spread)
+        spread_gather(matrix);
     return status;
 }
 

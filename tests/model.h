@@ -16,6 +16,7 @@ typedef struct {
     void *image;
     void *host, *device; /* host also stages the other two kinds of memory */
     tg_matrix handle, staging;
+    struct spread *spread; /* on a grid */
     bool is_uploaded;
 } specimen;
 

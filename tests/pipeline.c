@@ -1,5 +1,6 @@
 #include "pipeline.h"
 #include "problems.h"
+#include "ranks.h"
 
 #include <string.h>
 
@@ -188,6 +189,7 @@ void record_answer(step *s, tg_status status)
 
 void submit_step(tg_context *ctx, step *s)
 {
+    carry_test_grid(ctx);
     tg_status status = tg_set(ctx, "tile", s->tile);
     if (status == TG_OK)
         status = s->routine->submit(ctx, s);

@@ -1,4 +1,5 @@
 #include "support.h"
+#include "ranks.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -306,7 +307,8 @@ void assert_ran_as_placed(tg_context *ctx)
 {
     while (tg_wait(ctx) != TG_OK)
         continue;
-    int64_t on_cpu = tg_count(ctx, TG_TASKS_ON_CPU), on_gpu = tg_count(ctx, TG_TASKS_ON_GPU);
+    int64_t on_cpu = sum_over_ranks(tg_count(ctx, TG_TASKS_ON_CPU));
+    int64_t on_gpu = sum_over_ranks(tg_count(ctx, TG_TASKS_ON_GPU));
     ck_assert_int_gt(on_cpu + on_gpu, 0);
     if (placement_in_use->workers == CORES_ONLY)
         ck_assert_int_eq(on_gpu, 0);

@@ -34,6 +34,13 @@ Suite *workers_suite(void);
 Suite *writing_suite(void);
 Suite *heuristics_suite(void);
 Suite *limits_suite(void);
+/* With MPI. All but the first run on grids alone. */
+Suite *layouts_suite(void);
+Suite *endurance_suite(void);
+Suite *grids_suite(void);
+Suite *threads_suite(void);
+Suite *tiny_suite(void);
+Suite *traffic_suite(void);
 
 /* Use these rather than tcase_add_test: they bring the watchdog and the clean-up. A loop's _i runs from 0. */
 void add_test(Suite *suite, const TTest *test);

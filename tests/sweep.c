@@ -1,4 +1,5 @@
 #include "sweep.h"
+#include "ranks.h"
 
 enum { VARIANTS_PER_LAYOUT = 2, ROUNDS_WITHOUT_GPU = 2 };
 
@@ -77,13 +78,15 @@ void run_trial(tg_type type, layout size, int64_t variant, void (*check)(trial *
 bool is_our_share(int64_t number)
 {
     const placement *place = current_placement();
+    if (this_launch)
+        return (number + this_launch->rows + 2 * (int64_t)place->workers) % this_launch->every == 0;
     return place->workers == CORES_ONLY || (number + place->memory) % ANY_MEMORY == 0;
 }
 
 void sweep(tg_type type, int variants, void (*check)(trial *t))
 {
     int64_t number = type;
-    for (int round = 0; round < (machine_has_gpu() ? 1 : ROUNDS_WITHOUT_GPU); round++) {
+    for (int round = 0; round < (this_launch || machine_has_gpu() ? 1 : ROUNDS_WITHOUT_GPU); round++) {
         for (int variant = 0; variant < variants; variant++)
             if (is_our_share(number++))
                 run_trial(type, tiled_layouts[random_below(COUNT(tiled_layouts))], variant, check);

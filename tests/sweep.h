@@ -33,7 +33,8 @@ void run_trial(tg_type type, layout size, int64_t variant, void (*check)(trial *
 /* `variants` is the product of the counts that the check chooses among. Each variant meets at least 3 x 3 tiles,
  * and each layout meets some variants. */
 void sweep(tg_type type, int variants, void (*check)(trial *t));
-/* The runs that use a GPU share out numbered cases, so that each runs there in one kind of memory. */
+/* The runs that use a GPU share out numbered cases, so that each runs there in one kind of memory. Some
+ * launches on grids take a share too. */
 bool is_our_share(int64_t number);
 
 #endif

@@ -1,10 +1,11 @@
 /* TEGULA_TEST_SEEDS sets how many pipelines each test runs, and TEGULA_TEST_FIRST_SEED where they start. */
 #include "pipeline.h"
+#include "ranks.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { MAX_THREADS = 6, SEEDS_ON_CORES = 48, SEEDS_WITH_GPU = 4, SEEDS_PER_TEST = 1000000 };
+enum { MAX_THREADS = 6, SEEDS_ON_CORES = 48, SEEDS_WITH_GPU = 4, SEEDS_ON_GRIDS = 12, SEEDS_PER_TEST = 1000000 };
 
 typedef struct {
     pipeline *pipeline;
@@ -49,10 +50,18 @@ static void run_together(uint64_t first_seed, int pipeline_count, int threads_ea
     clean_up();
 }
 
+static int64_t usual_seed_count(void)
+{
+    if (this_launch)
+        return 1 + SEEDS_ON_GRIDS / this_launch->every;
+    return machine_has_gpu() ? SEEDS_WITH_GPU : SEEDS_ON_CORES;
+}
+
 static void run_pipelines(int test_number, int at_once, int threads_each)
 {
-    int64_t count = number_from("TEGULA_TEST_SEEDS", machine_has_gpu() ? SEEDS_WITH_GPU : SEEDS_ON_CORES);
-    int64_t own_range = (int64_t)test_number * SEEDS_PER_TEST + current_placement()->memory * count;
+    int64_t count = number_from("TEGULA_TEST_SEEDS", usual_seed_count());
+    int64_t setting = this_launch ? ANY_MEMORY + 1 + (this_launch - launch_at(0)) : current_placement()->memory;
+    int64_t own_range = (int64_t)test_number * SEEDS_PER_TEST + setting * count;
     int64_t first = number_from("TEGULA_TEST_FIRST_SEED", own_range);
     for (int64_t done = 0; done < count; done += at_once)
         run_together((uint64_t)(first + done), at_once, threads_each);
@@ -72,7 +81,7 @@ END_TEST
 
 START_TEST(threads_that_share_pipelines)
 {
-    run_pipelines(2, 2, 3);
+    run_pipelines(2, this_launch ? 1 : 2, 3);
 }
 END_TEST
 
@@ -80,7 +89,9 @@ Suite *pipelines_suite(void)
 {
     Suite *suite = suite_create("pipelines");
     add_test(suite, one_thread);
-    add_test(suite, threads_with_a_pipeline_each);
+    /* Their calls would reach a grid in a different order on each rank. */
+    if (!this_launch)
+        add_test(suite, threads_with_a_pipeline_each);
     add_test(suite, threads_that_share_pipelines);
     return suite;
 }

@@ -1,0 +1,32 @@
+/* A copy in which either side may be packed: it holds, side by side, elements that lie in blocks with gaps between. */
+#ifndef CODELETS_REGROUP_H
+#define CODELETS_REGROUP_H
+
+#include "codelets/element.h"
+#include "runtime/spacing.h"
+
+/* The operands have the looks of the regrouping, which count rows and columns with the gaps. */
+typedef struct {
+    regrouping how;
+    operand source, target;
+    int rows, cols; /* without the gaps */
+} regrouping_job;
+
+HOST_AND_GPU void regroup_element(const regrouping_job *r, int64_t packed_i, int64_t packed_j, int64_t i, int64_t j)
+{
+    if (!in_band(&r->target.seen, i, j))
+        return;
+    number value = make_number(0, 0);
+    if (on_unit_diagonal(&r->source.seen, i, j))
+        value.re = 1;
+    else if (in_band(&r->source.seen, i, j))
+        value = r->how.source_is_packed ? load(&r->source, packed_i, packed_j) : load(&r->source, i, j);
+    if (r->how.target_is_packed)
+        store(&r->target, packed_i, packed_j, value);
+    else
+        store(&r->target, i, j, value);
+}
+
+C_LINKAGE void launch_regrouping(const regrouping_job *r, void *stream);
+
+#endif

@@ -1,0 +1,154 @@
+#include "runtime/grid/agreement.h"
+
+#include "runtime/library.h"
+#include "runtime/memory.h"
+#include "runtime/storage.h"
+
+#include <complex.h>
+#include <inttypes.h>
+#include <starpu_hash.h>
+#include <string.h>
+
+typedef struct {
+    char text[MESSAGE_SIZE / 2 - 64];
+} description;
+
+static void append(description *d, const char *format, ...) PRINTF_LIKE(2);
+
+static void append(description *d, const char *format, ...)
+{
+    const size_t used = strlen(d->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(d->text + used, sizeof d->text - used, format, arguments);
+    va_end(arguments);
+}
+
+static void append_view(description *d, view A)
+{
+    append(d, "%" PRId64 " x %" PRId64 " at (%" PRId64 ", %" PRId64 ") of matrix %" PRId64 "%s%s%s", A.rows, A.cols,
+           A.row, A.col, A.storage->layout.number, A.look.transposed ? " transposed" : "",
+           A.look.conjugated ? " conjugated" : "", A.look.unit ? " unit" : "");
+    if (A.look.highest < A.cols - 1)
+        append(d, " up to diagonal %" PRId64, A.look.highest);
+    if (A.look.lowest > 1 - A.rows)
+        append(d, " from diagonal %" PRId64, A.look.lowest);
+}
+
+static description describe(const call *c)
+{
+    description d = {""};
+    const char *separator = "";
+    append(&d, "%s(", c->routine);
+    for (int i = 0; i < c->argument_count; i++, separator = ", ") {
+        append(&d, "%s%s: ", separator, c->arguments[i].name);
+        append_view(&d, c->arguments[i].view);
+    }
+    for (int i = 0; i < c->note_count; i++, separator = ", ") {
+        append(&d, "%s%s: %.17g", separator, c->notes[i].name, creal(c->notes[i].value) + 0.0);
+        if (cimag(c->notes[i].value) != 0)
+            append(&d, "%+.17gi", cimag(c->notes[i].value));
+    }
+    append(&d, ")");
+    return d;
+}
+
+static tg_status adopt_refusal(MPI_Comm comm, const char *routine, int refuser, bool all_refuse)
+{
+    const tg_error *own = tg_last_error();
+    const char *colon = strstr(own->message, ": ");
+    struct {
+        tg_status status;
+        int64_t info;
+        char reason[MESSAGE_SIZE];
+    } refusal = {own->status, own->info, ""};
+    snprintf(refusal.reason, sizeof refusal.reason, "%s", colon ? colon + 2 : own->message);
+    MPI_Bcast(&refusal, sizeof refusal, MPI_BYTE, refuser, comm);
+    if (all_refuse)
+        return report(refusal.status, refusal.info, routine, "%s", refusal.reason);
+    return report(refusal.status, refusal.info, routine, "%s (on rank %d)", refusal.reason, refuser);
+}
+
+static void find_difference(MPI_Comm comm, int rank, description own, char difference[MESSAGE_SIZE])
+{
+    description first = own;
+    MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm);
+    int64_t dissenter = strcmp(first.text, own.text) != 0 ? rank : INT32_MAX;
+    take_least(comm, &dissenter, 1);
+    MPI_Bcast(&own, sizeof own, MPI_BYTE, (int)dissenter, comm);
+    snprintf(difference, MESSAGE_SIZE, "rank 0 called %s, but rank %d called %s", first.text, (int)dissenter, own.text);
+}
+
+/* Leaves the error to the caller when the calls differ. */
+static tg_status vote(MPI_Comm comm, const char *routine, tg_status status, description own, least_facts *facts,
+                      char difference[MESSAGE_SIZE])
+{
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    const int64_t hash = starpu_hash_crc32c_string(own.text, 0);
+    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, COUNT };
+    int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,         -hash,
+                            facts->memory_left,        facts->on_gpus,  facts->pinned};
+    if (take_least(comm, votes, COUNT))
+        return report(TG_COMMUNICATION_ERROR, 0, routine, "MPI failed while the ranks compared their calls");
+    *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED]};
+    if (votes[REFUSER] != INT32_MAX)
+        return adopt_refusal(comm, routine, (int)votes[REFUSER], votes[ALL_REFUSE]);
+    if (votes[LEAST_HASH] != -votes[LARGEST_HASH])
+        find_difference(comm, rank, own, difference);
+    return TG_OK;
+}
+
+static void vote_on_call(call *c, MPI_Comm comm, least_facts *facts, char difference[MESSAGE_SIZE])
+{
+    const description own = describe(c);
+    least_facts none = {0};
+    library_unlock();
+    c->refusal = vote(comm, c->routine, c->refusal, own, facts ? facts : &none, difference);
+    library_lock();
+    c->stopped = c->refusal != TG_OK;
+    c->is_checked = true;
+    c->stopped_alone = false;
+}
+
+bool agree_over(call *c, MPI_Comm comm, least_facts *facts)
+{
+    char difference[MESSAGE_SIZE] = "";
+    vote_on_call(c, comm, facts, difference);
+    return *difference ? call_stop(c, TG_INVALID_ARGUMENT, 0, "the ranks differ: %s", difference) : !c->stopped;
+}
+
+bool agree(call *c, least_facts *facts)
+{
+    tg_grid *grid = c->grid;
+    if (!grid->checks_calls)
+        return agree_over(c, grid->comms->of[FOR_CALLS], facts);
+    if (!*grid->difference) {
+        grid->calls_checked++;
+        vote_on_call(c, grid->comms->of[FOR_CALLS], facts, grid->difference);
+    }
+    if (*grid->difference)
+        call_stop(c, TG_INVALID_ARGUMENT, 0, "the ranks differ at call %" PRId64 " on the grid: %s",
+                  grid->calls_checked, grid->difference);
+    return !c->stopped;
+}
+
+void grid_check_call(call *c)
+{
+    const tg_grid *grid = c->grid;
+    /* After a difference, routines are refused, and what only cleans up goes through. */
+    if (grid->checks_calls && !c->is_checked && !mpi_has_ended() && (c->ctx || !*grid->difference))
+        agree(c, NULL);
+    c->is_checked = true;
+}
+
+tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status status, int64_t values[], int count)
+{
+    call *c = call_begin_refused(routine, status);
+    if (require_grid(c, 0, grid))
+        agree(c, NULL);
+    status = call_end(c);
+    if (!status && count > 0)
+        MPI_Bcast(values, count, MPI_INT64_T, 0, grid->comms->of[FOR_CALLS]);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* A grid's private duplicates of the application's communicator. StarPU-MPI cannot forget one, so they are kept for
+ * later grids on the same ranks until MPI ends. */
+#ifndef RUNTIME_GRID_COMMUNICATORS_H
+#define RUNTIME_GRID_COMMUNICATORS_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One for each thread that communicates. */
+typedef enum { FOR_TILES, FOR_CALLS, FOR_VERDICTS, FOR_NCCL, COMMUNICATOR_COUNT } purpose;
+
+typedef struct communicators {
+    MPI_Comm of[COMMUNICATOR_COUNT];
+    int64_t id; /* the same on all its ranks */
+    bool is_taken, is_new;
+    int64_t known_since; /* the start of StarPU-MPI that listens on it */
+    struct communicators *next;
+} communicators;
+
+/* Collective. NULL, on every rank, when one has no memory. */
+communicators *communicators_take(MPI_Comm comm);
+/* With nothing in flight. */
+void communicators_give_back(communicators *comms);
+bool mpi_has_ended(void);
+
+/* Sleeps between tests, where MPI_Wait would spin on a core that the workers need. Returns MPI's code. */
+int wait_politely(MPI_Request *request);
+/* Replaces each value by its least over the ranks. */
+int take_least(MPI_Comm comm, int64_t values[], int count);
+
+#endif

@@ -1,0 +1,55 @@
+/* A process grid, and what the rest of the runtime asks of one. No MPI type appears here. */
+#ifndef RUNTIME_GRID_GRID_H
+#define RUNTIME_GRID_GRID_H
+
+#include "runtime/grid/layout.h"
+#include "runtime/latch.h"
+#include "runtime/task.h"
+
+enum { EVERY_RANK = -1 };
+
+/* What the ranks have agreed on, so that all plan a call alike. */
+typedef struct {
+    machine machine;     /* the weakest rank's */
+    int64_t memory_left; /* on the host, when the latest matrix was made */
+} grid_terms;
+
+const grid_terms *grid_terms_of(const tg_grid *grid);
+/* For a created matrix, whose blocks are set when it is cut. */
+distribution grid_distribution(tg_grid *grid);
+void grid_release(tg_grid *grid);
+/* Whether a grid is alive, and MPI with it. */
+bool grids_are_open(void);
+
+/* ---- Matrices ---- */
+
+/* Unless it refuses the call on every rank, makes *A. `like` gives the grid and whether it is replicated. */
+void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
+                        int64_t preferred_tile);
+void grid_forget_matrix(tg_grid *grid);
+/* A rectangle of this rank's array around the elements of A that lie there. */
+view grid_held_here(view A);
+
+/* ---- The steps of a call on c->grid ---- */
+
+/* Why the call cannot take a matrix on that grid, or NULL. */
+const char *grid_objection(const call *c, const tg_grid *grid);
+/* With the option check_calls, waits for the other ranks, once, and refuses the call unless it is theirs too. */
+void grid_check_call(call *c);
+/* Before the first task. From here on, the call ends only when the ranks have agreed on its outcome. */
+void grid_begin_routing(call *c);
+/* Runs a task on tiles of the grid's matrices on the rank that suits it, and moves the tiles that it needs. */
+void grid_route(call *c, const task *t);
+/* B = A, where the tiles of one of them each lie on several ranks. */
+void grid_regroup(call *c, view A, view B);
+/* Copies of other ranks' tiles last until the round ends. */
+void grid_end_round(call *c);
+void grid_end_round_if_large(call *c);
+void grid_end_routing(call *c);
+/* For a failure that puts this rank out of step, so that the others would wait for ever. */
+void grid_abandon(const call *c);
+
+/* Before the workers stop. */
+void transfers_stop(void);
+
+#endif

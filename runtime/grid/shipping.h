@@ -1,0 +1,32 @@
+/* Moves pieces of matrices between ranks, as parcels: local matrices of one tile. Every rank takes every step, and
+ * acts only on those that concern it. */
+#ifndef RUNTIME_GRID_SHIPPING_H
+#define RUNTIME_GRID_SHIPPING_H
+
+#include "runtime/grid/placed.h"
+
+typedef struct traffic traffic;
+
+/* NULL when memory runs out. */
+traffic *traffic_create(int ranks);
+void traffic_free(traffic *t);
+void shipping_begin(call *c);
+void shipping_end(call *c);
+
+/* Zeros in the shape and look of A, on that rank. Unless it is to be kept, it lasts until the round ends. */
+view new_parcel(call *c, view A, int rank);
+view new_kept_parcel(call *c, view A, int rank);
+void discard_parcel(call *c, view parcel);
+
+/* The piece, to be read on that rank or on all. A tile that several ranks ask for in one round is broadcast: each
+ * gets it once, from a rank that has it already, along a binomial tree. */
+view bring(call *c, placed p, int rank);
+/* A copy of the piece that rank `to` may change. */
+view carry(call *c, view cargo, int from, int to);
+/* The sum of one parcel of every rank, which replaces that of `root`. False, with nothing done, without NCCL. */
+bool add_up_by_nccl(call *c, view parcel, int root);
+
+/* In a binomial tree of the numbers from 0. */
+int parent_in_tree(int child);
+
+#endif

@@ -1,0 +1,158 @@
+#include "runtime/grid/transfer.h"
+
+#include "runtime/context.h"
+#include "runtime/environment.h"
+#include "runtime/grid/nccl_queue.h"
+#include "runtime/idle.h"
+#include "runtime/thread.h"
+#include "runtime/workers.h"
+
+#include <sched.h>
+#include <starpu_mpi.h>
+
+/* From scripts/build-starpu. StarPU-MPI's thread calls it in each turn of its loop. */
+extern void (*starpu_mpi_progress_hook)(int moving, unsigned events) __attribute__((weak, visibility("default")));
+
+static enum { STOPPED, OURS, JOINED } state;
+static MPI_Comm first_comm;
+static int64_t starts;
+
+static void rest_between_messages(int moving, unsigned events)
+{
+    static unsigned last_events;
+    static double last_event_time;
+    const double now = seconds_now();
+    if (events != last_events) {
+        last_events = events;
+        last_event_time = now;
+    }
+    /* Idle workers need no core. Some of MPI's protocols move a message only while both ends poll. */
+    if (starpu_task_nready() == 0)
+        sched_yield();
+    else if (now - last_event_time > (moving ? 3e-4 : 2e-5))
+        nap_after(now - last_event_time);
+}
+
+static void start_starpu_mpi(MPI_Comm comm)
+{
+    /* StarPU-MPI's thread has a core, in name at least, from its first start on. */
+    const bool joins = starts++ == 0 && starpu_mpi_get_thread_cpuid() >= 0;
+    if (joins || state == JOINED) {
+        state = JOINED;
+        first_comm = MPI_COMM_WORLD;
+        return;
+    }
+    if (&starpu_mpi_progress_hook)
+        starpu_mpi_progress_hook = rest_between_messages;
+    /* Its cache is not used, and both that and its statistics are sized for the first communicator. */
+    environment_override("STARPU_MPI_CACHE", "0");
+    environment_override("STARPU_MPI_STATS", "0");
+    environment_override("STARPU_SILENT", "1");
+    if (!getenv("STARPU_MPI_THREAD_CPUID") && !getenv("STARPU_MPI_THREAD_COREID"))
+        environment_suggest("STARPU_MPI_NOBIND", "1");
+    starpu_mpi_init_comm(NULL, NULL, 0, comm);
+    environment_restore();
+    state = OURS;
+    first_comm = comm;
+}
+
+static void count_arrival(void *arrivals)
+{
+    ++*(atomic_int *)arrivals;
+}
+
+static void message_self(MPI_Comm comm, starpu_data_handle_t ends[2], atomic_int *arrivals)
+{
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    starpu_mpi_irecv_detached(ends[0], rank, INT64_MAX, comm, count_arrival, arrivals);
+    starpu_mpi_isend_detached(ends[1], rank, INT64_MAX, comm, count_arrival, arrivals);
+}
+
+/* StarPU-MPI starts to listen on a new communicator only when a message next arrives on one that it knows. */
+static void introduce(MPI_Comm comm)
+{
+    char bytes[4] = "";
+    starpu_data_handle_t handles[4];
+    atomic_int arrivals = 0;
+    for (int i = 0; i < COUNT_OF(handles); i++)
+        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&bytes[i], 1);
+    starpu_mpi_comm_register(comm);
+    workers_wake();
+    message_self(comm, handles, &arrivals);
+    message_self(first_comm, handles + 2, &arrivals);
+    while (arrivals < COUNT_OF(handles))
+        sched_yield();
+    for (int i = 0; i < COUNT_OF(handles); i++)
+        starpu_data_unregister(handles[i]);
+}
+
+void transfers_start(communicators *comms)
+{
+    if (starts == 0 || state == STOPPED)
+        start_starpu_mpi(comms->of[FOR_TILES]);
+    if (comms->known_since != starts && comms->of[FOR_TILES] != first_comm)
+        introduce(comms->of[FOR_TILES]);
+    comms->known_since = starts;
+}
+
+void transfers_stop(void)
+{
+    if (state != OURS)
+        return;
+    workers_wake();
+    starpu_mpi_shutdown_comm(first_comm);
+    workers_may_rest();
+    state = STOPPED;
+}
+
+void transfer_finish(void *pending)
+{
+    pending_transfer *t = pending;
+    t->record->ctx->counts[t->what.by == BY_MPI ? TG_BYTES_SENT_BY_MPI : TG_BYTES_SENT_BY_NCCL] += t->what.bytes_sent;
+    latch_lower(t->batch);
+    record_step(t->record);
+    free(t);
+}
+
+static access_mode mode_of(const call *c, transfer t)
+{
+    if (t.kind == SEND || t.kind == RECEIVE)
+        return t.kind == SEND ? READS : OVERWRITES;
+    if (t.kind == BROADCAST)
+        return is_here(c, t.peer) ? READS : OVERWRITES;
+    return is_here(c, t.peer) ? UPDATES : READS;
+}
+
+/* A synchronous send leaves a tile with its owner until there is room for it, where StarPU-MPI would buffer others. */
+static void submit_to_mpi(const call *c, pending_transfer *t)
+{
+    MPI_Comm comm = c->grid->comms->of[FOR_TILES];
+    if (t->what.kind == SEND)
+        starpu_mpi_issend_detached_prio(t->handle, t->what.peer, t->what.tag, c->precedence.priority, comm,
+                                        transfer_finish, t);
+    else
+        starpu_mpi_irecv_detached(t->handle, t->what.peer, t->what.tag, comm, transfer_finish, t);
+}
+
+void transfer_submit(call *c, transfer t)
+{
+    pending_transfer *pending = malloc(sizeof *pending);
+    const access_mode mode = mode_of(c, t);
+    tile_handle handle = task_claim_tile(c, t.tile, mode);
+    bool submitted = pending && !c->stopped_alone;
+    if (submitted) {
+        *pending = (pending_transfer){t, handle, mode, c->record, latch_raise(c->batch)};
+        c->record->outstanding++;
+        workers_wake();
+        if (t.by == BY_MPI)
+            submit_to_mpi(c, pending);
+        else
+            submitted = nccl_queue_add(c->grid->nccl, pending);
+    }
+    if (!submitted) {
+        free(pending);
+        call_out_of_memory(c);
+        grid_abandon(c);
+    }
+}

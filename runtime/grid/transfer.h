@@ -1,0 +1,33 @@
+/* This rank's part in moving one whole tile, ordered with the tasks on that tile. */
+#ifndef RUNTIME_GRID_TRANSFER_H
+#define RUNTIME_GRID_TRANSFER_H
+
+#include "runtime/grid/members.h"
+
+typedef enum { BY_MPI, BY_NCCL, CARRIER_COUNT } carrier;
+/* The last two are NCCL's alone, and take every rank. */
+typedef enum { SEND, RECEIVE, BROADCAST, SUM_UP } transfer_kind;
+
+typedef struct {
+    transfer_kind kind;
+    carrier by;
+    view tile; /* local and contiguous */
+    int peer;  /* or the root */
+    int64_t tag, bytes_sent;
+} transfer;
+
+typedef struct {
+    transfer what; /* its storage may be gone */
+    tile_handle handle;
+    access_mode mode;
+    record *record;
+    latch *batch;
+} pending_transfer;
+
+/* Starts StarPU-MPI, or joins the application's, unless that is done. Needs the workers and the library's lock. */
+void transfers_start(communicators *comms);
+void transfer_submit(call *c, transfer t);
+/* Takes a pending_transfer, and frees it. */
+void transfer_finish(void *pending);
+
+#endif

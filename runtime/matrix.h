@@ -1,0 +1,23 @@
+/* The checks of making a matrix, which local ones and those on a grid share. */
+#ifndef RUNTIME_MATRIX_H
+#define RUNTIME_MATRIX_H
+
+#include "runtime/call.h"
+
+typedef struct {
+    void *data;
+    int64_t ld;
+    int data_position, ld_position;
+    const char *ld_name;
+} wrapped_memory;
+
+/* The three arguments stand together, from `position`. */
+bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols);
+/* That so many columns of that length can be addressed. */
+bool require_span(call *c, int position, const char *name, tg_type type, int64_t column, int64_t cols);
+/* That the host has memory for this rank's part of the storage. */
+bool require_room(call *c, const storage *s);
+/* If the memory can hold the storage, makes it its home. */
+bool require_wrappable(call *c, storage *s, wrapped_memory memory);
+
+#endif

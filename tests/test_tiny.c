@@ -1,0 +1,84 @@
+/* Problems with fewer elements than the grid has ranks, and others that are quick on many ranks. */
+#include "pipeline.h"
+#include "problems.h"
+#include "spread.h"
+
+static void assert_solves(dense a, int64_t block, int64_t tile)
+{
+    use_tile(tile);
+    spread_in_blocks(block);
+    linear_system system = new_system(HOST_MEMORY, a.rows);
+    system.a = hermitian_from(fill(system.A, a));
+    assert_solved(system);
+}
+
+START_TEST(ranks_that_own_nothing_succeed)
+{
+    dense two = constant(2, 2, 1);
+    AT(two, 0, 0) = AT(two, 1, 1) = 2;
+    assert_solves(two, 1, _i);
+    assert_solves(two, 64, _i);
+    assert_solves(constant(1, 1, 5), 1, _i);
+    assert_solves(well_conditioned(TG_DOUBLE, 4), 1, _i);
+}
+END_TEST
+
+START_TEST(ragged_blocks_in_either_order)
+{
+    use_tile(_i / 2 ? 10 : 0);
+    spread_as((spread_choice){_i % 2 ? other_grid : test_grid, CYCLIC, {10, 10, 0, 0}});
+    assert_solved(new_system(HOST_MEMORY, 39));
+}
+END_TEST
+
+START_TEST(every_rank_gets_the_failure)
+{
+    spread_in_blocks(SMALL_TILE);
+    assert_error(tg_sync(failing_at(context, 11).handle), TG_NOT_POSITIVE_DEFINITE, 11);
+}
+END_TEST
+
+START_TEST(a_random_pipeline)
+{
+    assert_pipeline_works("tiny", 7);
+}
+END_TEST
+
+START_TEST(a_shape_that_does_not_fit_is_refused_on_all)
+{
+    tg_grid *grid = NULL;
+    const int rows = rank_count > 1 ? rank_count / 2 : 2;
+    assert_error(tg_grid_create(context, &grid, MPI_COMM_WORLD, rows, 1, TG_ROW_ORDER), TG_INVALID_ARGUMENT, -3);
+    assert_contains(tg_last_error()->message, scratch_text("a %d x 1 grid takes %d rank", rows, rows));
+    assert_contains(tg_last_error()->message, scratch_text(" %d", rank_count));
+    ck_assert_ptr_null(grid);
+}
+END_TEST
+
+Suite *tiny_suite(void)
+{
+    Suite *suite = suite_create("tiny");
+    add_loop_test(suite, ranks_that_own_nothing_succeed, 2);
+    add_loop_test(suite, ragged_blocks_in_either_order, 4);
+    add_test(suite, every_rank_gets_the_failure);
+    add_test(suite, a_random_pipeline);
+    add_test(suite, a_shape_that_does_not_fit_is_refused_on_all);
+    return suite;
+}
+
+START_TEST(a_low_thread_level_is_refused)
+{
+    tg_grid *grid = NULL;
+    assert_status(tg_grid_create(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER), TG_UNSUPPORTED);
+    assert_contains(tg_last_error()->message, "level MPI_THREAD_FUNNELED");
+    assert_contains(tg_last_error()->message, "for MPI_THREAD_MULTIPLE");
+    assert_solver_works();
+}
+END_TEST
+
+Suite *threads_suite(void)
+{
+    Suite *suite = suite_create("threads");
+    add_test(suite, a_low_thread_level_is_refused);
+    return suite;
+}

@@ -1,0 +1,252 @@
+/* What travels between the ranks, and what carries it. */
+#include "problems.h"
+#include "spread.h"
+
+#include <string.h>
+
+#ifdef HAVE_NCCL
+#include <nccl.h>
+#endif
+
+enum { TILE = 8, TILES = 12, N = TILE * TILES, TILE_BYTES = (size_t)TILE * TILE * sizeof(double) };
+
+static bool expects_nccl(void)
+{
+    return this_launch->nccl && strcmp(this_launch->nccl, "on") == 0;
+}
+
+static memory_kind fastest_memory(void)
+{
+    return this_launch->nccl ? DEVICE_MEMORY : HOST_MEMORY;
+}
+
+/* By all ranks, and all of it by the carrier that the launch asks for. */
+static int64_t bytes_sent(void)
+{
+    assert_ok(tg_wait(context));
+    const int64_t by_mpi = sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_MPI));
+    const int64_t by_nccl = sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_NCCL));
+    ck_assert_int_eq(expects_nccl() ? by_mpi : by_nccl, 0);
+    return by_mpi + by_nccl;
+}
+
+static view random_in_tiles(int64_t rows, int64_t cols)
+{
+    use_tile(TILE);
+    spread_in_blocks(TILE);
+    view A = new_in(fastest_memory(), TG_DOUBLE, rows, cols);
+    fill_randomly(A);
+    return A;
+}
+
+static void assert_multiplies(tg_scalar beta, view A, view B, view C)
+{
+    dense expected = product_plus(1, seen(A), seen(B), beta, seen(C));
+    assert_ok(tg_gemm(context, 1, use(A), use(B), beta, use(C)));
+    assert_close(result_of(C), expected, one_norm(seen(A)) * one_norm(seen(B)), A.cols, TG_DOUBLE);
+}
+
+START_TEST(gemm_sends_each_tile_along_its_row_or_column_once)
+{
+    view A = random_in_tiles(N, N), B = random_in_tiles(N, N);
+    assert_multiplies(1, A, B, random_in_tiles(N, N));
+    ck_assert_int_eq(bytes_sent(), (int64_t)TILES * TILES * TILE_BYTES * (this_launch->rows + this_launch->cols - 2));
+}
+END_TEST
+
+/* A tile of the factor goes along its row of the grid, and down the column that holds its transpose. */
+START_TEST(potrf_sends_no_more_than_its_panels)
+{
+    use_tile(TILE);
+    spread_in_blocks(TILE);
+    linear_system system = new_system(fastest_memory(), N);
+    assert_ok(tg_potrf(context, use(system.A)));
+    const int64_t sent = bytes_sent();
+    ck_assert_int_gt(sent, 0);
+    ck_assert_int_le(sent, (int64_t)TILES * (TILES + 1) / 2 * TILE_BYTES * (this_launch->rows + this_launch->cols - 2));
+    assert_ok(tg_potrs(context, system.A.handle, use(system.B)));
+    assert_solution(TG_DOUBLE, system.a, result_of(system.B), system.b);
+    describe("the factor stays where it is when there are few right-hand sides");
+    const int64_t solution_bytes = N * system.B.cols * (int64_t)sizeof(double);
+    ck_assert_int_le(bytes_sent() - sent, 2 * solution_bytes * (rank_count + 4));
+}
+END_TEST
+
+/* Each rank multiplies its own rows, and only the sums travel. */
+START_TEST(a_long_inner_product_sends_its_sums_alone)
+{
+    tg_grid *column = NULL;
+    assert_ok(tg_grid_create(context, &column, MPI_COMM_WORLD, 0, 1, TG_ROW_ORDER));
+    use_tile(TILE);
+    spread_as((spread_choice){column, CYCLIC, {TILE, TILE, 0, 0}});
+    view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE), C = new_in(fastest_memory(), TG_DOUBLE, TILE, TILE);
+    fill_randomly(A);
+    fill_randomly(C);
+    assert_multiplies(_i, oriented(A, ADJOINT), A, C);
+    ck_assert_int_eq(bytes_sent(), (int64_t)(rank_count - 1) * TILE_BYTES);
+    clean_up();
+    assert_ok(tg_grid_free(&column));
+}
+END_TEST
+
+START_TEST(regrouping_sends_each_element_once_at_most)
+{
+    view A = random_in_tiles(N, N);
+    spread_as((spread_choice){test_grid, CYCLIC, {3, 5, 0, 0}});
+    view B = new_in(fastest_memory(), TG_DOUBLE, N, N);
+    assert_ok(tg_copy(context, use(A), use(B)));
+    assert_equal(result_of(B), seen(A));
+    assert_ok(tg_wait(context));
+    int64_t away = 0;
+    FOR_EACH_ELEMENT (A, i, j)
+        away += i / TILE % this_launch->rows != i / 3 % this_launch->rows ||
+                j / TILE % this_launch->cols != j / 5 % this_launch->cols;
+    ck_assert_int_eq(sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_MPI) + tg_count(context, TG_BYTES_SENT_BY_NCCL)),
+                     away * (int64_t)sizeof(double));
+}
+END_TEST
+
+START_TEST(many_right_hand_sides_in_large_blocks)
+{
+    use_tile(0);
+    spread_in_blocks(200);
+    linear_system system = new_system(fastest_memory(), 1000);
+    system.B = new_in(fastest_memory(), TG_DOUBLE, 1000, 500);
+    system.b = fill_randomly(system.B);
+    assert_solved(system);
+}
+END_TEST
+
+static void keep_message(tg_log_kind kind, const char *message, void *text)
+{
+    (void)kind;
+    const size_t used = strlen(text);
+    (void)snprintf((char *)text + used, BUFSIZ - used, "%s\n", message);
+}
+
+static void stop_logging(void *unused)
+{
+    (void)unused;
+    (void)tg_set(NULL, "log_mask", NULL);
+    tg_log_to_file(NULL);
+}
+
+START_TEST(the_log_says_what_carried_the_tiles)
+{
+    char *text = scratch(BUFSIZ);
+    tg_log_to_callback(keep_message, text);
+    at_test_end(stop_logging, NULL);
+    assert_ok(tg_set(NULL, "log_mask", "decisions"));
+    tg_grid *grid = NULL;
+    assert_ok(tg_grid_create(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER));
+    ck_assert_int_eq(tg_grid_describe(grid)->uses_nccl, expects_nccl());
+    assert_ok(tg_grid_free(&grid));
+    assert_contains(text, expects_nccl() ? "NCCL carries the tiles" : "MPI carries the tiles");
+
+    /* A small result on every rank: the ranks add their products, and the sum is broadcast. */
+    view A = random_in_tiles(TILE, N), B = random_in_tiles(N, TILE);
+    spread_as((spread_choice){test_grid, REPLICATED, {1, 1, 0, 0}});
+    assert_multiplies(0, A, B, new_in(fastest_memory(), TG_DOUBLE, TILE, TILE));
+    ck_assert_int_gt(bytes_sent(), 0);
+    const char *line = strstr(text, "tg_gemm: rank");
+    if (line || own_rank == 0 || expects_nccl())
+        assert_contains(line, expects_nccl() ? "sends 0 bytes by MPI" : "and 0 by NCCL, and joins 0 of");
+    ck_assert(!expects_nccl() || !strstr(line, "joins 0 of"));
+}
+END_TEST
+
+START_TEST(nccl_that_cannot_be_had_is_refused)
+{
+    tg_grid *grid = NULL;
+    assert_error(tg_grid_create_with_nccl(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER, NULL),
+                 TG_INVALID_ARGUMENT, -6);
+    if (this_launch->nccl)
+        return;
+    assert_ok(tg_set(context, "nccl", "on"));
+    assert_status(tg_grid_create(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER), TG_UNSUPPORTED);
+    assert_contains(tg_last_error()->message, "not every rank has a GPU");
+}
+END_TEST
+
+/* One tile on each rank of a row, so that they travel straight from the buffer. */
+static void assert_buffer_serves(tg_grid *grid, void *buffer)
+{
+    const int64_t cols = (int64_t)TILE * tg_grid_describe(grid)->cols;
+    tg_matrix A = {0};
+    use_tile(TILE);
+    assert_ok(tg_wrap_distributed(context, &A, grid, TG_DOUBLE, TILE, cols, buffer, TILE, (tg_layout){TILE, TILE, 0, 0}));
+    spread_as((spread_choice){grid, REPLICATED, {1, 1, 0, 0}});
+    view in = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols), out = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols);
+    fill_randomly(in);
+    assert_ok(tg_copy(context, use(in), A));
+    assert_ok(tg_copy(context, A, use(out)));
+    assert_equal(result_of(out), seen(in));
+    assert_ok(tg_free(&A));
+    clean_up();
+}
+
+START_TEST(buffers_are_allocated_together)
+{
+    void *buffer = NULL, *too_large = NULL;
+    assert_ok(tg_buffer_allocate(test_grid, &buffer, TILE_BYTES + (size_t)own_rank));
+    assert_buffer_serves(test_grid, buffer);
+    assert_status(tg_buffer_allocate(test_grid, &too_large, own_rank == 1 ? SIZE_MAX / 2 : 8), TG_OUT_OF_MEMORY);
+    assert_contains(tg_last_error()->message, "(on rank 1)");
+    ck_assert_ptr_null(too_large);
+    assert_error(tg_buffer_register(test_grid, buffer, 8), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_buffer_deregister(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_buffer_free(test_grid, own_rank == 1 ? &buffer : buffer), TG_INVALID_ARGUMENT, -2);
+    assert_ok(tg_buffer_free(test_grid, buffer));
+    assert_error(tg_buffer_free(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
+}
+END_TEST
+
+START_TEST(host_memory_is_registered_only_where_that_does_nothing)
+{
+    void *memory = scratch(TILE_BYTES);
+    assert_status(tg_buffer_register(test_grid, memory, TILE_BYTES), expects_nccl() ? TG_UNSUPPORTED : TG_OK);
+    assert_status(tg_buffer_deregister(test_grid, memory), expects_nccl() ? TG_INVALID_ARGUMENT : TG_OK);
+}
+END_TEST
+
+START_TEST(the_callers_nccl_communicator_and_memory)
+{
+    if (!expects_nccl())
+        SKIP("the launch has no NCCL");
+#ifdef HAVE_NCCL
+    ncclUniqueId id;
+    ncclComm_t nccl = NULL;
+    void *memory = NULL;
+    tg_grid *grid = NULL;
+    assert_cuda(cudaSetDevice(tg_grid_describe(test_grid)->gpu));
+    ck_assert(own_rank != 0 || !ncclGetUniqueId(&id));
+    MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
+    ck_assert(!ncclCommInitRank(&nccl, rank_count, id, own_rank) && !ncclMemAlloc(&memory, TILE_BYTES));
+    assert_error(tg_grid_create_with_nccl(context, &grid, MPI_COMM_SELF, 0, 0, TG_ROW_ORDER, nccl), TG_INVALID_ARGUMENT,
+                 -6);
+    assert_ok(tg_grid_create_with_nccl(context, &grid, MPI_COMM_WORLD, 1, 0, TG_ROW_ORDER, nccl));
+    assert_ok(tg_buffer_register(grid, memory, TILE_BYTES));
+    assert_buffer_serves(grid, memory);
+    ck_assert_int_gt(sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_NCCL)), 0);
+    assert_ok(tg_buffer_deregister(grid, memory));
+    assert_ok(tg_grid_free(&grid));
+    ck_assert(!ncclMemFree(memory) && !ncclCommDestroy(nccl));
+#endif
+}
+END_TEST
+
+Suite *traffic_suite(void)
+{
+    Suite *suite = suite_create("traffic");
+    add_test(suite, gemm_sends_each_tile_along_its_row_or_column_once);
+    add_test(suite, potrf_sends_no_more_than_its_panels);
+    add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 2);
+    add_test(suite, regrouping_sends_each_element_once_at_most);
+    add_test(suite, many_right_hand_sides_in_large_blocks);
+    add_test(suite, the_log_says_what_carried_the_tiles);
+    add_test(suite, nccl_that_cannot_be_had_is_refused);
+    add_test(suite, buffers_are_allocated_together);
+    add_test(suite, host_memory_is_registered_only_where_that_does_nothing);
+    add_test(suite, the_callers_nccl_communicator_and_memory);
+    return suite;
+}
