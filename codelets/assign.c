@@ -4,6 +4,7 @@
 #include "runtime/task.h"
 
 #include <complex.h>
+#include <math.h>
 #include <string.h>
 
 /* A transposed source is read in squares that stay in the cache. */
@@ -13,6 +14,19 @@ static void assign_rows(const assignment *a, int64_t j, int64_t begin, int64_t e
 {
     for (int64_t i = begin; i < end; i++)
         assign_element(a, i, j);
+}
+
+/* Of the part of a column in which the source stores nothing. */
+static void fill_rows(const assignment *a, int64_t j, int64_t begin, int64_t end)
+{
+    const bool is_zero = a->outside.re == 0 && a->outside.im == 0 && !signbit(a->outside.re) && !signbit(a->outside.im);
+    const int64_t size = type_size(a->target.type), on_diagonal = j - a->source.seen.diagonal;
+    if (!is_zero || a->adds || begin >= end) {
+        assign_rows(a, j, begin, end);
+        return;
+    }
+    memset((char *)a->target.data + (j * a->target.ld + begin) * size, 0, (size_t)((end - begin) * size));
+    assign_rows(a, j, max64(begin, on_diagonal), min64(end, on_diagonal + 1));
 }
 
 static bool moves_bytes(const assignment *a)
@@ -28,15 +42,18 @@ static void assign_column(const assignment *a, int64_t j, int64_t first_row, int
     const int64_t begin = max64(first_row, j - to->seen.highest), end = min64(end_row, j - to->seen.lowest + 1);
     const int64_t stored_begin = max64(begin, j - from->seen.highest),
                   stored_end = min64(end, j - from->seen.lowest + 1);
-    if (!moves_bytes(a) || stored_begin >= stored_end) {
-        assign_rows(a, j, begin, end);
+    if (stored_begin >= stored_end) {
+        fill_rows(a, j, begin, end);
         return;
     }
     const int64_t size = type_size(to->type);
-    assign_rows(a, j, begin, stored_begin);
-    memcpy((char *)to->data + (j * to->ld + stored_begin) * size,
-           (char *)from->data + (j * from->ld + stored_begin) * size, (size_t)((stored_end - stored_begin) * size));
-    assign_rows(a, j, stored_end, end);
+    fill_rows(a, j, begin, stored_begin);
+    if (moves_bytes(a))
+        memcpy((char *)to->data + (j * to->ld + stored_begin) * size,
+               (char *)from->data + (j * from->ld + stored_begin) * size, (size_t)((stored_end - stored_begin) * size));
+    else
+        assign_rows(a, j, stored_begin, stored_end);
+    fill_rows(a, j, stored_end, end);
 }
 
 static void assign_on_cpu(const assignment *a)

@@ -13,7 +13,8 @@ typedef struct {
 
 static libraries by_worker[STARPU_NMAXWORKERS];
 
-/* cuBLAS loads its kernels at their first use, which would otherwise stall the first factorization. */
+/* cuBLAS loads its kernels at their first use, which would otherwise stall the first factorization. Once for
+ * each GPU. */
 static void load_kernels(const libraries *l)
 {
     enum { N = 2048, HALF = N / 2 };
@@ -42,7 +43,8 @@ const char *codelets_open_worker(int worker)
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
-    load_kernels(l);
+    if (worker == starpu_worker_get_by_devid(STARPU_CUDA_WORKER, starpu_worker_get_devid(worker)))
+        load_kernels(l);
     return NULL;
 }
 
@@ -81,12 +83,6 @@ bool check_cusolver(const job *j, cusolverStatus_t status)
     if (status)
         job_fail(j, status == CUSOLVER_STATUS_ALLOC_FAILED ? TG_OUT_OF_MEMORY : TG_DEVICE_ERROR, "cuSOLVER failed");
     return !status;
-}
-
-cudaDataType cuda_type(tg_type type)
-{
-    static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
-    return types[type];
 }
 
 cublasOperation_t cublas_op(operand A)

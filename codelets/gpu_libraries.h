@@ -15,7 +15,6 @@ cusolverDnHandle_t cusolver_for(const job *j);
 bool check_cublas(const job *j, cublasStatus_t status);
 bool check_cusolver(const job *j, cusolverStatus_t status);
 
-cudaDataType cuda_type(tg_type type);
 cublasOperation_t cublas_op(operand A);
 cublasFillMode_t cublas_triangle(operand A);
 

@@ -150,12 +150,14 @@ view as_it_lies(call *c, view A, access_mode mode)
     return A;
 }
 
+/* Blocks that do not suit the tiles are regrouped anyway, which takes fewer tasks from large pieces than from small. */
 static bool worth_retiling(const call *c, view A, int64_t nb)
 {
     storage *s = A.storage;
-    const bool already_fits = s->tiling.slots && lines_up(A, s->tiling.size, nb);
-    return !already_fits && !s->is_temporary && s->tiled_for != c->record->serial && lines_up(A, nb, nb) &&
-           4 * view_bytes(A) >= view_bytes(whole(s));
+    const bool is_regrouped = !storage_suits_tiles(s, nb);
+    const bool already_fits = s->tiling.slots && (is_regrouped ? s->tiling.size == nb : lines_up(A, s->tiling.size, nb));
+    return !already_fits && !s->is_temporary && s->tiled_for != c->record->serial &&
+           (is_regrouped || lines_up(A, nb, nb)) && 4 * view_bytes(A) >= view_bytes(whole(s));
 }
 
 /* So that one rank computes each element, and all get the same bits. */

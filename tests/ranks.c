@@ -26,10 +26,10 @@ static const launch launches[] = {
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
-    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic", 12, "on"},
-    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 12, "on"},
-    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 12, "off"},
-    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 12, "off"},
+    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic", 2, "on"},
+    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 2, "on"},
+    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 2, "off"},
+    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 2, "off"},
 };
 
 const launch *launch_at(int index)

@@ -127,7 +127,7 @@ void spread_create(specimen *matrix, int64_t rows, int64_t cols)
     const bool is_created = matrix->memory == CREATED_MEMORY;
     assert_ok(wrap(s, is_created ? &matrix->staging : &matrix->handle, matrix->type, rows, cols, data));
     if (is_created)
-        assert_ok((!fixed_choice && one_in(8) ? tg_create_replicated : tg_create_distributed)(
+        assert_ok((s->choice.kind == REPLICATED ? tg_create_replicated : tg_create_distributed)(
             context, &matrix->handle, s->choice.grid, matrix->type, rows, cols));
 }
 

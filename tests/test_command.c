@@ -1,5 +1,6 @@
 /* The tegula command, run as a user runs it: from a shell, in a folder of files. */
 #include "files.h"
+#include "ranks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,7 +85,8 @@ static double number_after(const char *text, const char *label)
 }
 
 static const char *const successes[][2] = {
-    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky] [--type s|d|c|z]\n"},
+    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky] [--type s|d|c|z] [--grid PxQ]\n"},
+    {"tegula solve a.mtx --grid 1x1", "method:         cholesky\n"},
     {"tegula solve --help", "-o, --output X"},
     {"tegula solve a.mtx", "2 x 2, 1 right-hand side, double\nmethod:         cholesky\nbackward error: 0.00e+00\n"},
     {"tegula solve a.mtx -o old.mtx && cat old.mtx", REAL "2 1\n1\n1\n"},
@@ -125,6 +127,9 @@ static const struct {
     {"tegula solve a.mtx --type float", 2, "unknown --type 'float'; valid: s, d, c, z"},
     {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky"},
     {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
+    {"tegula solve a.mtx --grid 2by2", 2, "--grid is '2by2', but must be rows by columns"},
+    {"tegula info --grid 0x4", 2, "--grid is '0x4'"},
+    {"tegula solve a.mtx --grid 2x3", 2, "ranks"},
     {"tegula solve none.mtx", 2, "tegula: none.mtx: cannot open it: No such file"},
     {"tegula solve a.mtx broken.mtx", 2, "tegula: broken.mtx:4: '2,5' is not a number"},
     {"tegula solve vast.mtx", 2, "vast.mtx:2: a dense 10000000 x 10000000 matrix needs"},
@@ -251,6 +256,56 @@ START_TEST(a_singular_mass_matrix_fails_at_its_column)
 }
 END_TEST
 
+#ifdef HAVE_MPI
+/* A line of shell in which `tegula` runs on so many ranks. */
+static const char *on_ranks(int ranks, const char *line)
+{
+    const char *text = "export";
+    for (const char *const *entry = mpirun_environment(NULL); *entry; entry++)
+        text = scratch_text("%s %s", text, *entry);
+    text = scratch_text("%s; tegula() {", text);
+    for (const char *const *word = under_mpirun(ranks, STRINGS("--quiet")); *word; word++)
+        text = scratch_text("%s %s", text, *word);
+    return scratch_text("%s \"$COMMAND\" \"$@\"; }; %s", text, line);
+}
+
+static const struct {
+    int ranks, status;
+    const char *line, *text;
+} on_grids[] = {
+    {4, 0, "tegula solve a.mtx b.mtx --grid 2x2 -o x.mtx && cat x.mtx", "2 x 2 ranks, linked by MPI\n" REAL "2 2\n1\n2\n1\n-1\n"},
+    {6, 0, "TEGULA_TILE=1 tegula solve hermitian.mtx", "backward error: 0.00e+00\n"},
+    {6, 0, "tegula solve empty.mtx", "grid:           2 x 3 ranks"},
+    {2, 0, "tegula info --grid=2x1", "of 2 x 1 ranks"},
+    {2, 0, "tegula --version", "tegula 0."},
+    {2, 1, "tegula solve singular.mtx -o old.mtx", "order 2 is not positive definite"},
+    {2, 2, "tegula solve a.mtx --grid 2x2", "a 2 x 2 grid takes 4 ranks, but there are 2"},
+    {2, 2, "tegula solve a.mtx broken.mtx", "broken.mtx:4: '2,5' is not a number"},
+    {2, 2, "tegula solve unsymmetric.mtx", "not symmetric"},
+    {2, 2, "tegula solve a.mtx -o a.mtx", "would replace the input"},
+};
+
+START_TEST(under_mpirun_one_rank_reports)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    program_result result = shell(scratch_text(CPU_ONLY "%s", on_ranks(on_grids[_i].ranks, on_grids[_i].line)));
+    const char *report = on_grids[_i].status ? result.err : result.out;
+    assert_contains(report, on_grids[_i].text);
+    ck_assert_ptr_null(strstr(strstr(report, on_grids[_i].text) + 1, on_grids[_i].text));
+    ck_assert_int_eq(result.status, on_grids[_i].status);
+}
+END_TEST
+
+/* On a GPU too, where there is one: its ranks then share it. */
+START_TEST(solves_a_collected_matrix_on_a_grid)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    assert_contains(solve_definite(on_ranks(4, ""), 0), "2 x 2 ranks, linked by MPI");
+}
+END_TEST
+#endif
+
 Suite *command_suite(void)
 {
     Suite *suite = suite_create("command");
@@ -262,5 +317,9 @@ Suite *command_suite(void)
     add_loop_test(suite, solves_collected_matrices, COUNT(definite));
     add_loop_test(suite, solves_collected_matrices_on_a_gpu, 3);
     add_test(suite, a_singular_mass_matrix_fails_at_its_column);
+#ifdef HAVE_MPI
+    add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
+    add_test(suite, solves_a_collected_matrix_on_a_grid);
+#endif
     return suite;
 }

@@ -1,5 +1,6 @@
 /* The model's choices for machines that need not be here. */
 #include "heuristics/model.h"
+#include "heuristics/share.h"
 #include "support.h"
 
 static machine with_h100s(int count)
@@ -78,6 +79,63 @@ START_TEST(every_task_has_a_cost)
 }
 END_TEST
 
+START_TEST(a_grid_shares_out_a_large_matrix)
+{
+    for (int gpus = 0; gpus <= 1; gpus++) {
+        machine m = with_h100s(gpus);
+        m.grid = describe_grid(2, 4, false);
+        const problem factorization = {.work = {.kind = POTRF, .m = 16384, .n = 16384}};
+        ck_assert_int_le(best_tile(&m, &factorization), 16384 / 16);
+    }
+}
+END_TEST
+
+START_TEST(good_blocks_are_used_in_place_and_small_ones_regrouped)
+{
+    machine m = with_h100s(0);
+    m.grid = describe_grid(2, 2, false);
+    problem p = {.work = {.kind = POTRF, .m = 20000, .n = 20000}, .regrouping_time = redistribution_time(&m, 4e8)};
+    p.block = 1000;
+    ck_assert_int_eq(p.block % best_tile(&m, &p), 0);
+    p.block = 8;
+    ck_assert_int_ge(best_tile(&m, &p), 128);
+}
+END_TEST
+
+START_TEST(ranks_take_different_cores)
+{
+    for (int ranks = 1; ranks <= 13; ranks++) {
+        int next = 0;
+        for (int index = 0; index < ranks; index++) {
+            const range own = share_of_cores(13, (turn){index, ranks});
+            ck_assert(own.first == next && own.count >= 13 / ranks);
+            next += own.count;
+        }
+        ck_assert_int_eq(next, 13);
+    }
+    ck_assert_int_eq(share_of_cores(2, (turn){0, 3}).count, 0);
+}
+END_TEST
+
+START_TEST(ranks_share_a_gpu_only_when_there_are_too_few)
+{
+    enum { GPUS = 4 };
+    for (int ranks = 1; ranks <= 2 * GPUS + 1; ranks++) {
+        int users[GPUS] = {0}, told[GPUS] = {0}, devices[MOST_SHARED_GPUS], sharers = 0;
+        for (int index = 0; index < ranks; index++) {
+            const int count = share_of_gpus(GPUS, (turn){index, ranks}, devices, &sharers);
+            ck_assert(count > 0 && devices[0] == index % GPUS);
+            for (int d = 0; d < count; d++) {
+                users[devices[d]]++;
+                told[devices[d]] = sharers;
+            }
+        }
+        for (int device = 0; device < GPUS; device++)
+            ck_assert(users[device] == told[device] && users[device] >= 1 && users[device] <= (ranks + GPUS - 1) / GPUS);
+    }
+}
+END_TEST
+
 Suite *heuristics_suite(void)
 {
     Suite *suite = suite_create("heuristics");
@@ -87,5 +145,9 @@ Suite *heuristics_suite(void)
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
     add_test(suite, no_tile_has_more_elements_than_starpu_can_count);
     add_test(suite, every_task_has_a_cost);
+    add_test(suite, a_grid_shares_out_a_large_matrix);
+    add_test(suite, good_blocks_are_used_in_place_and_small_ones_regrouped);
+    add_test(suite, ranks_take_different_cores);
+    add_test(suite, ranks_share_a_gpu_only_when_there_are_too_few);
     return suite;
 }

@@ -59,8 +59,25 @@ typedef struct {
 
 outcome run_contest(contest what);
 int run_demo(void);
+/* Under mpirun. Returns the exit status. */
+int run_on_grid(char **steps);
+
+/* Every input is well conditioned, so both sides must agree to nearly every digit. */
+static const double LARGEST_DIFFERENCE = 1e-12;
+
+enum { OPTION_NAME_SIZE = 64 };
+
+/* Moves *text past it. 0 if there is none. */
+int parse_number(const char **text);
+bool parse_row(const char *text, contest *row);
+/* Returns the value of a step NAME=VALUE, or NULL. */
+const char *split_option(const char *step, char name[OPTION_NAME_SIZE]);
+void set_option(const char *name, const char *value);
 
 double seconds(void);
+/* Sorts them. */
+double median(double *times, int count);
+void let_threads_settle(void);
 bool uses_gpu(void);
 /* Each ends the program with a message. */
 _Noreturn void give_up(const char *message);

@@ -31,14 +31,19 @@ static int64_t tasks_so_far(void)
     return tg_count(NULL, TG_TASKS_ON_CPU) + tg_count(NULL, TG_TASKS_ON_GPU);
 }
 
+/* Each side's threads spin for a while after their work, on the cores that the other is about to need. */
+void let_threads_settle(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 150000000}, NULL);
+}
+
 static void reset(const arena *a, double *C)
 {
     for (int i = 0; i < a->what.count; i++)
         a->peer->copy(C + i * a->size, a->input, a->size);
     a->peer->finish();
-    /* Each side's threads spin for a while after their work, on the cores that the other is about to need. */
     if (a->what.placement == HOST)
-        nanosleep(&(struct timespec){.tv_nsec = 150000000}, NULL);
+        let_threads_settle();
 }
 
 static double time_ours(const arena *a, double *C)
@@ -74,7 +79,7 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double *times, int count)
+double median(double *times, int count)
 {
     qsort(times, (size_t)count, sizeof *times, ascending);
     return times[count / 2];

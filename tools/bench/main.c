@@ -1,5 +1,7 @@
 #include "tools/bench/bench.h"
 
+#include "tools/launcher.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,10 +14,9 @@ static const char usage[] =
     "A step is a row, [pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's.\n"
     "Routines: potrf, potrs, gemm, herk, trsm, copy, laset, norm. N is at least 16.\n"
-    "Example: tegula-bench potrf:8192 tile=1024 potrf:8192 tile=auto potrf:512x256\n";
-
-/* Every input is well conditioned, so both sides must agree to nearly every digit. */
-static const double LARGEST_DIFFERENCE = 1e-12;
+    "Example: tegula-bench potrf:8192 tile=1024 potrf:8192 tile=auto potrf:512x256\n"
+    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the rows are potrf:N and gemm:N. Two more options:\n"
+    "grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
 
 static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
 
@@ -56,14 +57,14 @@ bool uses_gpu(void)
     return device(1) != NULL;
 }
 
-static void set_option(const char *name, const char *value)
+void set_option(const char *name, const char *value)
 {
     if (strcmp(name, "tile") != 0)
         must(tg_finalize());
     must(tg_set(NULL, name, value));
 }
 
-static int parse_number(const char **text)
+int parse_number(const char **text)
 {
     char *end = NULL;
     const long number = strtol(*text, &end, 10);
@@ -71,7 +72,7 @@ static int parse_number(const char **text)
     return number > 0 && number < 1 << 20 ? (int)number : 0;
 }
 
-static bool parse_row(const char *text, contest *row)
+bool parse_row(const char *text, contest *row)
 {
     *row = (contest){.count = 1};
     for (placement p = PINNED; p <= HOST; p++)
@@ -91,6 +92,13 @@ static bool parse_row(const char *text, contest *row)
         row->count = parse_number(&text);
     }
     return !*text && row->n >= POTRS_COLUMNS && row->count > 0;
+}
+
+const char *split_option(const char *step, char name[OPTION_NAME_SIZE])
+{
+    const char *equals = strchr(step, '=');
+    snprintf(name, OPTION_NAME_SIZE, "%.*s", (int)strcspn(step, "="), step);
+    return equals ? equals + 1 : NULL;
 }
 
 static const char *peer_name(contest row)
@@ -176,11 +184,10 @@ static void run_steps(char **steps)
 {
     const char *last_option = "";
     for (; *steps; steps++) {
-        const char *equals = strchr(*steps, '=');
-        if (equals) {
-            char name[64];
-            snprintf(name, sizeof name, "%.*s", (int)(equals - *steps), *steps);
-            set_option(name, equals + 1);
+        char name[OPTION_NAME_SIZE];
+        const char *value = split_option(*steps, name);
+        if (value) {
+            set_option(name, value);
             last_option = *steps;
         } else {
             run_row(*steps, last_option, 0, 0);
@@ -194,6 +201,12 @@ int main(int argc, char **argv)
         return run_demo();
     if (argc == 2 && strcmp(argv[1], "--help") == 0)
         return fputs(usage, stdout) < 0;
+    if (is_one_of_several())
+#ifdef HAVE_SCALAPACK
+        return run_on_grid(argv + 1);
+#else
+        give_up("on several ranks it needs MPI and ScaLAPACK, and this build lacks one of them");
+#endif
     printf("| %-24s | %-11s | %9s | %9s | %6s | %-14s | %7s | %9s | %5s | %s |\n", "Work", "Peer", "Peer, ms",
            "Ours, ms", "Ratio", "Target", "TFLOP/s", "First, ms", "Tasks", "Apart");
     puts("|---|---|--:|--:|--:|---|--:|--:|--:|--:|");

@@ -40,12 +40,19 @@ static word_list describe_value(const flag *described)
     return list;
 }
 
+static const flag grid_flag = {"--grid", NULL, "PxQ", NULL, "under mpirun, the ranks' rows and columns; by default near a square"};
+
 static int count_flags(const subcommand *command)
 {
     int count = 0;
-    while (count < MOST_FLAGS && command->flags[count].name)
+    while (count < MOST_FLAGS - 1 && command->flags[count].name)
         count++;
-    return count;
+    return count + 1;
+}
+
+static const flag *flag_at(const subcommand *command, int index)
+{
+    return index == count_flags(command) - 1 ? &grid_flag : &command->flags[index];
 }
 
 static word_list list_spellings(const flag *described)
@@ -82,7 +89,7 @@ static int find_flag(const subcommand *command, const char *word, size_t length)
 {
     word_list valid = {""};
     for (int i = 0; i < count_flags(command); i++) {
-        const flag *known = &command->flags[i];
+        const flag *known = flag_at(command, i);
         if (spells(word, length, known->name) || spells(word, length, known->short_name))
             return i;
         word_list spellings = list_spellings(known);
@@ -101,13 +108,13 @@ static bool parse_flag(const subcommand *command, char *const **words, arguments
     int index = find_flag(command, word, length);
     if (index < 0)
         return false;
-    const flag *found = &command->flags[index];
+    const flag *found = flag_at(command, index);
     const char *value = word[length] ? word + length + 1 : *++*words;
     if (!value || !*value) {
         word_list expected = describe_value(found);
         return refuse("%.*s needs a value: %s", (int)length, word, expected.text);
     }
-    given->values[index] = value;
+    *(found == &grid_flag ? &given->grid : &given->values[index]) = value;
     if (found->choices)
         given->choices[index] = choose(value, found->choices, found->name);
     return given->choices[index] >= 0;
@@ -145,7 +152,7 @@ void print_usage(const subcommand *command)
     for (int i = 0; i < MOST_OPERANDS && command->operands[i]; i++)
         printf(i < command->required_operands ? " %s" : " [%s]", command->operands[i]);
     for (int i = 0; i < count_flags(command); i++) {
-        const flag *shown = &command->flags[i];
+        const flag *shown = flag_at(command, i);
         word_list value = describe_value(shown);
         printf(" [%s %s]", shown->short_name ? shown->short_name : shown->name, value.text);
     }
@@ -158,8 +165,8 @@ void print_help(const subcommand *command)
     print_usage(command);
     printf("\n%s\n%s\n", command->purpose, command->details);
     for (int i = 0; i < count_flags(command); i++) {
-        word_list form = list_spellings(&command->flags[i]), value = describe_value(&command->flags[i]);
+        word_list form = list_spellings(flag_at(command, i)), value = describe_value(flag_at(command, i));
         append(&form, " ", value.text);
-        printf("%s  %-20s %s\n", i == 0 ? "\n" : "", form.text, command->flags[i].purpose);
+        printf("%s  %-20s %s\n", i == 0 ? "\n" : "", form.text, flag_at(command, i)->purpose);
     }
 }

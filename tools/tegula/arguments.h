@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 };
+enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 }; /* that of the grid included */
 
 /* The values that a flag takes, one for each index from 0, and then NULL. */
 typedef const char *choice_names(int index);
@@ -21,6 +21,7 @@ typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where not given */
     const char *values[MOST_FLAGS];      /* in the order of the flags, NULL where not given */
     int choices[MOST_FLAGS];             /* the indices of those values that are choices */
+    const char *grid;                    /* every subcommand has this flag */
 } arguments;
 
 typedef struct {

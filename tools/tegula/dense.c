@@ -1,6 +1,7 @@
 #include "tools/tegula/dense.h"
 
 #include "tools/tegula/failure.h"
+#include "tools/tegula/ranks.h"
 
 #include <cblas.h>
 #include <inttypes.h>
@@ -20,8 +21,8 @@ static double *column_parts(const dense *A, int64_t col)
 static bool allocate(dense *A, bool is_complex, int64_t rows, int64_t cols)
 {
     *A = (dense){.rows = rows, .cols = cols, .is_complex = is_complex};
-    A->data = calloc((size_t)(parts_in_column(A) * cols) + 1, sizeof(double));
-    return A->data || refuse("out of memory for a %" PRId64 " x %" PRId64 " matrix", rows, cols);
+    return ON_LEADER(A->data = calloc((size_t)(parts_in_column(A) * cols) + 1, sizeof(double))) ||
+           refuse("out of memory for a %" PRId64 " x %" PRId64 " matrix", rows, cols);
 }
 
 void dense_free(dense *A)
@@ -32,8 +33,7 @@ void dense_free(dense *A)
 
 static bool wrap(const dense *A, tg_matrix *wrapped)
 {
-    return succeeded(tg_wrap(NULL, wrapped, A->is_complex ? TG_COMPLEX_DOUBLE : TG_DOUBLE, A->rows, A->cols, A->data,
-                             A->rows > 0 ? A->rows : 1));
+    return succeeded(wrap_on_leader(wrapped, A->is_complex ? TG_COMPLEX_DOUBLE : TG_DOUBLE, A->rows, A->cols, A->data));
 }
 
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy)
@@ -58,7 +58,7 @@ bool dense_row_sums(const dense *A, dense *sums)
 {
     if (!allocate(sums, A->is_complex, A->rows, 1))
         return false;
-    for (int64_t col = 0; col < A->cols; col++)
+    for (int64_t col = 0; sums->data && col < A->cols; col++)
         for (int64_t i = 0; i < parts_in_column(A); i++)
             column_parts(sums, 0)[i] += column_parts(A, col)[i];
     return true;

@@ -1,5 +1,6 @@
 /* Matrices in double precision and plain host memory, by which the command judges input and results without
- * relying on the routines that it runs. Those that return bool tell their own failure. */
+ * relying on the routines that it runs. Those that return bool tell their own failure. Under mpirun the leader
+ * alone has their data. */
 #ifndef TOOLS_TEGULA_DENSE_H
 #define TOOLS_TEGULA_DENSE_H
 
@@ -19,7 +20,7 @@ static inline double complex dense_at(const dense *A, int64_t row, int64_t col)
     return A->is_complex ? ((const double complex *)A->data)[index] : ((const double *)A->data)[index];
 }
 
-/* The caller frees what each of these three makes, after a failure too. */
+/* For all ranks. The caller frees what each of these three makes, after a failure too. */
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy);
 bool dense_to_matrix(const dense *A, tg_type type, tg_matrix *copy);
 /* A times a column of ones. */

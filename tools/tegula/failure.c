@@ -1,5 +1,7 @@
 #include "tools/tegula/failure.h"
 
+#include "tools/tegula/ranks.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -9,6 +11,8 @@ static void tell(outcome failure, const char *reason, va_list arguments)
 {
     if (first_failure == SUCCESS)
         first_failure = failure;
+    if (!is_leader())
+        return;
     fflush(stdout);
     fputs("tegula: ", stderr);
     vfprintf(stderr, reason, arguments);

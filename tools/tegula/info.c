@@ -2,6 +2,7 @@
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/measure.h"
+#include "tools/tegula/ranks.h"
 
 static bool print_devices(void)
 {
@@ -43,6 +44,7 @@ static bool run_info(const arguments *given)
     (void)given;
     if (!print_devices())
         return false;
+    print_grid("  Those are rank 0's, of ");
     print_versions();
     return print_options();
 }

@@ -1,6 +1,7 @@
 /* The tegula command: finds the subcommand and runs it. */
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
+#include "tools/tegula/ranks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,7 @@ static const char *command_name(int index)
 
 static void print_overview(void)
 {
-    puts("Dense linear algebra on CPU cores and GPUs.\n\nUsage:");
+    puts("Dense linear algebra on CPU cores, GPUs and, under mpirun, a grid of ranks.\n\nUsage:");
     for (int i = 0; commands[i]; i++) {
         fputs("  ", stdout);
         print_usage(commands[i]);
@@ -43,7 +44,8 @@ static void run_command(const subcommand *command, char *const *words)
         print_help(command);
         return;
     }
-    bool complete = command->run(&given);
+    bool complete = open_grid(given.grid) && command->run(&given);
+    complete &= close_grid();
     tg_status status = tg_finalize();
     if (complete)
         succeeded(status);
@@ -73,11 +75,13 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
 
     /* Otherwise the next file to be opened would take its place, and receive the report. */
-    if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         refuse("cannot write to standard output: it is closed");
-    else
+    } else {
+        join_ranks();
         dispatch(argv + (argc > 0));
+    }
     if (fflush(stdout) != 0 || ferror(stdout))
         refuse("cannot write to standard output: %s", strerror(errno));
-    return (int)exit_status();
+    return leave_ranks((int)exit_status());
 }

@@ -1,6 +1,7 @@
 #include "tools/tegula/measure.h"
 
 #include "tools/tegula/failure.h"
+#include "tools/tegula/ranks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -48,7 +49,13 @@ bool start_measuring(measurement *measured)
 
 bool stop_measuring(measurement *measured)
 {
-    return take_reading(measured);
+    if (!take_reading(measured))
+        return false;
+    measured->cpu_tasks = total_over_ranks(measured->cpu_tasks);
+    measured->gpu_tasks = total_over_ranks(measured->gpu_tasks);
+    measured->cores = (int)total_over_ranks(measured->cores);
+    measured->gpus = (int)total_over_ranks(measured->gpus);
+    return true;
 }
 
 void print_measurement(const measurement *measured)
@@ -58,6 +65,8 @@ void print_measurement(const measurement *measured)
            measured->cores, plural(measured->cores));
     if (measured->gpus > 0)
         printf(", %" PRId64 " task%s on %d GPU%s (%s%s)", measured->gpu_tasks, plural(measured->gpu_tasks),
-               measured->gpus, plural(measured->gpus), measured->first_gpu, measured->gpus_differ ? " and others" : "");
+               measured->gpus, plural(measured->gpus), measured->first_gpu ? measured->first_gpu : "on other ranks",
+               measured->gpus_differ ? " and others" : "");
     putchar('\n');
+    print_grid("grid:           ");
 }

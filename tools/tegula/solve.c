@@ -3,6 +3,7 @@
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/measure.h"
+#include "tools/tegula/ranks.h"
 
 #include <inttypes.h>
 
@@ -68,7 +69,7 @@ static bool keep_originals(linear_system *problem)
 {
     bool is_complex = problem->type->is_complex;
     double order = (double)problem->A.rows, sides = problem->b_path ? (double)problem->B.cols : 1;
-    return check_memory(order * (2 * order + 3 * sides), is_complex) &&
+    return ON_LEADER(check_memory(order * (2 * order + 3 * sides), is_complex)) &&
            dense_from_matrix(problem->A, is_complex, &problem->original_A) &&
            (problem->b_path ? dense_from_matrix(problem->B, is_complex, &problem->original_B)
                             : dense_row_sums(&problem->original_A, &problem->original_B)) &&
@@ -119,9 +120,9 @@ static bool run_solve(const arguments *given)
     linear_system problem = {.a_path = given->operands[OPERAND_A],
                              .b_path = given->operands[OPERAND_B],
                              .method = &methods[given->choices[FLAG_METHOD]]};
-    bool solved = (!output || check_output(output, given)) && read_files(&problem) && choose_type(&problem, given) &&
-                  keep_originals(&problem) && check_originals(&problem) && compute_solution(&problem) &&
-                  judge_solution(&problem) && (!output || succeeded(tg_write(NULL, problem.B, output)));
+    bool solved = (!output || ON_LEADER(check_output(output, given))) && read_files(&problem) && choose_type(&problem, given) &&
+                  keep_originals(&problem) && ON_LEADER(check_originals(&problem)) && compute_solution(&problem) &&
+                  ON_LEADER(judge_solution(&problem)) && (!output || succeeded(tg_write(NULL, problem.B, output)));
     tg_free(&problem.A);
     tg_free(&problem.B);
     dense_free(&problem.original_A);
