@@ -33,9 +33,9 @@ tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, t
 {
     call *c = call_begin(ctx, __func__);
     const bool left = side == TG_LEFT;
-    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") &&
-        require(c, 3, A, SQUARE | TRIANGLE) && require(c, 4, B, OUTPUT | FULL) &&
-        require_shape(c, 4, B, left ? A.rows : B.rows, left ? B.cols : A.rows) && require_scalar(c, 2, alpha, B))
+    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") && require(c, 3, A, SQUARE | TRIANGLE) &&
+        require(c, 4, B, OUTPUT | FULL) && require_shape(c, 4, B, left ? A.rows : B.rows, left ? B.cols : A.rows) &&
+        require_scalar(c, 2, alpha, B))
         conform_and_solve(c, alpha, view_of(left ? A : tg_transpose(A)), view_of(left ? B : tg_transpose(B)));
     return call_end(c);
 }

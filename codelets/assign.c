@@ -32,8 +32,8 @@ static void fill_rows(const assignment *a, int64_t j, int64_t begin, int64_t end
 static bool moves_bytes(const assignment *a)
 {
     const look from = a->source.seen;
-    return a->source.type == a->target.type && !from.transposed && !from.conjugated && !from.unit &&
-           !a->adds && a->factor.re == 1 && a->factor.im == 0 && a->source.data != a->target.data;
+    return a->source.type == a->target.type && !from.transposed && !from.conjugated && !from.unit && !a->adds &&
+           a->factor.re == 1 && a->factor.im == 0 && a->source.data != a->target.data;
 }
 
 static void assign_column(const assignment *a, int64_t j, int64_t first_row, int64_t end_row)
@@ -104,7 +104,11 @@ static void submit(call *c, const codelet *named, assignment a, task_operand tar
 {
     const view B = target.tile;
     if (!is_empty(B))
-        task_submit(c, &(task){named, {target, source}, &a, sizeof a, work_on(ELEMENTWISE, B.type, B.rows, B.cols, 0),
+        task_submit(c, &(task){named,
+                               {target, source},
+                               &a,
+                               sizeof a,
+                               work_on(ELEMENTWISE, B.type, B.rows, B.cols, 0),
                                .stays_with_output = true});
 }
 

@@ -59,7 +59,8 @@ void task_regroup(call *c, regrouping how, view A, view B)
 {
     static const codelet named = {.name = "regroup", .cpu = body, .gpu = GPU_BODY(body)};
     const view packed = how.source_is_packed ? A : B;
-    const int64_t rows = spaced_index(how.rows, packed.rows - 1) + 1, cols = spaced_index(how.cols, packed.cols - 1) + 1;
+    const int64_t rows = spaced_index(how.rows, packed.rows - 1) + 1,
+                  cols = spaced_index(how.cols, packed.cols - 1) + 1;
     const bool fills_target = how.target_is_packed && look_keeps_all(how.target, rows, cols);
     task_submit(c, &(task){.codelet = &named,
                            .operands = {{A, READS}, {B, fills_target ? OVERWRITES : UPDATES}},

@@ -24,8 +24,8 @@ typedef struct {
 
 typedef struct {
     processor processors[PROCESSOR_KINDS]; /* of one rank */
-    int streams;        /* on each GPU */
-    int64_t gpu_memory; /* what each GPU offers for tiles that do not live there */
+    int streams;                           /* on each GPU */
+    int64_t gpu_memory;                    /* what each GPU offers for tiles that do not live there */
     grid_facts grid;
 } machine;
 

@@ -78,7 +78,8 @@ static double busiest_share(double tiles, int ranks, bool is_triangle)
     return is_triangle ? fmin(1, (1 + 0.6 * (ranks - 1) / tiles) / fmin(ranks, tiles)) : ceil(tiles / ranks) / tiles;
 }
 
-/* The busiest rank's work, and the hops between ranks on the critical path. Returns the time of that rank's transfers. */
+/* The busiest rank's work, and the hops between ranks on the critical path. Returns the time of that rank's transfers.
+ */
 static double spread_over_grid(graph_estimate *graph, const machine *m, work w, int64_t tile)
 {
     const grid_facts grid = m->grid;
@@ -150,7 +151,8 @@ int64_t best_tile(const machine *m, const problem *p)
 {
     const int64_t whole = (int64_t)fmax(1, fmax((double)p->work.m, fmax((double)p->work.n, (double)p->work.k)));
     const int64_t largest = grid_ranks(m) > 1 ? largest_tile_on_grid(m, whole) : INT64_MAX;
-    const int64_t usual[] = {p->current_tile, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
+    const int64_t usual[] = {
+        p->current_tile, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192, 16384};
     int64_t best = p->current_tile >= whole ? p->current_tile : whole <= LARGEST_TILE ? whole : 32768;
     best = whole <= largest || best < largest ? best : largest;
     double best_time = time_with_retiling(m, p, best);

@@ -193,7 +193,8 @@ const void *call_keep(call *c, const void *data, size_t size)
     return c->record->kept ? memcpy(c->record->kept, data, size) : NULL;
 }
 
-/* On a grid a step's tasks hold other ranks' tiles, and later steps wait for that memory. So none is put off for long. */
+/* On a grid a step's tasks hold other ranks' tiles, and later steps wait for that memory. So none is put off for long.
+ */
 static void set_priority(call *c, int64_t step, int64_t due)
 {
     if (c->is_routed && step != c->step)

@@ -34,7 +34,8 @@ static void run_callback(void *unused, queue_link *link)
 
 callback *callback_create(void (*done)(tg_status status, void *arg), void (*release)(void *arg), void *arg)
 {
-    callback *created = work_queue_start(&queue, "tegula-callback", run_callback, NULL) ? malloc(sizeof *created) : NULL;
+    callback *created =
+        work_queue_start(&queue, "tegula-callback", run_callback, NULL) ? malloc(sizeof *created) : NULL;
     if (created)
         *created = (callback){.done = done, .release = release, .arg = arg};
     return created;

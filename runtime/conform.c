@@ -64,7 +64,8 @@ static bool range_lines_up(int64_t start, int64_t length, int64_t stored_size, i
 static bool lines_up(view A, int64_t stored_size, int64_t nb)
 {
     A = as_stored(A);
-    return storage_suits_tiles(A.storage, stored_size) && range_lines_up(A.row, A.rows, stored_size, nb) && range_lines_up(A.col, A.cols, stored_size, nb);
+    return storage_suits_tiles(A.storage, stored_size) && range_lines_up(A.row, A.rows, stored_size, nb) &&
+           range_lines_up(A.col, A.cols, stored_size, nb);
 }
 
 /* Storage without a home has to be copied into the new tiles. Those never touched are zeros, and stay unmade. */
@@ -155,7 +156,8 @@ static bool worth_retiling(const call *c, view A, int64_t nb)
 {
     storage *s = A.storage;
     const bool is_regrouped = !storage_suits_tiles(s, nb);
-    const bool already_fits = s->tiling.slots && (is_regrouped ? s->tiling.size == nb : lines_up(A, s->tiling.size, nb));
+    const bool already_fits =
+        s->tiling.slots && (is_regrouped ? s->tiling.size == nb : lines_up(A, s->tiling.size, nb));
     return !already_fits && !s->is_temporary && s->tiled_for != c->record->serial &&
            (is_regrouped || lines_up(A, nb, nb)) && 4 * view_bytes(A) >= view_bytes(whole(s));
 }
@@ -174,7 +176,8 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
                  c->routine, A.storage->layout.rows.block, A.storage->layout.cols.block, nb);
     else if (!writes_replicas(A, mode))
         log_line(TG_LOG_HINTS,
-                 "%s: a block at (%" PRId64 ", %" PRId64 ") does not line up with tiles of %" PRId64 ", so it is copied",
+                 "%s: a block at (%" PRId64 ", %" PRId64 ") does not line up with tiles of %" PRId64
+                 ", so it is copied",
                  c->routine, A.row, A.col, nb);
     const view stored = as_stored(A), stand_in = seen_like(temporary(c, A.type, stored.rows, stored.cols, nb), A);
     if (mode & READS)

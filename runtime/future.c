@@ -111,9 +111,9 @@ bool tg_ready(tg_matrix A)
     if (call_end(c))
         return true;
     c = call_begin_internal(__func__);
-    const bool ready =
-        !require_view(c, 1, "A", A) ||
-        (marks_have_ended(view_of(A)) && (!held_here(view_of(A)).storage->data || for_pending_homecomings(c, held_here(view_of(A)), NULL)));
+    const bool ready = !require_view(c, 1, "A", A) ||
+                       (marks_have_ended(view_of(A)) && (!held_here(view_of(A)).storage->data ||
+                                                         for_pending_homecomings(c, held_here(view_of(A)), NULL)));
     call_end(c);
     return ready;
 }

@@ -109,8 +109,9 @@ static int64_t common_divisor(int64_t a, int64_t b)
 
 int64_t storage_binding_block(const storage *s)
 {
-    return s->is_wrapped ? common_divisor(binding_block(s->layout.rows, s->rows), binding_block(s->layout.cols, s->cols))
-                         : 0;
+    return s->is_wrapped
+               ? common_divisor(binding_block(s->layout.rows, s->rows), binding_block(s->layout.cols, s->cols))
+               : 0;
 }
 
 bool storage_suits_tiles(const storage *s, int64_t size)

@@ -49,7 +49,8 @@ bool work_queue_start(work_queue *q, const char *name, void (*work)(void *arg, q
 {
     if (q->is_running)
         return true;
-    *q = (work_queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .work = work, .arg = arg, .is_running = true};
+    *q =
+        (work_queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .work = work, .arg = arg, .is_running = true};
     if (!start_thread(&q->thread, name, work_off, q))
         q->is_running = false;
     return q->is_running;

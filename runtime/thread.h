@@ -34,7 +34,8 @@ void work_queue_stop(work_queue *q);
 
 double seconds_now(void);
 void sleep_microseconds(long microseconds);
-/* Between two polls for something that has kept us waiting so many seconds: a short sleep, which grows with the wait. */
+/* Between two polls for something that has kept us waiting so many seconds: a short sleep, which grows with the wait.
+ */
 void nap_after(double waited);
 /* The same, but at first it only yields. */
 void pause_after(double waited);

@@ -304,7 +304,8 @@ static void run_named(char **names)
     for (; *names; names++) {
         const bool is_place = strcmp(*names, "local") == 0 || find_launch(*names);
         char *list = is_place ? named_places : named_suites;
-        (void)snprintf(list + strlen(list), LINE_SIZE - strlen(list), " %s", is_place ? *names : find_suite(*names)->name);
+        (void)snprintf(list + strlen(list), LINE_SIZE - strlen(list), " %s",
+                       is_place ? *names : find_suite(*names)->name);
     }
     const bool has_gpu = machine_has_gpu();
     if (!has_gpu)

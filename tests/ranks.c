@@ -24,12 +24,13 @@ static const launch launches[] = {
     {{"1x1", CORES_ONLY, ANY_MEMORY}, 1, 1, "cholesky pipelines tiny", 4},
     {{"4x2", CORES_ONLY, ANY_MEMORY}, 4, 2, "tiny", 1},
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
+    {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
-    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic", 2, "on"},
-    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 2, "on"},
-    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 2, "off"},
-    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 2, "off"},
+    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic", 8, "on"},
+    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 8, "on"},
+    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 4, "off"},
+    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 4, "off"},
 };
 
 const launch *launch_at(int index)
@@ -54,18 +55,19 @@ const char *const *under_mpirun(int ranks, const char *const program[])
 const char *const *mpirun_environment(const char *entry)
 {
     const char *variables[] = {"OMPI_ALLOW_RUN_AS_ROOT=1",
-                                            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                                            "OMPI_MCA_pml=ob1",
-                                            "OMPI_MCA_btl=self,vader",
-                                            "OMPI_MCA_btl_vader_single_copy_mechanism=none",
-                                            "OMPI_MCA_oob_tcp_if_include=lo",
-                                            "OMPI_MCA_plm=isolated",
-                                            "OMPI_MCA_mpi_yield_when_idle=1",
-                                            "OPENBLAS_NUM_THREADS=1",
-                                            "NCCL_SOCKET_IFNAME=lo",
-                                            "NCCL_IB_DISABLE=1",
-                                            "NCCL_RAS_ENABLE=0",
-entry, NULL};
+                               "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                               "OMPI_MCA_pml=ob1",
+                               "OMPI_MCA_btl=self,vader",
+                               "OMPI_MCA_btl_vader_single_copy_mechanism=none",
+                               "OMPI_MCA_oob_tcp_if_include=lo",
+                               "OMPI_MCA_plm=isolated",
+                               "OMPI_MCA_mpi_yield_when_idle=1",
+                               "OPENBLAS_NUM_THREADS=1",
+                               "NCCL_SOCKET_IFNAME=lo",
+                               "NCCL_IB_DISABLE=1",
+                               "NCCL_RAS_ENABLE=0",
+                               entry,
+                               NULL};
     return (const char *const *)memcpy(scratch(sizeof variables), (const void *)variables, sizeof variables);
 }
 
@@ -80,7 +82,8 @@ score run_launch(const launch *chosen, const char *suites)
     score counted = {0};
     printf("%.*s", summary ? (int)(summary - result.out) : (int)strlen(result.out), result.out);
     /* NOLINTNEXTLINE(cert-err34-c) */
-    const bool ended = summary && sscanf(summary, SCORE_FORMAT, &counted.passed, &counted.failed, &counted.skipped) == 3;
+    const bool ended =
+        summary && sscanf(summary, SCORE_FORMAT, &counted.passed, &counted.failed, &counted.skipped) == 3;
     ck_assert_msg(ended && result.status == 0 && !*result.err, "mpirun gave %d, after printing:\n%.1500s",
                   result.status, result.err);
     return counted;
@@ -126,6 +129,11 @@ void join_launch(const launch *chosen)
         return;
     if (chosen->start == OWN_STARPU_MPI)
         start_own_starpu_mpi();
+    if (chosen->start == NARROW_WINDOW) {
+        /* Submission then waits for tasks all the time, at different places on each rank. */
+        setenv("STARPU_LIMIT_MAX_SUBMITTED_TASKS", own_rank % 2 ? "20" : "50", 1);
+        must(tg_set(NULL, "scheduler", own_rank % 2 ? "lws" : "eager"));
+    }
     if (chosen->nccl) {
         /* NCCL lets ranks share a GPU only if they pose as different hosts. */
         setenv("NCCL_HOSTID", scratch_text("rank-%d", own_rank), 1);

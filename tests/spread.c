@@ -37,7 +37,9 @@ void spread_in_blocks(int64_t block)
 static tg_layout random_layout(const tg_grid_info *grid, int64_t rows, int64_t cols)
 {
     static const int64_t blocks[] = {1, 2, 3, 5, 7, 12, 50};
-    const int64_t asked = strtoll(tg_get(context, "tile"), NULL, 10), tile = asked ? asked : rows + cols > 200 ? 96 : 16;
+    const int64_t asked = strtoll(tg_get(context, "tile"), NULL, 10), tile = asked               ? asked
+                                                                             : rows + cols > 200 ? 96
+                                                                                                 : 16;
     const bool fits = one_in(2);
     tg_layout layout;
     layout.block_rows = fits ? tile * (1 + random_below(2)) : blocks[random_below(COUNT(blocks))];
@@ -74,8 +76,8 @@ static tg_status wrap(const struct spread *s, tg_matrix *A, tg_type type, int64_
     const tg_layout l = s->choice.layout;
     const int descriptor[] = {1,           -1,          (int)rows, (int)cols, (int)l.block_rows, (int)l.block_cols,
                               l.first_row, l.first_col, (int)s->ld};
-    const int holder =
-        shape->order == TG_ROW_ORDER ? l.first_row * shape->cols + l.first_col : l.first_col * shape->rows + l.first_row;
+    const int holder = shape->order == TG_ROW_ORDER ? l.first_row * shape->cols + l.first_col
+                                                    : l.first_col * shape->rows + l.first_row;
     switch (s->choice.kind) {
     case CYCLIC:
         return tg_wrap_distributed(context, A, grid, type, rows, cols, data, s->ld, l);
@@ -174,7 +176,8 @@ void spread_gather(const specimen *matrix)
     char *found = memcpy(scratch(bytes_in(matrix)), s->host, bytes_in(matrix));
     FOR_EACH_ELEMENT (*s, i, j) {
         if (memcmp(own_element(matrix, i, j), host + global_offset(matrix, i, j), size) != 0)
-            ck_abort_msg("the ranks' copies of element (%d, %d) differ", (int)s->global_rows[i], (int)s->global_cols[j]);
+            ck_abort_msg("the ranks' copies of element (%d, %d) differ", (int)s->global_rows[i],
+                         (int)s->global_cols[j]);
         memset(found + (own_element(matrix, i, j) - s->host), PADDING, size);
     }
     for (size_t b = 0; b < bytes_in(matrix); b++)

@@ -1,4 +1,5 @@
-/* Specimens on a grid. Every rank has the whole image, and its own blocks in a padded array, which plain MPI gathers. */
+/* Specimens on a grid. Every rank has the whole image, and its own blocks in a padded array, which plain MPI gathers.
+ */
 #ifndef TESTS_SPREAD_H
 #define TESTS_SPREAD_H
 

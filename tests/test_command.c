@@ -273,7 +273,8 @@ static const struct {
     int ranks, status;
     const char *line, *text;
 } on_grids[] = {
-    {4, 0, "tegula solve a.mtx b.mtx --grid 2x2 -o x.mtx && cat x.mtx", "2 x 2 ranks, linked by MPI\n" REAL "2 2\n1\n2\n1\n-1\n"},
+    {4, 0, "tegula solve a.mtx b.mtx --grid 2x2 -o x.mtx && cat x.mtx",
+     "2 x 2 ranks, linked by MPI\n" REAL "2 2\n1\n2\n1\n-1\n"},
     {6, 0, "TEGULA_TILE=1 tegula solve hermitian.mtx", "backward error: 0.00e+00\n"},
     {6, 0, "tegula solve empty.mtx", "grid:           2 x 3 ranks"},
     {2, 0, "tegula info --grid=2x1", "of 2 x 1 ranks"},

@@ -250,10 +250,10 @@ END_TEST
 
 /* ---- Failure ---- */
 
-#define assert_refused_for_last_rank(call, status, info)              \
-    do {                                                              \
-        assert_error(call, status, info);                             \
-        assert_contains(tg_last_error()->message, on_last_rank());    \
+#define assert_refused_for_last_rank(call, status, info)           \
+    do {                                                           \
+        assert_error(call, status, info);                          \
+        assert_contains(tg_last_error()->message, on_last_rank()); \
     } while (0)
 
 START_TEST(a_bad_argument_on_one_rank_fails_the_creation_on_all)
@@ -298,7 +298,8 @@ START_TEST(bad_layouts_are_refused)
     for (int d = 0; d < COUNT(descriptors); d++)
         assert_error(tg_wrap_descriptor(context, &A, test_grid, TG_DOUBLE, data, descriptors[d]), TG_INVALID_ARGUMENT,
                      -5);
-    assert_error(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, rank_count), TG_INVALID_ARGUMENT, -8);
+    assert_error(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, rank_count), TG_INVALID_ARGUMENT,
+                 -8);
     assert_status(tg_create(context, &A, TG_DOUBLE, 5, is_last() ? 6 : 5), TG_INVALID_ARGUMENT);
     assert_contains(tg_last_error()->message, scratch_text("rank %d called tg_create(", rank_count - 1));
     assert_contains(tg_last_error()->message, "cols: 6");
@@ -315,7 +316,8 @@ START_TEST(memory_that_one_rank_lacks_fails_the_creation_on_all)
     tg_matrix *hoard = scratch_matrix(), *A = scratch_matrix();
     if (is_last())
         assert_ok(tg_create(scratch_context(), hoard, TG_DOUBLE, COLUMN, columns * 3 / 4));
-    assert_refused_for_last_rank(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count), TG_OUT_OF_MEMORY, 0);
+    assert_refused_for_last_rank(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count), TG_OUT_OF_MEMORY,
+                                 0);
     assert_ok(tg_free(hoard));
     assert_ok(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count));
 }

@@ -131,7 +131,8 @@ START_TEST(ranks_share_a_gpu_only_when_there_are_too_few)
             }
         }
         for (int device = 0; device < GPUS; device++)
-            ck_assert(users[device] == told[device] && users[device] >= 1 && users[device] <= (ranks + GPUS - 1) / GPUS);
+            ck_assert(users[device] == told[device] && users[device] >= 1 &&
+                      users[device] <= (ranks + GPUS - 1) / GPUS);
     }
 }
 END_TEST

@@ -79,7 +79,8 @@ START_TEST(a_long_inner_product_sends_its_sums_alone)
     assert_ok(tg_grid_create(context, &column, MPI_COMM_WORLD, 0, 1, TG_ROW_ORDER));
     use_tile(TILE);
     spread_as((spread_choice){column, CYCLIC, {TILE, TILE, 0, 0}});
-    view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE), C = new_in(fastest_memory(), TG_DOUBLE, TILE, TILE);
+    view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE),
+         C = new_in(fastest_memory(), TG_DOUBLE, TILE, TILE);
     fill_randomly(A);
     fill_randomly(C);
     assert_multiplies(_i, oriented(A, ADJOINT), A, C);
@@ -174,7 +175,8 @@ static void assert_buffer_serves(tg_grid *grid, void *buffer)
     const int64_t cols = (int64_t)TILE * tg_grid_describe(grid)->cols;
     tg_matrix A = {0};
     use_tile(TILE);
-    assert_ok(tg_wrap_distributed(context, &A, grid, TG_DOUBLE, TILE, cols, buffer, TILE, (tg_layout){TILE, TILE, 0, 0}));
+    assert_ok(
+        tg_wrap_distributed(context, &A, grid, TG_DOUBLE, TILE, cols, buffer, TILE, (tg_layout){TILE, TILE, 0, 0}));
     spread_as((spread_choice){grid, REPLICATED, {1, 1, 0, 0}});
     view in = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols), out = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols);
     fill_randomly(in);

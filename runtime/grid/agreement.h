@@ -1,4 +1,5 @@
-/* Waits for the other ranks, and gives all the same answer: whether one refused a call, and whether all made the same. */
+/* Waits for the other ranks, and gives all the same answer: whether one refused a call, and whether all made the same.
+ */
 #ifndef RUNTIME_GRID_AGREEMENT_H
 #define RUNTIME_GRID_AGREEMENT_H
 

@@ -69,10 +69,9 @@ static bool require_grid_shape(call *c, tg_grid_info *shape, int size)
     call_note(c, "rows", shape->rows);
     call_note(c, "cols", shape->cols);
     const int64_t needed = (int64_t)shape->rows * shape->cols;
-    return needed == size ||
-           call_stop(c, TG_INVALID_ARGUMENT, rows ? -3 : -4, "a %d x %d grid takes %" PRId64 " rank%s, but %s %d",
-                     shape->rows, shape->cols, needed, needed == 1 ? "" : "s", size == 1 ? "there is" : "there are",
-                     size);
+    return needed == size || call_stop(c, TG_INVALID_ARGUMENT, rows ? -3 : -4,
+                                       "a %d x %d grid takes %" PRId64 " rank%s, but %s %d", shape->rows, shape->cols,
+                                       needed, needed == 1 ? "" : "s", size == 1 ? "there is" : "there are", size);
 }
 
 static bool list_processes(tg_grid *grid, MPI_Comm comm)

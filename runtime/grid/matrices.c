@@ -126,9 +126,8 @@ static bool require_dealing(call *c, int position, const char *name, const char 
 {
     if (block < 1)
         return refuse(c, TG_INVALID_ARGUMENT, position, name, "has blocks of %" PRId64 " %ss", block, line);
-    return (first >= 0 && first < count) ||
-           refuse(c, TG_INVALID_ARGUMENT, position, name, "starts in %s %d of the grid, which has %d", line, first,
-                  count);
+    return (first >= 0 && first < count) || refuse(c, TG_INVALID_ARGUMENT, position, name,
+                                                   "starts in %s %d of the grid, which has %d", line, first, count);
 }
 
 static void require_layout(call *c, int position, const char *name, tg_layout layout)

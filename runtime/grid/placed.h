@@ -1,4 +1,5 @@
-/* Where a piece of a grid's matrix lies. Each rank keeps its part as an ordinary local storage, on which the tasks run. */
+/* Where a piece of a grid's matrix lies. Each rank keeps its part as an ordinary local storage, on which the tasks run.
+ */
 #ifndef RUNTIME_GRID_PLACED_H
 #define RUNTIME_GRID_PLACED_H
 

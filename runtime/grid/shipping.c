@@ -12,7 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCHES_AT_ONCE = LOOKAHEAD + 1, BATCH_BYTES = 4 << 20, BYTES_FOR_HANDLING_A_PARCEL = 128 << 10 };
+enum {
+    BATCHES_AT_ONCE = LOOKAHEAD + 1,
+    BATCH_BYTES = 4 << 20,
+    BYTES_FOR_HANDLING_A_PARCEL = 128 << 10,
+    SPARES_TRIED = 32
+};
 
 /* What waits in NCCL's queue cannot be evicted from the GPU. */
 enum { ROUNDS_THAT_MUST_FIT_ON_A_GPU = 16 };
@@ -29,7 +34,8 @@ struct traffic {
     latch *batches[BATCHES_AT_ONCE + 1]; /* the open one first */
     double batch_bytes, largest_round_bytes;
     shipment *shipments;
-    storage *parcels;
+    storage *spent[BATCHES_AT_ONCE + 1]; /* the parcels of those batches that no later task will use */
+    storage *parcels;                    /* of this round */
     int64_t last_tag;
     int64_t sent[CARRIER_COUNT], collectives; /* by this rank, in this call */
     double round_bytes[];                     /* of each rank's parcels */
@@ -59,7 +65,18 @@ static void open_batch(traffic *t)
     latch_release(t->batches[BATCHES_AT_ONCE]);
     memmove(t->batches + 1, t->batches, BATCHES_AT_ONCE * sizeof(latch *));
     t->batches[0] = latch_create();
+    storage_destroy_list(&t->spent[BATCHES_AT_ONCE]);
+    memmove(t->spent + 1, t->spent, BATCHES_AT_ONCE * sizeof(storage *));
+    t->spent[0] = NULL;
     t->batch_bytes = 0;
+}
+
+static void move_first(storage **from, storage **to)
+{
+    storage *s = *from;
+    *from = s->next_temporary;
+    s->next_temporary = *to;
+    *to = s;
 }
 
 static void join_batch(call *c)
@@ -80,7 +97,8 @@ void grid_end_round(call *c)
         s->slot->copies = NULL;
         free(s);
     }
-    storage_destroy_list(&t->parcels);
+    while (t->parcels)
+        move_first(&t->parcels, &t->spent[0]);
     if (t->largest_round_bytes > 0)
         memset(t->round_bytes, 0, (size_t)c->grid->size * sizeof *t->round_bytes);
     t->largest_round_bytes = 0;
@@ -102,8 +120,10 @@ void shipping_begin(call *c)
 
 void shipping_end(call *c)
 {
-    const traffic *t = c->grid->traffic;
+    traffic *t = c->grid->traffic;
     grid_end_round(c);
+    for (int i = 0; i <= BATCHES_AT_ONCE; i++)
+        storage_destroy_list(&t->spent[i]);
     if (t->sent[BY_MPI] + t->sent[BY_NCCL] + t->collectives > 0)
         log_line(TG_LOG_DECISIONS,
                  "%s: rank %d sends %" PRId64 " bytes by MPI and %" PRId64 " by NCCL, and joins %" PRId64
@@ -112,6 +132,11 @@ void shipping_end(call *c)
 }
 
 /* ---- Parcels ---- */
+
+static double weight_of(view parcel)
+{
+    return view_bytes(parcel) + BYTES_FOR_HANDLING_A_PARCEL;
+}
 
 view new_kept_parcel(call *c, view A, int rank)
 {
@@ -125,7 +150,7 @@ view new_kept_parcel(call *c, view A, int rank)
             call_out_of_memory(c);
             grid_abandon(c);
         }
-        c->grid->traffic->batch_bytes += view_bytes(A) + BYTES_FOR_HANDLING_A_PARCEL;
+        c->grid->traffic->batch_bytes += weight_of(A);
     }
     return seen_like(parcel, A);
 }
@@ -138,8 +163,20 @@ void discard_parcel(call *c, view parcel)
     c->grid->traffic->parcels = parcel.storage;
 }
 
+/* Memory that is used again needs no new pages, and leaves no holes in the heap. */
 view new_parcel(call *c, view A, int rank)
 {
+    traffic *t = c->grid->traffic;
+    const view stored = as_stored(A);
+    storage **spare = &t->spent[BATCHES_AT_ONCE];
+    for (int tried = 0; is_here(c, rank) && *spare && tried < SPARES_TRIED;
+         spare = &(*spare)->next_temporary, tried++) {
+        if ((*spare)->type == A.type && (*spare)->rows == stored.rows && (*spare)->cols == stored.cols) {
+            move_first(spare, &t->parcels);
+            t->batch_bytes += weight_of(A);
+            return seen_like(whole(t->parcels), A);
+        }
+    }
     const view parcel = new_kept_parcel(c, A, rank);
     discard_parcel(c, parcel);
     return parcel;
@@ -180,7 +217,7 @@ static view packed(call *c, view cargo, carrier by)
 static bool add_to_round(call *c, view cargo, int rank)
 {
     traffic *t = c->grid->traffic;
-    t->round_bytes[rank] += view_bytes(cargo) + BYTES_FOR_HANDLING_A_PARCEL;
+    t->round_bytes[rank] += weight_of(cargo);
     if (t->round_bytes[rank] > t->largest_round_bytes)
         t->largest_round_bytes = t->round_bytes[rank];
     return t->round_bytes[rank] * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)c->grid->terms.machine.gpu_memory;

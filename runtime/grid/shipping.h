@@ -13,8 +13,9 @@ void traffic_free(traffic *t);
 void shipping_begin(call *c);
 void shipping_end(call *c);
 
-/* Zeros in the shape and look of A, on that rank. Unless it is to be kept, it lasts until the round ends. */
+/* In the shape and look of A, on that rank, and yet to be filled. It lasts until the round ends. */
 view new_parcel(call *c, view A, int rank);
+/* The same, but of zeros, and lasting until the end of the round in which it is discarded. */
 view new_kept_parcel(call *c, view A, int rank);
 void discard_parcel(call *c, view parcel);
 

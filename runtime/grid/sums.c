@@ -24,10 +24,11 @@ static void add_up(call *c, pending_sum *s)
     const bool is_hermitian = s->kind == ADDS_HERMITIAN;
     const bool is_owner = is_here(c, target.rank);
     if (s->count == c->grid->size && c->grid->nccl) {
-        const view own = is_owner ? new_parcel(c, s->target, target.rank) : s->partial;
-        if (add_up_by_nccl(c, own, target.rank)) {
+        if (is_owner)
+            s->partial = new_kept_parcel(c, s->target, target.rank);
+        if (add_up_by_nccl(c, s->partial, target.rank)) {
             if (is_owner)
-                task_add(c, own, target.here, is_hermitian);
+                task_add(c, s->partial, target.here, is_hermitian);
             return;
         }
     }

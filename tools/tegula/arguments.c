@@ -40,7 +40,8 @@ static word_list describe_value(const flag *described)
     return list;
 }
 
-static const flag grid_flag = {"--grid", NULL, "PxQ", NULL, "under mpirun, the ranks' rows and columns; by default near a square"};
+static const flag grid_flag = {"--grid", NULL, "PxQ", NULL,
+                               "under mpirun, the ranks' rows and columns; by default near a square"};
 
 static int count_flags(const subcommand *command)
 {

@@ -120,9 +120,10 @@ static bool run_solve(const arguments *given)
     linear_system problem = {.a_path = given->operands[OPERAND_A],
                              .b_path = given->operands[OPERAND_B],
                              .method = &methods[given->choices[FLAG_METHOD]]};
-    bool solved = (!output || ON_LEADER(check_output(output, given))) && read_files(&problem) && choose_type(&problem, given) &&
-                  keep_originals(&problem) && ON_LEADER(check_originals(&problem)) && compute_solution(&problem) &&
-                  ON_LEADER(judge_solution(&problem)) && (!output || succeeded(tg_write(NULL, problem.B, output)));
+    bool solved = (!output || ON_LEADER(check_output(output, given))) && read_files(&problem) &&
+                  choose_type(&problem, given) && keep_originals(&problem) && ON_LEADER(check_originals(&problem)) &&
+                  compute_solution(&problem) && ON_LEADER(judge_solution(&problem)) &&
+                  (!output || succeeded(tg_write(NULL, problem.B, output)));
     tg_free(&problem.A);
     tg_free(&problem.B);
     dense_free(&problem.original_A);
