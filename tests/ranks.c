@@ -14,23 +14,23 @@ int own_rank, rank_count = 1;
 #include <starpu_mpi.h>
 
 #define ROUTINES "copy generate norm blas cholesky failures pipelines"
-#define SCORE_FORMAT "ranks: %d %d %d\n"
+#define SUMMARY "ranks passed and skipped: "
 
 static const launch launches[] = {
-    {{"1x2", CORES_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic endurance", 1},
-    {{"2x1", CORES_ONLY, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 1},
-    {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 1},
-    {{"2x3", CORES_ONLY, ANY_MEMORY}, 2, 3, ROUTINES " tiny grids traffic", 1},
+    {{"1x2", CORES_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic endurance", 1},
+    {{"2x1", CORES_ONLY, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 1},
+    {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 1},
+    {{"2x3", CORES_ONLY, ANY_MEMORY}, 2, 3, ROUTINES " tiny grids agreement traffic", 1},
     {{"1x1", CORES_ONLY, ANY_MEMORY}, 1, 1, "cholesky pipelines tiny", 4},
     {{"4x2", CORES_ONLY, ANY_MEMORY}, 4, 2, "tiny", 1},
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
     {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
-    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids traffic", 8, "on"},
-    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 8, "on"},
-    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids traffic", 4, "off"},
-    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids traffic", 4, "off"},
+    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
+    {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
+    {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 4, "off"},
+    {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 4, "off"},
 };
 
 const launch *launch_at(int index)
@@ -78,15 +78,13 @@ score run_launch(const launch *chosen, const char *suites)
     const program_result result = run_program(
         under_mpirun(chosen->rows * chosen->cols, STRINGS(test_program(), RANK_FLAG, chosen->place.name, suites)),
         mpirun_environment(chosen->start == OWN_STARPU_MPI ? scratch_text("STARPU_HOME=%s", scratch_folder()) : NULL));
-    const char *summary = strstr(result.out, "ranks: ");
-    score counted = {0};
+    const char *summary = strstr(result.out, SUMMARY);
     printf("%.*s", summary ? (int)(summary - result.out) : (int)strlen(result.out), result.out);
-    /* NOLINTNEXTLINE(cert-err34-c) */
-    const bool ended =
-        summary && sscanf(summary, SCORE_FORMAT, &counted.passed, &counted.failed, &counted.skipped) == 3;
-    ck_assert_msg(ended && result.status == 0 && !*result.err, "mpirun gave %d, after printing:\n%.1500s",
+    ck_assert_msg(summary && result.status == 0 && !*result.err, "mpirun gave %d, after printing:\n%.1500s",
                   result.status, result.err);
-    return counted;
+    char *rest = NULL;
+    const int passed = (int)strtol(summary + strlen(SUMMARY), &rest, 10);
+    return (score){passed, (int)strtol(rest, NULL, 10)};
 }
 
 static void must(tg_status status)
@@ -171,7 +169,7 @@ void leave_launch(score result)
         exit(EXIT_FAILURE);
     }
     if (own_rank == 0)
-        printf(SCORE_FORMAT, result.passed, result.failed, result.skipped);
+        printf(SUMMARY "%d %d\n", result.passed, result.skipped);
 }
 
 void abort_launch(void)

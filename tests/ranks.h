@@ -23,7 +23,7 @@ typedef struct {
 } launch;
 
 typedef struct {
-    int passed, failed, skipped;
+    int passed, skipped; /* a failure ends the launch */
 } score;
 
 /* NULL past the last. */

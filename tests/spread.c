@@ -33,6 +33,31 @@ void spread_in_blocks(int64_t block)
     spread_as((spread_choice){test_grid, CYCLIC, {block, block, 0, 0}});
 }
 
+static void free_grid(void *grid)
+{
+    (void)tg_grid_free(grid);
+}
+
+tg_grid *scratch_grid(MPI_Comm comm, int rows, int cols)
+{
+    tg_grid **grid = (tg_grid **)scratch(sizeof(tg_grid *));
+    assert_ok(tg_grid_create(context, grid, comm, rows, cols, TG_ROW_ORDER));
+    at_test_end(free_grid, (void *)grid);
+    return *grid;
+}
+
+static void free_matrix(void *A)
+{
+    (void)tg_free(A);
+}
+
+tg_matrix *scratch_matrix(void)
+{
+    tg_matrix *A = scratch(sizeof *A);
+    at_test_end(free_matrix, A);
+    return A;
+}
+
 /* Half of the time, tiles fit the blocks. Large matrices would take too long in the smallest blocks of their own. */
 static tg_layout random_layout(const tg_grid_info *grid, int64_t rows, int64_t cols)
 {
@@ -182,7 +207,7 @@ void spread_gather(const specimen *matrix)
     }
     for (size_t b = 0; b < bytes_in(matrix); b++)
         if (found[b] != PADDING)
-            ck_abort_msg("element %d of rank %d's array is padding, but has changed", (int)(b / size), own_rank);
+            ck_abort_msg("byte %d of rank %d's array is padding, but has changed", (int)b, own_rank);
 }
 
 #else

@@ -19,6 +19,15 @@ typedef struct {
 void spread_as(spread_choice choice);
 /* In square blocks on the test's grid. */
 void spread_in_blocks(int64_t block);
+
+/* These last until the next clean_up. The matrix is zeroed, for a call to make. */
+tg_grid *scratch_grid(MPI_Comm comm, int rows, int cols);
+tg_matrix *scratch_matrix(void);
+
+static inline bool is_last(void)
+{
+    return own_rank == rank_count - 1;
+}
 #endif
 
 /* Makes the specimen's handles. */

@@ -36,6 +36,7 @@ Suite *heuristics_suite(void);
 Suite *limits_suite(void);
 /* With MPI. All but the first run on grids alone. */
 Suite *layouts_suite(void);
+Suite *agreement_suite(void);
 Suite *endurance_suite(void);
 Suite *grids_suite(void);
 Suite *threads_suite(void);

@@ -1,49 +1,11 @@
-/* Grids and their matrices: making them, sharing a node, and failing together. */
+/* Grids and their matrices: making them, sharing a node, and using them for long. */
 #include "problems.h"
 #include "spread.h"
 
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-static bool is_last(void)
-{
-    return own_rank == rank_count - 1;
-}
-
-static const char *on_last_rank(void)
-{
-    return scratch_text("(on rank %d)", rank_count - 1);
-}
-
-static void free_grid(void *grid)
-{
-    (void)tg_grid_free(grid);
-}
-
-static tg_grid *scratch_grid(MPI_Comm comm, int rows, int cols)
-{
-    tg_grid **grid = (tg_grid **)scratch(sizeof(tg_grid *));
-    assert_ok(tg_grid_create(context, grid, comm, rows, cols, TG_ROW_ORDER));
-    at_test_end(free_grid, (void *)grid);
-    return *grid;
-}
-
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
-static tg_matrix *scratch_matrix(void)
-{
-    tg_matrix *A = scratch(sizeof *A);
-    at_test_end(free_matrix, A);
-    return A;
-}
 
 /* The norm of the factor of `scale` times the identity, or -1. It asserts nothing, so any thread may call it. */
 static double factor_identity(tg_grid *grid, double scale)
@@ -66,7 +28,7 @@ START_TEST(ranks_are_placed_in_the_order_asked_for)
     ck_assert(by_cols->rank == own_rank && by_cols->col * by_cols->rows + by_cols->row == own_rank);
     const tg_grid_info *chosen = tg_grid_describe(scratch_grid(MPI_COMM_WORLD, 0, 0));
     ck_assert_int_eq(chosen->rows, rank_count >= 4 ? 2 : 1);
-    ck_assert_int_eq(chosen->rows * chosen->cols, rank_count);
+    ck_assert_int_eq(chosen->cols, rank_count / chosen->rows);
     ck_assert_int_eq(tg_grid_describe(scratch_grid(MPI_COMM_WORLD, 0, 1))->rows, rank_count);
 }
 END_TEST
@@ -248,190 +210,6 @@ START_TEST(files_are_read_onto_the_contexts_grid)
 }
 END_TEST
 
-/* ---- Failure ---- */
-
-#define assert_refused_for_last_rank(call, status, info)           \
-    do {                                                           \
-        assert_error(call, status, info);                          \
-        assert_contains(tg_last_error()->message, on_last_rank()); \
-    } while (0)
-
-START_TEST(a_bad_argument_on_one_rank_fails_the_creation_on_all)
-{
-    enum { N = 24 };
-    double *data = scratch((size_t)N * N * sizeof *data);
-    tg_matrix A = {0};
-    tg_grid *grid = NULL;
-    const tg_layout blocks = {2, 2, 0, 0};
-    const int descriptor[] = {1, 0, N, N, 2, 2, 0, 0, is_last() ? 1 : N};
-    assert_refused_for_last_rank(
-        tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, N, N, data, is_last() ? 1 : N, blocks),
-        TG_INVALID_ARGUMENT, -7);
-    assert_refused_for_last_rank(
-        tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, N, N, is_last() ? NULL : data, N, blocks),
-        TG_INVALID_ARGUMENT, -6);
-    assert_refused_for_last_rank(tg_wrap_descriptor(context, &A, test_grid, TG_DOUBLE, data, descriptor),
-                                 TG_INVALID_ARGUMENT, -5);
-    assert_refused_for_last_rank(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, N, N, NULL, N, rank_count - 1),
-                                 TG_INVALID_ARGUMENT, -6);
-    assert_refused_for_last_rank(tg_create(context, is_last() ? NULL : &A, TG_DOUBLE, N, N), TG_INVALID_ARGUMENT, -1);
-    assert_refused_for_last_rank(tg_create_replicated(context, &A, test_grid, TG_DOUBLE, N, is_last() ? -1 : N),
-                                 TG_INVALID_ARGUMENT, -5);
-    assert_refused_for_last_rank(tg_grid_create(context, is_last() ? NULL : &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER),
-                                 TG_INVALID_ARGUMENT, -1);
-    ck_assert(!A.storage && !grid);
-    assert_solver_works();
-}
-END_TEST
-
-START_TEST(bad_layouts_are_refused)
-{
-    tg_matrix A = {0};
-    double data[4];
-    const tg_layout bad[] = {{0, 2, 0, 0}, {2, -1, 0, 0}, {2, 2, -1, 0}, {2, 2, 0, rank_count}};
-    for (int l = 0; l < COUNT(bad); l++)
-        assert_error(tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, bad[l]), TG_INVALID_ARGUMENT,
-                     -8);
-    const int *const descriptors[] = {NULL, (const int[]){501, 0, 2, 2, 1, 1, 0, 0, 2},
-                                      (const int[]){1, 0, -2, 2, 1, 1, 0, 0, 2},
-                                      (const int[]){1, 0, 2, 2, 0, 1, 0, 0, 2}};
-    for (int d = 0; d < COUNT(descriptors); d++)
-        assert_error(tg_wrap_descriptor(context, &A, test_grid, TG_DOUBLE, data, descriptors[d]), TG_INVALID_ARGUMENT,
-                     -5);
-    assert_error(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, rank_count), TG_INVALID_ARGUMENT,
-                 -8);
-    assert_status(tg_create(context, &A, TG_DOUBLE, 5, is_last() ? 6 : 5), TG_INVALID_ARGUMENT);
-    assert_contains(tg_last_error()->message, scratch_text("rank %d called tg_create(", rank_count - 1));
-    assert_contains(tg_last_error()->message, "cols: 6");
-    ck_assert(!A.storage);
-}
-END_TEST
-
-START_TEST(memory_that_one_rank_lacks_fails_the_creation_on_all)
-{
-    enum { COLUMN = 1 << 20 };
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
-    const int64_t columns = host->memory / (int64_t)sizeof(double) / COLUMN;
-    tg_matrix *hoard = scratch_matrix(), *A = scratch_matrix();
-    if (is_last())
-        assert_ok(tg_create(scratch_context(), hoard, TG_DOUBLE, COLUMN, columns * 3 / 4));
-    assert_refused_for_last_rank(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count), TG_OUT_OF_MEMORY,
-                                 0);
-    assert_ok(tg_free(hoard));
-    assert_ok(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count));
-}
-END_TEST
-
-static void fill_nothing(const tg_tile *tile, const void *arg)
-{
-    (void)tile, (void)arg;
-}
-
-static rlim_t address_space_in_use(void)
-{
-    char text[32] = "";
-    FILE *file = fopen("/proc/self/statm", "re");
-    ck_assert(file && fgets(text, sizeof text, file) && !fclose(file));
-    return (rlim_t)strtoll(text, NULL, 10) * (rlim_t)getpagesize();
-}
-
-static void restore_limit(void *limit)
-{
-    (void)setrlimit(RLIMIT_AS, limit);
-}
-
-/* Generating a triangle takes scratch memory as large as its tile. */
-START_TEST(a_later_failure_of_one_rank_reaches_all)
-{
-    enum { N = 8192 };
-    if (this_launch->nccl)
-        SKIP("a limit on the address space would stop the GPU's driver too");
-    tg_matrix *A = scratch(sizeof *A);
-    double *data = is_last() ? scratch((size_t)N * N * sizeof *data) : NULL;
-    at_test_end(free_matrix, A);
-    use_tile(N);
-    assert_ok(tg_wrap_on_rank(context, A, test_grid, TG_DOUBLE, N, N, data, N, rank_count - 1));
-    struct rlimit *before = scratch(sizeof *before);
-    ck_assert_int_eq(getrlimit(RLIMIT_AS, before), 0);
-    at_test_end(restore_limit, before);
-    if (is_last())
-        restore_limit(&(struct rlimit){address_space_in_use() + (rlim_t)N * N * sizeof *data / 2, before->rlim_max});
-    assert_ok(tg_generate(context, &(tg_generator){.cpu = fill_nothing}, tg_lower(*A)));
-    assert_refused_for_last_rank(tg_wait(context), TG_OUT_OF_MEMORY, 0);
-    assert_contains(tg_last_error()->message, "no room for a task's workspace");
-}
-END_TEST
-
-START_TEST(routines_do_not_wait_for_other_ranks)
-{
-    use_tile(SMALL_TILE);
-    linear_system system = new_system(ANY_MEMORY, 20);
-    tg_matrix A = use(system.A), B = use(system.B);
-    if (is_last())
-        MPI_Barrier(MPI_COMM_WORLD);
-    assert_ok(tg_potrf(context, A));
-    assert_ok(tg_potrs(context, A, B));
-    if (!is_last()) {
-        ck_assert(!tg_ready(B));
-        MPI_Barrier(MPI_COMM_WORLD);
-    }
-    ck_assert(!is_last() || tg_check(B) == TG_OK);
-    assert_solution(TG_DOUBLE, system.a, result_of(system.B), system.b);
-}
-END_TEST
-
-static tg_status stray(int how, tg_matrix A, tg_matrix B)
-{
-    switch (how) {
-    case 0:
-        return tg_potrf(context, tg_lower(A));
-    case 1:
-        return tg_laset(context, 0, 2, A);
-    case 2:
-        return tg_laset(context, 0, 1, B);
-    case 3:
-        return tg_laset(context, 0, 1, tg_block(A, 1, 0, 7, 8));
-    default:
-        return tg_sync(A);
-    }
-}
-
-START_TEST(check_calls_names_the_first_that_differs)
-{
-    static const char *const strays[] = {"tg_potrf(A: 8 x 8 at (0, 0) of matrix 1 up to diagonal 0",
-                                         "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 2",
-                                         "tg_laset(A: 8 x 8 at (0, 0) of matrix 2", "tg_laset(A: 7 x 8 at (1, 0)",
-                                         "tg_sync("};
-    assert_ok(tg_set(context, "check_calls", "on"));
-    assert_ok(tg_set(context, "nccl", "off"));
-    tg_grid *grid = NULL;
-    tg_matrix A = {0}, B = {0};
-    assert_ok(tg_grid_create(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER));
-    assert_ok(tg_create_distributed(context, &A, grid, TG_DOUBLE, 8, 8));
-    assert_ok(tg_create_distributed(context, &B, grid, TG_DOUBLE, 8, 8));
-    assert_ok(tg_copy(context, A, B));
-    assert_status(is_last() ? stray(_i, A, B) : tg_laset(context, 0, 1, A), TG_INVALID_ARGUMENT);
-    assert_contains(tg_last_error()->message, "differ at call 4 on the grid: rank 0 called tg_laset(A: 8 x 8");
-    assert_contains(tg_last_error()->message, scratch_text("rank %d called %s", rank_count - 1, strays[_i]));
-    if (is_last())
-        assert_status(tg_copy(context, A, B), TG_INVALID_ARGUMENT);
-    assert_ok(tg_free(&A));
-    assert_ok(tg_free(&B));
-    assert_ok(tg_grid_free(&grid));
-}
-END_TEST
-
-START_TEST(check_calls_lets_equal_calls_through)
-{
-    assert_ok(tg_set(context, "check_calls", "on"));
-    spread_as((spread_choice){scratch_grid(MPI_COMM_WORLD, 0, 0), CYCLIC, {3, 3, 0, 0}});
-    assert_solver_works();
-    assert_error(tg_potrf(context, use(new_matrix(TG_DOUBLE, 4, 4))), TG_INVALID_ARGUMENT, -1);
-    assert_solver_works();
-}
-END_TEST
-
 Suite *grids_suite(void)
 {
     Suite *suite = suite_create("grids");
@@ -445,13 +223,6 @@ Suite *grids_suite(void)
     add_test(suite, local_and_distributed_operands_do_not_mix);
     add_loop_test(suite, finalize_on_one_rank_leaves_the_grid_working, 2);
     add_loop_test(suite, files_are_read_onto_the_contexts_grid, 2);
-    add_test(suite, a_bad_argument_on_one_rank_fails_the_creation_on_all);
-    add_test(suite, bad_layouts_are_refused);
-    add_test(suite, memory_that_one_rank_lacks_fails_the_creation_on_all);
-    add_test(suite, a_later_failure_of_one_rank_reaches_all);
-    add_test(suite, routines_do_not_wait_for_other_ranks);
-    add_loop_test(suite, check_calls_names_the_first_that_differs, 5);
-    add_test(suite, check_calls_lets_equal_calls_through);
     return suite;
 }
 

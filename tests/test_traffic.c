@@ -75,18 +75,14 @@ END_TEST
 /* Each rank multiplies its own rows, and only the sums travel. */
 START_TEST(a_long_inner_product_sends_its_sums_alone)
 {
-    tg_grid *column = NULL;
-    assert_ok(tg_grid_create(context, &column, MPI_COMM_WORLD, 0, 1, TG_ROW_ORDER));
     use_tile(TILE);
-    spread_as((spread_choice){column, CYCLIC, {TILE, TILE, 0, 0}});
+    spread_as((spread_choice){scratch_grid(MPI_COMM_WORLD, 0, 1), CYCLIC, {TILE, TILE, 0, 0}});
     view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE),
          C = new_in(fastest_memory(), TG_DOUBLE, TILE, TILE);
     fill_randomly(A);
     fill_randomly(C);
     assert_multiplies(_i, oriented(A, ADJOINT), A, C);
     ck_assert_int_eq(bytes_sent(), (int64_t)(rank_count - 1) * TILE_BYTES);
-    clean_up();
-    assert_ok(tg_grid_free(&column));
 }
 END_TEST
 
@@ -138,10 +134,7 @@ START_TEST(the_log_says_what_carried_the_tiles)
     tg_log_to_callback(keep_message, text);
     at_test_end(stop_logging, NULL);
     assert_ok(tg_set(NULL, "log_mask", "decisions"));
-    tg_grid *grid = NULL;
-    assert_ok(tg_grid_create(context, &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER));
-    ck_assert_int_eq(tg_grid_describe(grid)->uses_nccl, expects_nccl());
-    assert_ok(tg_grid_free(&grid));
+    ck_assert_int_eq(tg_grid_describe(scratch_grid(MPI_COMM_WORLD, 0, 0))->uses_nccl, expects_nccl());
     assert_contains(text, expects_nccl() ? "NCCL carries the tiles" : "MPI carries the tiles");
 
     /* A small result on every rank: the ranks add their products, and the sum is broadcast. */
@@ -152,7 +145,7 @@ START_TEST(the_log_says_what_carried_the_tiles)
     const char *line = strstr(text, "tg_gemm: rank");
     if (line || own_rank == 0 || expects_nccl())
         assert_contains(line, expects_nccl() ? "sends 0 bytes by MPI" : "and 0 by NCCL, and joins 0 of");
-    ck_assert(!expects_nccl() || !strstr(line, "joins 0 of"));
+    ck_assert(!expects_nccl() || (line && !strstr(line, "joins 0 of")));
 }
 END_TEST
 

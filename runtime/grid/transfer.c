@@ -72,18 +72,19 @@ static void message_self(MPI_Comm comm, starpu_data_handle_t ends[2], atomic_int
 /* StarPU-MPI starts to listen on a new communicator only when a message next arrives on one that it knows. */
 static void introduce(MPI_Comm comm)
 {
-    char bytes[4] = "";
-    starpu_data_handle_t handles[4];
+    enum { ENDS = 4 };
+    char bytes[ENDS] = "";
+    starpu_data_handle_t handles[ENDS];
     atomic_int arrivals = 0;
-    for (int i = 0; i < COUNT_OF(handles); i++)
+    for (int i = 0; i < ENDS; i++)
         starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&bytes[i], 1);
     starpu_mpi_comm_register(comm);
     workers_wake();
     message_self(comm, handles, &arrivals);
     message_self(first_comm, handles + 2, &arrivals);
-    while (arrivals < COUNT_OF(handles))
+    while (arrivals < ENDS)
         sched_yield();
-    for (int i = 0; i < COUNT_OF(handles); i++)
+    for (int i = 0; i < ENDS; i++)
         starpu_data_unregister(handles[i]);
 }
 
