@@ -25,7 +25,7 @@ tg_status array_allocate(host_array *array, const char *routine, const char *pla
 {
     /* In floating point, because the sizes come from a file and their product may overflow. */
     double bytes = (double)array->rows * (double)array->cols * (double)array_element_size(array);
-    double left = (double)host_memory_left();
+    double left = (double)node_memory_left();
     if (bytes > 0 && bytes > left)
         return report(TG_OUT_OF_MEMORY, 0, routine,
                       "%s: a dense %" PRId64 " x %" PRId64 " matrix needs %.3g GB, but only %.3g GB of memory is left",

@@ -56,17 +56,25 @@ static tg_status check_arguments(const tg_matrix *A, tg_format format, const cha
     return TG_OK;
 }
 
-/* Replaces *A, which lies on one rank, by a matrix on the grid of ctx. */
-static tg_status scatter(tg_context *ctx, tg_matrix *A)
+static tg_status adopt(tg_context *ctx, host_array *array, tg_matrix *A)
 {
-    tg_matrix spread = {0};
-    tg_status status = tg_create(ctx, &spread, tg_type_of(*A), A->rows, A->cols);
+    tg_status status = array_wrap(ctx, NULL, array, A);
     if (!status)
-        status = tg_copy(ctx, *A, spread);
-    tg_free(A);
-    if (status)
-        tg_free(&spread);
-    *A = spread;
+        status = tg_adopt(*A, free, array->data);
+    if (!status)
+        array->data = NULL;
+    return status;
+}
+
+static tg_status scatter(tg_context *ctx, tg_grid *grid, const host_array *array, tg_matrix *A)
+{
+    tg_matrix on_one_rank = {0};
+    tg_status status = array_wrap(ctx, grid, array, &on_one_rank);
+    if (!status)
+        status = tg_create(ctx, A, array->type, array->rows, array->cols);
+    if (!status)
+        status = tg_copy(ctx, on_one_rank, *A);
+    tg_free(&on_one_rank);
     return status;
 }
 
@@ -80,16 +88,11 @@ tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *p
         status = read_array(path, &array);
     status = share_outcome(grid, routine, status, &array);
     if (!status)
-        status = array_wrap(ctx, grid, &array, &read);
-    const bool is_adopted = !status && !(status = tg_adopt(read, free, array.data));
-    status = share_outcome(read.storage ? grid : NULL, routine, status, &array);
-    if (!status && grid)
-        status = scatter(ctx, &read);
+        status = grid ? scatter(ctx, grid, &array, &read) : adopt(ctx, &array, &read);
     if (status)
         tg_free(&read);
     else if (A)
         *A = read;
-    if (!is_adopted)
-        free(array.data);
+    free(array.data);
     return status;
 }

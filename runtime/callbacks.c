@@ -23,7 +23,7 @@ static void run_callback(void *unused, queue_link *link)
     callback *next = OWNER_OF(link, callback, link);
     is_callback_thread = true;
     if (next->done)
-        next->done(record_report(next->outcome), next->arg);
+        next->done(record_report_to_callback(next->outcome), next->arg);
     else
         next->release(next->arg);
     record_release(next->outcome);

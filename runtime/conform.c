@@ -113,10 +113,19 @@ void cut_unused(call *c, storage *s, int64_t nb)
         call_out_of_memory(c);
 }
 
+/* On a grid, the whole matrix answers for each rank's part, which must not be refused by that rank alone. */
+static bool can_keep_track(const call *c, const storage *s, int64_t tile_count)
+{
+    if (!c->grid)
+        return tile_count <= host_memory_capacity() / BYTES_OF_A_HANDLE;
+    const int64_t bytes_a_tile = (int64_t)sizeof(tile_slot) + BYTES_OF_A_HANDLE / storage_holders(s);
+    return !s->layout.grid || tile_count <= call_memory_left(c) / bytes_a_tile;
+}
+
 void retile(call *c, storage *s, int64_t nb)
 {
     const int64_t count = divide_up(s->rows, nb) * divide_up(s->cols, nb);
-    if (count > (s->layout.grid ? call_memory_left(c) : host_memory_capacity()) / BYTES_OF_A_HANDLE) {
+    if (!can_keep_track(c, s, count)) {
         call_stop(c, TG_OUT_OF_MEMORY, 0, "%" PRId64 " tiles of size %" PRId64 " are too many to keep track of", count,
                   nb);
         return;

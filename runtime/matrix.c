@@ -173,7 +173,7 @@ tg_status tg_free(tg_matrix *A)
     if (s->tiling.registered > 0)
         record_hold_memory(c->record, s->claimed_bytes);
     if (s->layout.grid)
-        grid_forget_matrix(s->layout.grid);
+        grid_forget_matrix(s);
     storage_destroy(s);
     *A = (tg_matrix){0};
     return waits ? call_end_and_wait(c) : call_end(c);

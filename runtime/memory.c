@@ -46,6 +46,12 @@ int64_t host_memory_left(void)
     return max64(0, host_memory_capacity() - claimed);
 }
 
+int64_t node_memory_left(void)
+{
+    const int64_t left = host_memory_left();
+    return min64(left * sharers, max64(0, address_limit - claimed));
+}
+
 void host_memory_claim(int64_t bytes)
 {
     claimed += bytes;

@@ -104,7 +104,7 @@ int64_t natural_tile(const call *c, storage *s)
 {
     const int64_t wanted = tile_for_shape(c, s), block = storage_binding_block(s);
     const int64_t in_place = block > 0 ? divisor_near(block, wanted) : wanted;
-    return in_place >= min64(wanted, LEAST_TILE_IN_PLACE) ? in_place : wanted;
+    return in_place >= max64(min64(wanted, LEAST_TILE_IN_PLACE), wanted / 4) ? in_place : wanted;
 }
 
 bool has_gpu(const call *c)

@@ -259,10 +259,11 @@ void wait_for_room(void)
     progress_wait(has_room, NULL);
 }
 
-static tg_status report_failure(record *culprit)
+static tg_status report_failure(record *culprit, bool counts)
 {
     const failure f = culprit->own;
-    culprit->reported = true;
+    if (counts)
+        culprit->reported = true;
     if (f.status == TG_NOT_POSITIVE_DEFINITE)
         return report(f.status, f.info, f.routine, "the leading minor of order %" PRId64 " is not positive definite",
                       f.info);
@@ -271,7 +272,12 @@ static tg_status report_failure(record *culprit)
 
 tg_status record_report(record *r)
 {
-    return r->culprit ? report_failure(r->culprit) : TG_OK;
+    return r->culprit ? report_failure(r->culprit, true) : TG_OK;
+}
+
+tg_status record_report_to_callback(record *r)
+{
+    return r->culprit ? report_failure(r->culprit, !r->culprit->awaits_verdict) : TG_OK;
 }
 
 typedef struct {
@@ -302,7 +308,7 @@ tg_status pipeline_wait(pipeline *p)
     record_retain(first);
     pthread_mutex_unlock(&lock);
 
-    const tg_status status = first ? report_failure(first) : TG_OK;
+    const tg_status status = first ? report_failure(first, true) : TG_OK;
     record_release(first);
     return status;
 }

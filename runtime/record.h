@@ -63,6 +63,8 @@ void record_wait(record *r);
 void record_wait_until_done_here(record *r);
 /* Of a record that has ended. A failure becomes the thread's last error, and counts as reported. */
 tg_status record_report(record *r);
+/* The same for a callback. On a grid it does not count, since callbacks run at different times on each rank. */
+tg_status record_report_to_callback(record *r);
 
 /* Returns once done(arg) holds. Whoever makes it hold, other than by ending a record, calls progress_announce. */
 void progress_wait(bool (*done)(void *arg), void *arg);

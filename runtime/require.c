@@ -20,19 +20,17 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 bool require_view(call *c, int position, const char *name, tg_matrix A)
 {
     const char *fault = view_fault(A);
-    if (fault)
-        return refuse(c, TG_INVALID_ARGUMENT, position, name, "%s", fault);
-    if (c->argument_count == 0)
+    if (c->argument_count == 0 && live_storage_of(A))
         c->grid = A.storage->layout.grid;
-    return !c->stopped;
+    return fault ? refuse(c, TG_INVALID_ARGUMENT, position, name, "%s", fault) : !c->stopped;
 }
 
 bool require_on_all_ranks(call *c, int position, const char *name, tg_matrix A)
 {
-    if (require_view(c, position, name, A) && c->grid) {
+    if (require_view(c, position, name, A))
         c->arguments[c->argument_count++] = (matrix_argument){view_of(A), position, name};
+    if (c->grid)
         grid_check_call(c);
-    }
     return !c->stopped;
 }
 

@@ -66,10 +66,14 @@ void storage_destroy_list(storage **first)
     }
 }
 
+int64_t storage_holders(const storage *s)
+{
+    return s->layout.grid ? (int64_t)s->layout.rows.count * s->layout.cols.count : 1;
+}
+
 int64_t storage_bytes_here(const storage *s)
 {
-    const int64_t ranks = s->layout.grid ? (int64_t)s->layout.rows.count * s->layout.cols.count : 1;
-    return divide_up(s->rows * s->cols, ranks) * type_size(s->type);
+    return divide_up(s->rows * s->cols, storage_holders(s)) * type_size(s->type);
 }
 
 void storage_claim_memory(storage *s)

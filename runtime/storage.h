@@ -45,6 +45,8 @@ void storage_destroy(storage *s);
 /* All that are linked by next_temporary. */
 void storage_destroy_list(storage **first);
 
+/* The ranks among which its elements are divided. */
+int64_t storage_holders(const storage *s);
 /* Of a matrix on a grid, an even share. */
 int64_t storage_bytes_here(const storage *s);
 /* Counts the elements against the host's memory until the storage is destroyed. */

@@ -5,9 +5,9 @@
 enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS };
 enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16 };
 
-static tg_matrix faulty(int64_t flag)
+static tg_matrix faulty(tg_matrix parent, int64_t flag)
 {
-    return (tg_matrix){.opaque[FLAGS] = flag};
+    return (tg_matrix){.storage = parent.storage, .opaque = {[SERIAL] = parent.opaque[SERIAL], [FLAGS] = flag}};
 }
 
 static bool holds_block(int64_t size, int64_t start, int64_t length)
@@ -35,6 +35,11 @@ const char *view_fault(tg_matrix A)
         !holds_block(A.storage->cols, A.opaque[COL], turned ? A.rows : A.cols))
         return "has rows or cols that are out of range";
     return NULL;
+}
+
+const storage *live_storage_of(tg_matrix A)
+{
+    return A.storage && A.storage->serial == A.opaque[SERIAL] ? A.storage : NULL;
 }
 
 view view_of(tg_matrix A)
@@ -241,7 +246,7 @@ tg_matrix tg_block(tg_matrix A, int64_t row, int64_t col, int64_t rows, int64_t 
     if (view_fault(A))
         return A;
     if (!holds_block(A.rows, row, rows) || !holds_block(A.cols, col, cols))
-        return faulty(OUT_OF_RANGE);
+        return faulty(A, OUT_OF_RANGE);
     const view parent = view_of(A);
     view block = part(parent, row, col, rows, cols);
     if (!block.look.unit && parent.look.lowest < -OPEN_BAND / 2 && parent.look.highest > OPEN_BAND / 2)
@@ -275,7 +280,7 @@ tg_matrix tg_unit(tg_matrix A)
         return A;
     view unit = view_of(A);
     if (unit.look.unit && unit.look.diagonal != 0)
-        return faulty(TWO_UNIT_DIAGONALS);
+        return faulty(A, TWO_UNIT_DIAGONALS);
     unit.look.unit = true;
     unit.look.diagonal = 0;
     return matrix_of(unit);

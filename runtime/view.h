@@ -18,6 +18,8 @@ typedef struct {
 /* NULL when A is a sound view; otherwise what is wrong with it. */
 const char *view_fault(tg_matrix A);
 bool is_zeroed(tg_matrix A);
+/* Of a faulty view too. NULL if there is none. */
+const storage *live_storage_of(tg_matrix A);
 view view_of(tg_matrix A);
 tg_matrix matrix_of(view A);
 view whole(storage *s);

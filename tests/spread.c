@@ -46,27 +46,15 @@ tg_grid *scratch_grid(MPI_Comm comm, int rows, int cols)
     return *grid;
 }
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
-tg_matrix *scratch_matrix(void)
-{
-    tg_matrix *A = scratch(sizeof *A);
-    at_test_end(free_matrix, A);
-    return A;
-}
-
 /* Half of the time, tiles fit the blocks. Large matrices would take too long in the smallest blocks of their own. */
-static tg_layout random_layout(const tg_grid_info *grid, int64_t rows, int64_t cols)
+static tg_block_cyclic random_layout(const tg_grid_info *grid, int64_t rows, int64_t cols)
 {
     static const int64_t blocks[] = {1, 2, 3, 5, 7, 12, 50};
     const int64_t asked = strtoll(tg_get(context, "tile"), NULL, 10), tile = asked               ? asked
                                                                              : rows + cols > 200 ? 96
                                                                                                  : 16;
     const bool fits = one_in(2);
-    tg_layout layout;
+    tg_block_cyclic layout;
     layout.block_rows = fits ? tile * (1 + random_below(2)) : blocks[random_below(COUNT(blocks))];
     layout.block_cols = fits ? tile * (1 + random_below(2)) : blocks[random_below(COUNT(blocks))];
     layout.first_row = (int)random_below(grid->rows);
@@ -98,7 +86,7 @@ static tg_status wrap(const struct spread *s, tg_matrix *A, tg_type type, int64_
 {
     tg_grid *grid = s->choice.grid;
     const tg_grid_info *shape = tg_grid_describe(grid);
-    const tg_layout l = s->choice.layout;
+    const tg_block_cyclic l = s->choice.layout;
     const int descriptor[] = {1,           -1,          (int)rows, (int)cols, (int)l.block_rows, (int)l.block_cols,
                               l.first_row, l.first_col, (int)s->ld};
     const int holder = shape->order == TG_ROW_ORDER ? l.first_row * shape->cols + l.first_col
@@ -107,7 +95,7 @@ static tg_status wrap(const struct spread *s, tg_matrix *A, tg_type type, int64_
     case CYCLIC:
         return tg_wrap_distributed(context, A, grid, type, rows, cols, data, s->ld, l);
     case DESCRIBED:
-        return tg_wrap_descriptor(context, A, grid, type, data, descriptor);
+        return tg_wrap_scalapack(context, A, grid, type, data, descriptor);
     case ON_ONE_RANK:
         return tg_wrap_on_rank(context, A, grid, type, rows, cols, data, s->ld, holder);
     default:
@@ -132,7 +120,7 @@ void spread_create(specimen *matrix, int64_t rows, int64_t cols)
     struct spread *s = matrix->spread = scratch(sizeof *s);
     s->choice = fixed_choice ? *fixed_choice : random_choice(rows, cols);
     const tg_grid_info *grid = tg_grid_describe(s->choice.grid);
-    const tg_layout l = s->choice.layout;
+    const tg_block_cyclic l = s->choice.layout;
     s->rows = list_own(&s->global_rows, s->choice.kind, rows, l.block_rows, l.first_row, grid->rows, grid->row);
     s->cols = list_own(&s->global_cols, s->choice.kind, cols, l.block_cols, l.first_col, grid->cols, grid->col);
     s->ld = (s->rows ? s->rows : 1) + (random_below(3) + own_rank) % 3;

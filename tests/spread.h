@@ -12,7 +12,7 @@ typedef enum { CYCLIC, DESCRIBED, ON_ONE_RANK, REPLICATED } spread_kind;
 typedef struct {
     tg_grid *grid;
     spread_kind kind;
-    tg_layout layout;
+    tg_block_cyclic layout;
 } spread_choice;
 
 /* For the matrices made until the next clean_up, in place of random ones. */
@@ -20,9 +20,8 @@ void spread_as(spread_choice choice);
 /* In square blocks on the test's grid. */
 void spread_in_blocks(int64_t block);
 
-/* These last until the next clean_up. The matrix is zeroed, for a call to make. */
+/* It lasts until the next clean_up. */
 tg_grid *scratch_grid(MPI_Comm comm, int rows, int cols);
-tg_matrix *scratch_matrix(void);
 
 static inline bool is_last(void)
 {

@@ -1,4 +1,5 @@
 /* The ranks of a grid fail together. */
+#include "files.h"
 #include "problems.h"
 #include "spread.h"
 
@@ -23,7 +24,7 @@ START_TEST(a_bad_argument_on_one_rank_fails_the_creation_on_all)
     double *data = scratch((size_t)N * N * sizeof *data);
     tg_matrix A = {0};
     tg_grid *grid = NULL;
-    const tg_layout blocks = {2, 2, 0, 0};
+    const tg_block_cyclic blocks = {2, 2, 0, 0};
     const int descriptor[] = {1, 0, N, N, 2, 2, 0, 0, is_last() ? 1 : N};
     assert_refused_for_last_rank(
         tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, N, N, data, is_last() ? 1 : N, blocks),
@@ -31,7 +32,7 @@ START_TEST(a_bad_argument_on_one_rank_fails_the_creation_on_all)
     assert_refused_for_last_rank(
         tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, N, N, is_last() ? NULL : data, N, blocks),
         TG_INVALID_ARGUMENT, -6);
-    assert_refused_for_last_rank(tg_wrap_descriptor(context, &A, test_grid, TG_DOUBLE, data, descriptor),
+    assert_refused_for_last_rank(tg_wrap_scalapack(context, &A, test_grid, TG_DOUBLE, data, descriptor),
                                  TG_INVALID_ARGUMENT, -5);
     assert_refused_for_last_rank(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, N, N, NULL, N, rank_count - 1),
                                  TG_INVALID_ARGUMENT, -6);
@@ -49,7 +50,7 @@ START_TEST(bad_layouts_are_refused)
 {
     tg_matrix A = {0};
     double data[4];
-    const tg_layout bad[] = {{0, 2, 0, 0}, {2, -1, 0, 0}, {2, 2, -1, 0}, {2, 2, 0, rank_count}};
+    const tg_block_cyclic bad[] = {{0, 2, 0, 0}, {2, -1, 0, 0}, {2, 2, -1, 0}, {2, 2, 0, rank_count}};
     for (int l = 0; l < COUNT(bad); l++)
         assert_error(tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, bad[l]), TG_INVALID_ARGUMENT,
                      -8);
@@ -57,7 +58,7 @@ START_TEST(bad_layouts_are_refused)
                                       (const int[]){1, 0, -2, 2, 1, 1, 0, 0, 2},
                                       (const int[]){1, 0, 2, 2, 0, 1, 0, 0, 2}};
     for (int d = 0; d < COUNT(descriptors); d++)
-        assert_error(tg_wrap_descriptor(context, &A, test_grid, TG_DOUBLE, data, descriptors[d]), TG_INVALID_ARGUMENT,
+        assert_error(tg_wrap_scalapack(context, &A, test_grid, TG_DOUBLE, data, descriptors[d]), TG_INVALID_ARGUMENT,
                      -5);
     assert_error(tg_wrap_on_rank(context, &A, test_grid, TG_DOUBLE, 2, 2, data, 2, rank_count), TG_INVALID_ARGUMENT,
                  -8);
@@ -81,6 +82,54 @@ START_TEST(memory_that_one_rank_lacks_fails_the_creation_on_all)
                                  0);
     assert_ok(tg_free(hoard));
     assert_ok(tg_create(context, A, TG_DOUBLE, COLUMN, columns / 2 * rank_count));
+}
+END_TEST
+
+START_TEST(memory_that_is_freed_serves_the_next_call)
+{
+    enum { COLUMN = 1 << 10 };
+    const tg_device_info *host = NULL;
+    assert_ok(tg_device(0, &host));
+    tg_matrix *A = scratch_matrix(), *hoard = scratch_matrix();
+    assert_ok(tg_create_replicated(context, A, test_grid, TG_DOUBLE, COLUMN, 8 * (int64_t)rank_count));
+    const int64_t columns_left = host->memory / (int64_t)sizeof(double) / COLUMN - A->cols;
+    assert_ok(tg_create_replicated(context, hoard, test_grid, TG_DOUBLE, COLUMN, columns_left));
+    assert_status(tg_laset(context, 0, 1, *A), TG_OUT_OF_MEMORY);
+    assert_ok(tg_free(hoard));
+    assert_ok(tg_laset(context, 0, 1, *A));
+    assert_ok(tg_check(*A));
+}
+END_TEST
+
+START_TEST(a_rank_needs_room_to_keep_track_of_its_own_tiles_only)
+{
+    enum { BYTES_OF_A_HANDLE = 7000 };
+    const tg_device_info *host = NULL;
+    assert_ok(tg_device(0, &host));
+    const int64_t n = (int64_t)sqrt(1.5 * (double)host->memory / BYTES_OF_A_HANDLE);
+    tg_matrix *A = scratch_matrix(), *B = scratch_matrix();
+    use_tile(1);
+    assert_ok(tg_create(context, A, TG_FLOAT, n, n));
+    assert_ok(tg_laset(context, 0, 1, tg_block(*A, 0, 0, 3, 3)));
+    assert_ok(tg_create(context, B, TG_FLOAT, n, n * rank_count));
+    assert_status(tg_laset(context, 0, 1, tg_block(*B, 0, 0, 3, 3)), TG_OUT_OF_MEMORY);
+}
+END_TEST
+
+static void count_failure(tg_status status, void *count)
+{
+    *(_Atomic int *)count += status == TG_NOT_POSITIVE_DEFINITE;
+}
+
+START_TEST(a_callback_on_one_rank_leaves_the_failure_to_every_wait)
+{
+    _Atomic int *failures = scratch(sizeof *failures);
+    tg_matrix A = failing_at(context, 7).handle;
+    if (is_last()) {
+        assert_ok(tg_then(A, count_failure, (void *)failures));
+        ck_assert(reaches(failures, 1));
+    }
+    assert_error(tg_wait(context), TG_NOT_POSITIVE_DEFINITE, 7);
 }
 END_TEST
 
@@ -152,6 +201,9 @@ static tg_status stray(int how, tg_matrix A, tg_matrix B)
         return tg_laset(context, 0, 1, B);
     case 3:
         return tg_laset(context, 0, 1, tg_block(A, 1, 0, 7, 8));
+    case 4:
+        use_tile(2);
+        return tg_laset(context, 0, 1, A);
     default:
         return tg_sync(A);
     }
@@ -159,10 +211,13 @@ static tg_status stray(int how, tg_matrix A, tg_matrix B)
 
 START_TEST(check_calls_names_the_first_that_differs)
 {
-    static const char *const strays[] = {"tg_potrf(A: 8 x 8 at (0, 0) of matrix 1 up to diagonal 0",
-                                         "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 2",
-                                         "tg_laset(A: 8 x 8 at (0, 0) of matrix 2", "tg_laset(A: 7 x 8 at (1, 0)",
-                                         "tg_sync("};
+    static const char *const strays[] = {
+        "tg_potrf(A: 8 x 8 at (0, 0) of matrix 1 up to diagonal 0",
+        "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 2",
+        "tg_laset(A: 8 x 8 at (0, 0) of matrix 2",
+        "tg_laset(A: 7 x 8 at (1, 0)",
+        "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 1, option tile: 2)",
+        "tg_sync("};
     assert_ok(tg_set(context, "check_calls", "on"));
     assert_ok(tg_set(context, "nccl", "off"));
     tg_grid *grid = NULL;
@@ -187,7 +242,9 @@ START_TEST(check_calls_lets_equal_calls_through)
     assert_ok(tg_set(context, "check_calls", "on"));
     spread_as((spread_choice){scratch_grid(MPI_COMM_WORLD, 0, 0), CYCLIC, {3, 3, 0, 0}});
     assert_solver_works();
-    assert_error(tg_potrf(context, use(new_matrix(TG_DOUBLE, 4, 4))), TG_INVALID_ARGUMENT, -1);
+    tg_matrix A = use(new_matrix(TG_DOUBLE, 4, 4));
+    assert_error(tg_potrf(context, A), TG_INVALID_ARGUMENT, -1);
+    assert_refused_for_last_rank(tg_potrf(context, tg_lower(tg_block(A, is_last(), 0, 4, 4))), TG_INVALID_ARGUMENT, -1);
     assert_solver_works();
 }
 END_TEST
@@ -198,9 +255,12 @@ Suite *agreement_suite(void)
     add_test(suite, a_bad_argument_on_one_rank_fails_the_creation_on_all);
     add_test(suite, bad_layouts_are_refused);
     add_test(suite, memory_that_one_rank_lacks_fails_the_creation_on_all);
+    add_test(suite, memory_that_is_freed_serves_the_next_call);
+    add_test(suite, a_rank_needs_room_to_keep_track_of_its_own_tiles_only);
+    add_test(suite, a_callback_on_one_rank_leaves_the_failure_to_every_wait);
     add_test(suite, a_later_failure_of_one_rank_reaches_all);
     add_test(suite, routines_do_not_wait_for_other_ranks);
-    add_loop_test(suite, check_calls_names_the_first_that_differs, 5);
+    add_loop_test(suite, check_calls_names_the_first_that_differs, 6);
     add_test(suite, check_calls_lets_equal_calls_through);
     return suite;
 }

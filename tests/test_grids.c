@@ -1,4 +1,5 @@
 /* Grids and their matrices: making them, sharing a node, and using them for long. */
+#include "files.h"
 #include "problems.h"
 #include "spread.h"
 
@@ -210,6 +211,19 @@ START_TEST(files_are_read_onto_the_contexts_grid)
 }
 END_TEST
 
+START_TEST(a_file_may_be_larger_than_the_readers_share_of_memory)
+{
+    const tg_device_info *host = NULL;
+    assert_ok(tg_device(0, &host));
+    const int n = (int)sqrt(1.2 * (double)host->memory / sizeof(double));
+    const char *folder = scratch_folder();
+    /* It ends early, once its size has been accepted. */
+    save_in(folder, "A.mtx", text_bytes(scratch_text(BANNER "coordinate real general\n%d %d 1\nx\n", n, n)));
+    assert_status(tg_read(context, scratch_matrix(), TG_DENSE, scratch_text("%s/A.mtx", folder)), TG_FILE_ERROR);
+    assert_contains(tg_last_error()->message, "A.mtx:3");
+}
+END_TEST
+
 Suite *grids_suite(void)
 {
     Suite *suite = suite_create("grids");
@@ -223,6 +237,7 @@ Suite *grids_suite(void)
     add_test(suite, local_and_distributed_operands_do_not_mix);
     add_loop_test(suite, finalize_on_one_rank_leaves_the_grid_working, 2);
     add_loop_test(suite, files_are_read_onto_the_contexts_grid, 2);
+    add_test(suite, a_file_may_be_larger_than_the_readers_share_of_memory);
     return suite;
 }
 

@@ -168,8 +168,8 @@ static void assert_buffer_serves(tg_grid *grid, void *buffer)
     const int64_t cols = (int64_t)TILE * tg_grid_describe(grid)->cols;
     tg_matrix A = {0};
     use_tile(TILE);
-    assert_ok(
-        tg_wrap_distributed(context, &A, grid, TG_DOUBLE, TILE, cols, buffer, TILE, (tg_layout){TILE, TILE, 0, 0}));
+    assert_ok(tg_wrap_distributed(context, &A, grid, TG_DOUBLE, TILE, cols, buffer, TILE,
+                                  (tg_block_cyclic){TILE, TILE, 0, 0}));
     spread_as((spread_choice){grid, REPLICATED, {1, 1, 0, 0}});
     view in = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols), out = new_in(CREATED_MEMORY, TG_DOUBLE, TILE, cols);
     fill_randomly(in);
@@ -183,24 +183,24 @@ static void assert_buffer_serves(tg_grid *grid, void *buffer)
 START_TEST(buffers_are_allocated_together)
 {
     void *buffer = NULL, *too_large = NULL;
-    assert_ok(tg_buffer_allocate(test_grid, &buffer, TILE_BYTES + (size_t)own_rank));
+    assert_ok(tg_grid_buffer_allocate(test_grid, &buffer, TILE_BYTES + (size_t)own_rank));
     assert_buffer_serves(test_grid, buffer);
-    assert_status(tg_buffer_allocate(test_grid, &too_large, own_rank == 1 ? SIZE_MAX / 2 : 8), TG_OUT_OF_MEMORY);
+    assert_status(tg_grid_buffer_allocate(test_grid, &too_large, own_rank == 1 ? SIZE_MAX / 2 : 8), TG_OUT_OF_MEMORY);
     assert_contains(tg_last_error()->message, "(on rank 1)");
     ck_assert_ptr_null(too_large);
-    assert_error(tg_buffer_register(test_grid, buffer, 8), TG_INVALID_ARGUMENT, -2);
-    assert_error(tg_buffer_deregister(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
-    assert_error(tg_buffer_free(test_grid, own_rank == 1 ? &buffer : buffer), TG_INVALID_ARGUMENT, -2);
-    assert_ok(tg_buffer_free(test_grid, buffer));
-    assert_error(tg_buffer_free(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_grid_buffer_register(test_grid, buffer, 8), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_grid_buffer_deregister(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_grid_buffer_free(test_grid, own_rank == 1 ? &buffer : buffer), TG_INVALID_ARGUMENT, -2);
+    assert_ok(tg_grid_buffer_free(test_grid, buffer));
+    assert_error(tg_grid_buffer_free(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
 }
 END_TEST
 
 START_TEST(host_memory_is_registered_only_where_that_does_nothing)
 {
     void *memory = scratch(TILE_BYTES);
-    assert_status(tg_buffer_register(test_grid, memory, TILE_BYTES), expects_nccl() ? TG_UNSUPPORTED : TG_OK);
-    assert_status(tg_buffer_deregister(test_grid, memory), expects_nccl() ? TG_INVALID_ARGUMENT : TG_OK);
+    assert_status(tg_grid_buffer_register(test_grid, memory, TILE_BYTES), expects_nccl() ? TG_UNSUPPORTED : TG_OK);
+    assert_status(tg_grid_buffer_deregister(test_grid, memory), expects_nccl() ? TG_INVALID_ARGUMENT : TG_OK);
 }
 END_TEST
 
@@ -220,10 +220,10 @@ START_TEST(the_callers_nccl_communicator_and_memory)
     assert_error(tg_grid_create_with_nccl(context, &grid, MPI_COMM_SELF, 0, 0, TG_ROW_ORDER, nccl), TG_INVALID_ARGUMENT,
                  -6);
     assert_ok(tg_grid_create_with_nccl(context, &grid, MPI_COMM_WORLD, 1, 0, TG_ROW_ORDER, nccl));
-    assert_ok(tg_buffer_register(grid, memory, TILE_BYTES));
+    assert_ok(tg_grid_buffer_register(grid, memory, TILE_BYTES));
     assert_buffer_serves(grid, memory);
     ck_assert_int_gt(sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_NCCL)), 0);
-    assert_ok(tg_buffer_deregister(grid, memory));
+    assert_ok(tg_grid_buffer_deregister(grid, memory));
     assert_ok(tg_grid_free(&grid));
     ck_assert(!ncclMemFree(memory) && !ncclCommDestroy(nccl));
 #endif

@@ -1,7 +1,9 @@
 /* Tegula on a grid of MPI ranks. Every routine of tegula.h takes the matrices made here.
  *
- * All ranks of a grid make the same calls in the same order, with the same arguments but for their own memory. Making
- * a grid, a matrix or a buffer waits for the other ranks; routines do not. Every rank gets the same status and info. */
+ * All ranks of a grid make the same calls in the same order, with the same arguments but for their own memory. Grids
+ * that share ranks get their calls in one order too. Making a grid, a matrix or a buffer waits for the other ranks;
+ * routines do not, until too many tasks are pending. Every rank gets the same status and info, but for one case: a rank
+ * with no memory left for a call's book-keeping ends the job. */
 #ifndef TEGULA_MPI_H
 #define TEGULA_MPI_H
 
@@ -53,16 +55,16 @@ tg_grid *tg_grid_of(tg_matrix A);
 typedef struct {
     int64_t block_rows, block_cols;
     int first_row, first_col;
-} tg_layout;
+} tg_block_cyclic;
 
 /* Zeros, dealt out in whatever tiles the calls on it want. */
 tg_status tg_create_distributed(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols);
 /* data holds this rank's blocks as one column-major array, on host or device. It may be NULL where there are none. */
 tg_status tg_wrap_distributed(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
-                              void *data, int64_t ld, tg_layout layout);
+                              void *data, int64_t ld, tg_block_cyclic layout);
 /* The same, from the nine numbers of a ScaLAPACK descriptor. The grid stands for its BLACS context. */
-tg_status tg_wrap_descriptor(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, void *data,
-                             const int *descriptor);
+tg_status tg_wrap_scalapack(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, void *data,
+                            const int *descriptor);
 /* All of it lies on one rank, and the others' data and ld are ignored. Copying from it scatters; to it, gathers. */
 tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                           void *data, int64_t ld, int rank);
@@ -74,20 +76,20 @@ tg_status tg_wrap_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_ty
 /* ---- Rows, or columns, dealt in blocks to `count` coordinates of a grid, the first block to `first`. These are
  * ScaLAPACK's numroc, indxg2p, indxg2l and indxl2g, counted from 0. Each gives -1 for an argument out of range. ---- */
 
-int64_t tg_local_size(int64_t size, int64_t block, int coordinate, int first, int count);
-int tg_index_owner(int64_t index, int64_t block, int first, int count);
-int64_t tg_local_index(int64_t index, int64_t block, int count);
-int64_t tg_global_index(int64_t local_index, int64_t block, int coordinate, int first, int count);
+int64_t tg_cyclic_local_size(int64_t size, int64_t block, int coordinate, int first, int count);
+int tg_cyclic_owner(int64_t index, int64_t block, int first, int count);
+int64_t tg_cyclic_local_index(int64_t index, int64_t block, int count);
+int64_t tg_cyclic_global_index(int64_t local_index, int64_t block, int coordinate, int first, int count);
 
 /* ---- Buffers that NCCL can send from without a copy of its own. Each of these first waits for the grid's calls.
  * Sizes may differ between ranks. On a grid without NCCL, registering does nothing. ---- */
 
 /* Registered memory on the rank's GPU, or host memory on a rank with none. tg_grid_free frees what is left. */
-tg_status tg_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes);
-tg_status tg_buffer_free(tg_grid *grid, void *buffer);
+tg_status tg_grid_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes);
+tg_status tg_grid_buffer_free(tg_grid *grid, void *buffer);
 /* For the caller's own memory on that GPU, best from ncclMemAlloc. */
-tg_status tg_buffer_register(tg_grid *grid, void *buffer, size_t bytes);
-tg_status tg_buffer_deregister(tg_grid *grid, void *buffer);
+tg_status tg_grid_buffer_register(tg_grid *grid, void *buffer, size_t bytes);
+tg_status tg_grid_buffer_deregister(tg_grid *grid, void *buffer);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

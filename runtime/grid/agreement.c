@@ -1,7 +1,7 @@
 #include "runtime/grid/agreement.h"
 
 #include "runtime/library.h"
-#include "runtime/memory.h"
+#include "runtime/options.h"
 #include "runtime/storage.h"
 
 #include <complex.h>
@@ -121,6 +121,9 @@ bool agree_over(call *c, MPI_Comm comm, least_facts *facts)
 bool agree(call *c, least_facts *facts)
 {
     tg_grid *grid = c->grid;
+    const int64_t tile = c->ctx ? option_number(c->ctx, OPTION_TILE) : AUTO;
+    if (tile != AUTO)
+        call_note(c, "option tile", (double)tile);
     if (!grid->checks_calls)
         return agree_over(c, grid->comms->of[FOR_CALLS], facts);
     if (!*grid->difference) {

@@ -98,7 +98,7 @@ static known_buffer *new_entry(call *c, void *memory)
     return b;
 }
 
-tg_status tg_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes)
+tg_status tg_grid_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes)
 {
     call *c = begin_when_idle(__func__, grid);
     if (!c->grid)
@@ -112,7 +112,7 @@ tg_status tg_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes)
     return call_end(c);
 }
 
-tg_status tg_buffer_register(tg_grid *grid, void *buffer, size_t bytes)
+tg_status tg_grid_buffer_register(tg_grid *grid, void *buffer, size_t bytes)
 {
     call *c = begin_when_idle(__func__, grid);
     if (!c->grid)
@@ -138,12 +138,12 @@ static tg_status remove_buffer(const char *routine, tg_grid *grid, void *buffer,
     return call_end(c);
 }
 
-tg_status tg_buffer_free(tg_grid *grid, void *buffer)
+tg_status tg_grid_buffer_free(tg_grid *grid, void *buffer)
 {
     return remove_buffer(__func__, grid, buffer, true);
 }
 
-tg_status tg_buffer_deregister(tg_grid *grid, void *buffer)
+tg_status tg_grid_buffer_deregister(tg_grid *grid, void *buffer)
 {
     return remove_buffer(__func__, grid, buffer, false);
 }

@@ -11,7 +11,7 @@ enum { EVERY_RANK = -1 };
 /* What the ranks have agreed on, so that all plan a call alike. */
 typedef struct {
     machine machine;     /* the weakest rank's */
-    int64_t memory_left; /* on the host, when the latest matrix was made */
+    int64_t memory_left; /* on the host, as of the latest matrix that was made or freed */
 } grid_terms;
 
 const grid_terms *grid_terms_of(const tg_grid *grid);
@@ -26,7 +26,7 @@ bool grids_are_open(void);
 /* Unless it refuses the call on every rank, makes *A. `like` gives the grid and whether it is replicated. */
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                         int64_t preferred_tile);
-void grid_forget_matrix(tg_grid *grid);
+void grid_forget_matrix(const storage *s);
 /* A rectangle of this rank's array around the elements of A that lie there. */
 view grid_held_here(view A);
 

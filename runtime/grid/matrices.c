@@ -1,5 +1,4 @@
 /* Making matrices on a grid. Each rank checks its own arguments, and then all succeed or none. */
-#include "runtime/context.h"
 #include "runtime/grid/agreement.h"
 #include "runtime/grid/placed.h"
 #include "runtime/matrix.h"
@@ -21,7 +20,7 @@ static distribution replicated_on(tg_grid *grid)
     return (distribution){.grid = grid, .rows = {ONE_BLOCK, 0, 1}, .cols = {ONE_BLOCK, 0, 1}, .replicated = true};
 }
 
-static distribution dealt_on(tg_grid *grid, tg_layout given)
+static distribution dealt_on(tg_grid *grid, tg_block_cyclic given)
 {
     return (distribution){.grid = grid,
                           .rows = {min64(given.block_rows, ONE_BLOCK), given.first_row, grid->info.rows},
@@ -33,7 +32,6 @@ static storage *draft(call *c, blueprint b)
     call_note(c, "type", b.type);
     call_note(c, "rows", (double)b.rows);
     call_note(c, "cols", (double)b.cols);
-    call_note(c, "option tile", (double)option_number(c->ctx, OPTION_TILE));
     storage *s = c->stopped ? NULL : storage_create(b.type, b.rows, b.cols);
     if (s)
         s->layout = b.layout;
@@ -63,9 +61,11 @@ static void publish(call *c, tg_matrix *A, storage *s)
     *A = matrix_of(whole(s));
 }
 
-void grid_forget_matrix(tg_grid *grid)
+void grid_forget_matrix(const storage *s)
 {
+    tg_grid *grid = s->layout.grid;
     grid->matrices_alive--;
+    grid->terms.memory_left += s->is_wrapped ? 0 : storage_bytes_here(s);
 }
 
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
@@ -130,7 +130,7 @@ static bool require_dealing(call *c, int position, const char *name, const char 
                                                    "starts in %s %d of the grid, which has %d", line, first, count);
 }
 
-static void require_layout(call *c, int position, const char *name, tg_layout layout)
+static void require_layout(call *c, int position, const char *name, tg_block_cyclic layout)
 {
     call_note(c, "block_rows", (double)layout.block_rows);
     call_note(c, "block_cols", (double)layout.block_cols);
@@ -146,7 +146,7 @@ static wrapped_memory data_and_ld(void *data, int64_t ld)
 }
 
 tg_status tg_wrap_distributed(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
-                              void *data, int64_t ld, tg_layout layout)
+                              void *data, int64_t ld, tg_block_cyclic layout)
 {
     call *c = call_begin(ctx, __func__);
     if (!require_grid(c, 2, grid))
@@ -157,8 +157,8 @@ tg_status tg_wrap_distributed(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_t
     return call_end(c);
 }
 
-tg_status tg_wrap_descriptor(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, void *data,
-                             const int *descriptor)
+tg_status tg_wrap_scalapack(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, void *data,
+                            const int *descriptor)
 {
     enum { KIND, BLACS_CONTEXT, M, N, MB, NB, RSRC, CSRC, LLD, LENGTH, DENSE_KIND = 1 };
     static const int missing[LENGTH];
@@ -166,7 +166,7 @@ tg_status tg_wrap_descriptor(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_ty
     if (!require_grid(c, 2, grid))
         return call_end(c);
     const int *d = descriptor ? descriptor : missing;
-    const tg_layout layout = {d[MB], d[NB], d[RSRC], d[CSRC]};
+    const tg_block_cyclic layout = {d[MB], d[NB], d[RSRC], d[CSRC]};
     if (require_matrix_arguments(c, A, type, 0, 0) && require_that(c, 5, descriptor, descriptor, "is NULL") &&
         require_that(c, 5, descriptor, d[KIND] == DENSE_KIND, "is of kind %d, not 1, that of a dense matrix",
                      d[KIND]) &&
@@ -187,7 +187,8 @@ tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type 
     call_note(c, "rank", rank);
     if (require_matrix_arguments(c, A, type, rows, cols))
         require_that(c, 8, rank, rank >= 0 && rank < grid->size, "is %d, but the grid has %d", rank, grid->size);
-    const tg_layout layout = {ONE_BLOCK, ONE_BLOCK, row_of_rank(&grid->info, rank), col_of_rank(&grid->info, rank)};
+    const tg_block_cyclic layout = {ONE_BLOCK, ONE_BLOCK, row_of_rank(&grid->info, rank),
+                                    col_of_rank(&grid->info, rank)};
     wrap(c, A, (blueprint){dealt_on(grid, layout), type, rows, cols}, data_and_ld(data, ld));
     return call_end(c);
 }

@@ -34,7 +34,7 @@ const char *grid_objection(const call *c, const tg_grid *grid)
 void grid_release(tg_grid *grid) {}
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                         int64_t preferred_tile) {}
-void grid_forget_matrix(tg_grid *grid) {}
+void grid_forget_matrix(const storage *s) {}
 void grid_check_call(call *c) {}
 void grid_begin_routing(call *c) {}
 void grid_route(call *c, const task *t) {}

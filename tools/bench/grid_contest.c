@@ -48,9 +48,9 @@ static double *generated(const arrays *a, uint64_t seed)
 {
     double *data = host_peer.allocate(a->rows * a->cols + 1);
     for (int64_t j = 0; j < a->cols; j++) {
-        const int64_t col = tg_global_index(j, a->what.block, a->place->col, 0, a->place->cols);
+        const int64_t col = tg_cyclic_global_index(j, a->what.block, a->place->col, 0, a->place->cols);
         for (int64_t i = 0; i < a->rows; i++) {
-            const int64_t row = tg_global_index(i, a->what.block, a->place->row, 0, a->place->rows);
+            const int64_t row = tg_cyclic_global_index(i, a->what.block, a->place->row, 0, a->place->rows);
             uint64_t bits = ((uint64_t)row << 32 | (uint64_t)col) * 0x9E3779B97F4A7C15 + seed;
             bits = (bits ^ bits >> 29) * 0xBF58476D1CE4E5B9;
             data[j * a->rows + i] = row == col ? a->what.n : ((double)((bits ^ bits >> 32) >> 12) + 0.5) * 0x1p-52;
@@ -62,8 +62,8 @@ static double *generated(const arrays *a, uint64_t seed)
 static arrays lay_out(grid_contest what)
 {
     arrays a = {.what = what, .place = tg_grid_describe(what.grid)};
-    a.rows = tg_local_size(what.n, what.block, a.place->row, 0, a.place->rows);
-    a.cols = tg_local_size(what.n, what.block, a.place->col, 0, a.place->cols);
+    a.rows = tg_cyclic_local_size(what.n, what.block, a.place->row, 0, a.place->rows);
+    a.cols = tg_cyclic_local_size(what.n, what.block, a.place->col, 0, a.place->cols);
     const int descriptor[] = {1, what.blacs, what.n, what.n, what.block, what.block, 0, 0, a.rows ? (int)a.rows : 1};
     memcpy(a.descriptor, descriptor, sizeof descriptor);
     a.A = generated(&a, 1);
@@ -98,7 +98,7 @@ static tg_matrix wrapped(const arrays *a, double *data)
 {
     tg_matrix A = {0};
     if (data)
-        must(tg_wrap_descriptor(NULL, &A, a->what.grid, TG_DOUBLE, data, a->descriptor));
+        must(tg_wrap_scalapack(NULL, &A, a->what.grid, TG_DOUBLE, data, a->descriptor));
     return A;
 }
 

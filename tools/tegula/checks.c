@@ -1,6 +1,7 @@
 #include "tools/tegula/checks.h"
 
 #include "tools/tegula/failure.h"
+#include "tools/tegula/ranks.h"
 
 #include <errno.h>
 #include <float.h>
@@ -64,9 +65,10 @@ bool check_memory(double elements, bool is_complex)
     if (!succeeded(tg_device(0, &host)))
         return false;
     double bytes = elements * (double)(is_complex ? sizeof(double complex) : sizeof(double));
-    return bytes <= (double)host->memory ||
+    double memory = (double)host->memory * ranks_on_node();
+    return bytes <= memory ||
            refuse("the problem and the copy that checks its solution need %.3g GB, but there is %.3g GB of memory",
-                  bytes / 1e9, (double)host->memory / 1e9);
+                  bytes / 1e9, memory / 1e9);
 }
 
 /* ---- Values ---- */

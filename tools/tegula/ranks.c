@@ -7,11 +7,16 @@
 #include "tegula/mpi.h"
 #endif
 
-static int rank;
+static int rank, neighbours = 1;
 
 bool is_leader(void)
 {
     return rank == 0;
+}
+
+int ranks_on_node(void)
+{
+    return neighbours;
 }
 
 static bool read_shape(const char *shape, int *rows, int *cols)
@@ -34,8 +39,13 @@ void join_ranks(void)
 {
     int level = 0;
     has_mpi = is_one_of_several() && MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) == MPI_SUCCESS;
-    if (has_mpi)
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (!has_mpi)
+        return;
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &neighbours);
+    MPI_Comm_free(&node);
     if (!is_leader() && !freopen("/dev/null", "w", stdout))
         MPI_Abort(MPI_COMM_WORLD, BAD_INPUT);
 }

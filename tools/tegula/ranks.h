@@ -9,6 +9,7 @@ void join_ranks(void);
 /* Gives every rank the leader's exit status. */
 int leave_ranks(int status);
 bool is_leader(void);
+int ranks_on_node(void);
 
 /* shape is "PxQ", or NULL to have one chosen. Each tells its own failure. */
 bool open_grid(const char *shape);
