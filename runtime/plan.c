@@ -47,6 +47,7 @@ static void add_operand(const call *c, problem *p, view A)
     if (has_home(s) && !lives_on_gpu(s))
         p->transfer_time += bus_time(s, bytes);
     const int64_t block = storage_binding_block(s);
+    /* One way only: tiles in place have long strides, which cost about as much as an output's way back. */
     if (block > 0)
         p->regrouping_time += redistribution_time(call_machine(c), bytes);
     if (block > 0 && (p->block == 0 || block < p->block))

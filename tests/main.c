@@ -63,6 +63,7 @@ static const suite_entry suites[] = {
     {"grids", grids_suite, ON_GRIDS_ALONE},
     {"agreement", agreement_suite, ON_GRIDS_ALONE},
     {"traffic", traffic_suite, ON_GRIDS_ALONE},
+    {"overflow", overflow_suite, ON_GRIDS_ALONE},
     {"endurance", endurance_suite, ON_GRIDS_ALONE},
     {"threads", threads_suite, ON_GRIDS_ALONE},
 #endif

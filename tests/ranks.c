@@ -29,6 +29,7 @@ static const launch launches[] = {
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
     {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
     {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
+    {{"1x2-nccl-small", GPUS_ONLY, ANY_MEMORY}, 1, 2, "overflow", 1, "on", LITTLE_GPU_MEMORY},
     {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 4, "off"},
     {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 4, "off"},
 };
@@ -132,6 +133,8 @@ void join_launch(const launch *chosen)
         setenv("STARPU_LIMIT_MAX_SUBMITTED_TASKS", own_rank % 2 ? "20" : "50", 1);
         must(tg_set(NULL, "scheduler", own_rank % 2 ? "lws" : "eager"));
     }
+    if (chosen->start == LITTLE_GPU_MEMORY)
+        must(tg_set(NULL, "gpu_memory", "128M"));
     if (chosen->nccl) {
         /* NCCL lets ranks share a GPU only if they pose as different hosts. */
         setenv("NCCL_HOSTID", scratch_text("rank-%d", own_rank), 1);

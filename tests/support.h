@@ -39,6 +39,7 @@ Suite *layouts_suite(void);
 Suite *agreement_suite(void);
 Suite *endurance_suite(void);
 Suite *grids_suite(void);
+Suite *overflow_suite(void);
 Suite *threads_suite(void);
 Suite *tiny_suite(void);
 Suite *traffic_suite(void);

@@ -245,3 +245,19 @@ Suite *traffic_suite(void)
     add_test(suite, the_callers_nccl_communicator_and_memory);
     return suite;
 }
+
+START_TEST(mpi_takes_what_would_crowd_the_gpu)
+{
+    view A = random_in_tiles(5 * (int64_t)N, 2 * (int64_t)TILE), B = random_in_tiles(A.cols, 3 * (int64_t)TILE);
+    assert_multiplies(1, A, B, random_in_tiles(A.rows, B.cols));
+    ck_assert_int_gt(sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_NCCL)), 0);
+    ck_assert_int_gt(sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_MPI)), 0);
+}
+END_TEST
+
+Suite *overflow_suite(void)
+{
+    Suite *suite = suite_create("overflow");
+    add_test(suite, mpi_takes_what_would_crowd_the_gpu);
+    return suite;
+}
