@@ -6,6 +6,7 @@
 #include "runtime/conform.h"
 #include "runtime/plan.h"
 #include "runtime/require.h"
+#include "runtime/schedule.h"
 
 /* A has at least one column. */
 void gemm(call *c, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);

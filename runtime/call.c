@@ -7,6 +7,7 @@
 #include "runtime/library.h"
 #include "runtime/log.h"
 #include "runtime/memory.h"
+#include "runtime/retile.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
 
@@ -191,29 +192,6 @@ const void *call_keep(call *c, const void *data, size_t size)
     if (!c->record->kept)
         call_out_of_memory(c);
     return c->record->kept ? memcpy(c->record->kept, data, size) : NULL;
-}
-
-/* On a grid a step's tasks hold other ranks' tiles, and later steps wait for that memory. So none is put off for long.
- */
-static void set_priority(call *c, int64_t step, int64_t due)
-{
-    if (c->is_routed && step != c->step)
-        grid_end_round(c);
-    c->step = step;
-    const int64_t delay = c->is_routed ? min64(2 * due, 2 * (step + LOOKAHEAD) + 1) : due;
-    c->precedence.priority = -(int)min64(delay, 1 << 20);
-}
-
-void schedule_in_bulk(call *c, int64_t step, int64_t due)
-{
-    set_priority(c, step, c->is_routed ? step + LOOKAHEAD : due);
-    c->precedence.urgent = false;
-}
-
-void schedule(call *c, int64_t step, int64_t due)
-{
-    set_priority(c, step, due);
-    c->precedence.urgent = due <= step + 1;
 }
 
 static void log_call(const call *c)

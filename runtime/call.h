@@ -13,9 +13,6 @@
 
 enum { MOST_ARGUMENTS = 8, MOST_NOTES = 12 };
 
-/* On a grid, how many steps a task may be put off. */
-enum { LOOKAHEAD = 2 };
-
 typedef enum { UNUSED, READS, OVERWRITES, UPDATES = READS | OVERWRITES } access_mode;
 
 /* For an output whose old values are multiplied by a factor. */
@@ -103,11 +100,5 @@ view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* A copy that lasts as long. Once in a call. */
 const void *call_keep(call *c, const void *data, size_t size);
-
-/* The tasks that follow belong to `step` of an algorithm, and write what step `due` needs. The sooner they are due,
- * the earlier they run: that is the lookahead. On a grid, a rank gets another's tile once in a step. */
-void schedule(call *c, int64_t step, int64_t due);
-/* The same, for tasks that lie on no critical path. */
-void schedule_in_bulk(call *c, int64_t step, int64_t due);
 
 #endif

@@ -6,9 +6,6 @@
 
 tiles conform(call *c, view A, access_mode mode, int64_t nb);
 void copy_back_stand_ins(call *c);
-void retile(call *c, storage *s, int64_t nb);
-/* The same, for storage on which no task has worked. */
-void cut_unused(call *c, storage *s, int64_t nb);
 
 /* For work by element, which takes a view in whatever tiling its storage has. It may get a stand-in. */
 view as_tiled(call *c, view A, access_mode mode);

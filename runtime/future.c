@@ -37,11 +37,16 @@ static void start_peek(call *c, view A)
         send_home(c, A, WAS_READ);
 }
 
+static bool for_pending_peek(call *c, view A, void (*visit)(record *r, record *earlier, bool inherit))
+{
+    A = held_here(A);
+    return !A.storage->data || for_pending_homecomings(c, A, visit);
+}
+
 static void peek(call *c, view A)
 {
     start_peek(c, A);
-    if (held_here(A).storage->data)
-        for_pending_homecomings(c, held_here(A), record_follow);
+    for_pending_peek(c, A, record_follow);
     marks_follow(c->record, A);
 }
 
@@ -111,9 +116,8 @@ bool tg_ready(tg_matrix A)
     if (call_end(c))
         return true;
     c = call_begin_internal(__func__);
-    const bool ready = !require_view(c, 1, "A", A) ||
-                       (marks_have_ended(view_of(A)) && (!held_here(view_of(A)).storage->data ||
-                                                         for_pending_homecomings(c, held_here(view_of(A)), NULL)));
+    const bool ready =
+        !require_view(c, 1, "A", A) || (marks_have_ended(view_of(A)) && for_pending_peek(c, view_of(A), NULL));
     call_end(c);
     return ready;
 }

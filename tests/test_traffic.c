@@ -196,6 +196,42 @@ START_TEST(buffers_are_allocated_together)
 }
 END_TEST
 
+START_TEST(a_tile_is_sent_only_after_the_callers_stream)
+{
+    if (!this_launch->nccl)
+        SKIP("the launch has no GPU");
+#ifdef HAVE_CUDA
+    const int64_t rows = (int64_t)TILE * this_launch->rows, cols = (int64_t)TILE * this_launch->cols;
+    void *buffer = NULL;
+    cudaStream_t stream = NULL;
+    tg_matrix A = {0};
+    use_tile(TILE);
+    assert_ok(tg_grid_buffer_allocate(test_grid, &buffer, TILE_BYTES));
+    assert_ok(tg_wrap_distributed(context, &A, test_grid, TG_DOUBLE, rows, cols, buffer, TILE,
+                                  (tg_block_cyclic){TILE, TILE, 0, 0}));
+    assert_ok(tg_laset(context, 1, 1, A));
+    assert_ok(tg_sync(A));
+    spread_as((spread_choice){test_grid, REPLICATED, {1, 1, 0, 0}});
+    view copy = new_in(CREATED_MEMORY, TG_DOUBLE, rows, cols);
+    assert_ok(tg_check(use(copy)));
+
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    assert_cuda(cudaMemsetAsync(buffer, 1, 1, stream));
+    close_gate();
+    assert_cuda(cudaLaunchHostFunc(stream, wait_at_gate, NULL));
+    assert_cuda(cudaMemsetAsync(buffer, 0, TILE_BYTES, stream));
+    assert_ok(tg_after_stream(context, stream));
+    assert_ok(tg_copy(context, A, copy.handle));
+    sleep_seconds(0.1);
+    open_gate();
+    assert_equal(result_of(copy), constant(rows, cols, 0));
+    assert_ok(tg_free(&A));
+    assert_cuda(cudaStreamDestroy(stream));
+    assert_ok(tg_grid_buffer_free(test_grid, buffer));
+#endif
+}
+END_TEST
+
 START_TEST(host_memory_is_registered_only_where_that_does_nothing)
 {
     void *memory = scratch(TILE_BYTES);
@@ -241,6 +277,7 @@ Suite *traffic_suite(void)
     add_test(suite, the_log_says_what_carried_the_tiles);
     add_test(suite, nccl_that_cannot_be_had_is_refused);
     add_test(suite, buffers_are_allocated_together);
+    add_test(suite, a_tile_is_sent_only_after_the_callers_stream);
     add_test(suite, host_memory_is_registered_only_where_that_does_nothing);
     add_test(suite, the_callers_nccl_communicator_and_memory);
     return suite;

@@ -1,6 +1,6 @@
 #include "runtime/grid/placed.h"
 
-#include "runtime/conform.h"
+#include "runtime/retile.h"
 #include "runtime/storage.h"
 
 static view share_of(view A, int grid_row, int grid_col)

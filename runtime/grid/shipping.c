@@ -6,6 +6,7 @@
 #include "runtime/conform.h"
 #include "runtime/grid/transfer.h"
 #include "runtime/log.h"
+#include "runtime/schedule.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
