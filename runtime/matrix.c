@@ -119,7 +119,7 @@ static int64_t cut_size(const storage *s)
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
 {
     library_lock();
-    const distribution layout = view_fault(like) ? (distribution){0} : like.storage->layout;
+    const distribution layout = live_storage_of(like) ? like.storage->layout : (distribution){0};
     library_unlock();
     call *c = begin_creation(ctx, __func__, layout);
     const bool valid = require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like) &&

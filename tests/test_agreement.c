@@ -39,6 +39,9 @@ START_TEST(a_bad_argument_on_one_rank_fails_the_creation_on_all)
     assert_refused_for_last_rank(tg_create(context, is_last() ? NULL : &A, TG_DOUBLE, N, N), TG_INVALID_ARGUMENT, -1);
     assert_refused_for_last_rank(tg_create_replicated(context, &A, test_grid, TG_DOUBLE, N, is_last() ? -1 : N),
                                  TG_INVALID_ARGUMENT, -5);
+    tg_matrix like = use(new_matrix(TG_DOUBLE, 4, 4));
+    assert_refused_for_last_rank(tg_create_like(context, &A, tg_block(like, is_last(), 0, 4, 4), TG_DOUBLE, N, N),
+                                 TG_INVALID_ARGUMENT, -2);
     assert_refused_for_last_rank(tg_grid_create(context, is_last() ? NULL : &grid, MPI_COMM_WORLD, 0, 0, TG_ROW_ORDER),
                                  TG_INVALID_ARGUMENT, -1);
     ck_assert(!A.storage && !grid);

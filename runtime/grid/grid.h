@@ -46,7 +46,7 @@ void grid_regroup(call *c, view A, view B);
 void grid_end_round(call *c);
 void grid_end_round_if_large(call *c);
 void grid_end_routing(call *c);
-/* For a failure that puts this rank out of step, so that the others would wait for ever. */
+/* Ends the job, when a lack of memory puts this rank out of step and the others would wait for ever. */
 void grid_abandon(const call *c);
 
 /* Before the workers stop. */

@@ -61,8 +61,8 @@ const char *grid_objection(const call *c, const tg_grid *grid)
 
 void grid_abandon(const call *c)
 {
-    fprintf(stderr, "%s; rank %d cannot keep in step with its grid, and ends the job\n", tg_last_error()->message,
-            c->grid->info.rank);
+    fprintf(stderr, "%s: rank %d is out of memory, so it cannot keep in step with its grid and ends the job\n",
+            c->routine, c->grid->info.rank);
     MPI_Abort(c->grid->comms->of[FOR_CALLS], EXIT_FAILURE);
 }
 
