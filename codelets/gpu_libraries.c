@@ -1,6 +1,6 @@
 #include "codelets/gpu_libraries.h"
 
-#include "codelets/substitution.h"
+#include "codelets/solvers/substitution.h"
 #include "runtime/codelet_hooks.h"
 
 #include <starpu.h>

@@ -1,6 +1,6 @@
 #include "codelets/leaf.h"
 
-#include "codelets/assign.h"
+#include "codelets/elements/assign.h"
 
 scalar scalar_of(tg_type type, tg_scalar value)
 {

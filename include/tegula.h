@@ -94,6 +94,9 @@ const tg_component_info *tg_component(int index);
 tg_status tg_device(int index, const tg_device_info **device);
 /* A running total over the finished tasks and transfers of ctx, in this process. */
 int64_t tg_count(tg_context *ctx, tg_counter counter);
+/* The share, from 0 to 1, that is done of the work given to ctx since it last had none; 1 when it has none. On a grid
+ * it is this rank's. It never waits, and any thread may ask. */
+double tg_progress(tg_context *ctx);
 
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
  * latest of the destinations below; NULL sends it back to stderr. ---- */
@@ -131,12 +134,19 @@ typedef struct {
     int64_t opaque[9];
 } tg_matrix;
 
+extern const tg_matrix TG_NONE; /* leaves out an optional argument; not the zeroed view */
+
 typedef enum { TG_DENSE } tg_format;
 
 /* Zeros, in tiles that live wherever they are used; on the grid of ctx, if it carries one (see tegula/mpi.h). */
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols);
 /* The same, on the grid of `like` or on none, and cut as it is if calls have cut that into tiles. */
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
+/* A created matrix with the type, shape and elements of the view `of`, on its grid or on none. */
+tg_status tg_clone(tg_context *ctx, tg_matrix *A, tg_matrix of);
+/* Gives a whole created matrix another shape. Elements that both shapes have are kept, and the others are zeros. Its
+ * earlier views end. */
+tg_status tg_resize(tg_context *ctx, tg_matrix *A, int64_t rows, int64_t cols);
 /* Works in place on the caller's column-major memory, host or device. All of it is Tegula's from a call that
  * uses it until tg_sync. Two wraps of the same memory are not ordered: take views of one. */
 tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data, int64_t ld);
@@ -159,7 +169,8 @@ tg_matrix tg_transpose(tg_matrix A);
 tg_matrix tg_adjoint(tg_matrix A);
 tg_matrix tg_lower(tg_matrix A); /* only this triangle is read or written */
 tg_matrix tg_upper(tg_matrix A);
-tg_matrix tg_unit(tg_matrix A); /* the diagonal is taken as ones; for inputs only */
+tg_matrix tg_unit(tg_matrix A);     /* the diagonal is taken as ones; for inputs only */
+tg_matrix tg_diagonal(tg_matrix A); /* as a column */
 
 /* A matrix is its own future. Each of these gives the failure that the view A carries. */
 tg_status tg_check(tg_matrix A); /* waits for A's writers; moves no data */
@@ -175,6 +186,7 @@ tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *
 /* ---- Routines. Each checks its arguments, submits its tasks and returns. Outputs come last. ---- */
 
 typedef enum { TG_LEFT, TG_RIGHT } tg_side;
+typedef enum { TG_PLAIN, TG_TRANSPOSED, TG_ADJOINT } tg_op;
 typedef enum { TG_NORM_MAX, TG_NORM_ONE, TG_NORM_INF, TG_NORM_FROBENIUS } tg_norm_kind;
 
 /* The part of a view that a callback fills, column-major as the view is seen. stream is NULL when the pointers are
@@ -196,17 +208,40 @@ typedef struct {
 
 /* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside. */
 tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
+/* B = alpha A + beta B */
+tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
 tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A);
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A);
+/* A = A + sigma I */
+tg_status tg_shift(tg_context *ctx, tg_scalar sigma, tg_matrix A);
+/* By element, also in place; D is 1 x 1, a row, a column or full. B = alpha D A + beta B, and B = A / D. */
+tg_status tg_scale(tg_context *ctx, tg_scalar alpha, tg_matrix D, tg_matrix A, tg_scalar beta, tg_matrix B);
+tg_status tg_divide(tg_context *ctx, tg_matrix A, tg_matrix D, tg_matrix B);
 /* Computed numbers are matrices, so they stay in the graph: norm is 1 x 1. A triangle is read as zeros outside. */
 tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm);
+/* The sum of conj(A) B by element. dot is 1 x 1, or has one for each column. */
+tg_status tg_dot(tg_context *ctx, tg_matrix A, tg_matrix B, tg_matrix dot);
+/* Waits for one element and reads it. */
+tg_status tg_element(tg_matrix A, int64_t row, int64_t col, tg_scalar *value);
 
 /* As in BLAS, the matrices share one type, and an operand whose factor is 0 is not read. */
 
 /* C = alpha A B + beta C */
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
-/* C = alpha A A^H + beta C; C is a tg_lower or tg_upper view. */
+/* C = alpha A B + beta C, or alpha B A + beta C; A is a tg_lower or tg_upper view of a symmetric or Hermitian matrix.
+ */
+tg_status tg_symm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
+                  tg_matrix C);
+tg_status tg_hemm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
+                  tg_matrix C);
+/* C = alpha A A^T + beta C, and alpha A A^H + beta C; C is a tg_lower or tg_upper view. */
+tg_status tg_syrk(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix C);
 tg_status tg_herk(tg_context *ctx, double alpha, tg_matrix A, double beta, tg_matrix C);
+/* Likewise, C = alpha A B^T + alpha B A^T + beta C, and alpha A B^H + conj(alpha) B A^H + beta C. */
+tg_status tg_syr2k(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
+tg_status tg_her2k(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, double beta, tg_matrix C);
+/* B = alpha A B, or alpha B A; A is a tg_lower or tg_upper view, perhaps with tg_unit. */
+tg_status tg_trmm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B);
 /* B = alpha A^-1 B, or alpha B A^-1; A is a tg_lower or tg_upper view, perhaps with tg_unit. */
 tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B);
 
@@ -215,6 +250,13 @@ tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, t
 tg_status tg_potrf(tg_context *ctx, tg_matrix A);
 /* B = A^-1 B, given the very view that was factored. */
 tg_status tg_potrs(tg_context *ctx, tg_matrix A, tg_matrix B);
+
+/* P A = L U of any shape, in place and in LAPACK's format. pivots is a column of min(rows, cols) int32 or int64,
+ * counted from 1, or TG_NONE for no pivoting. A zero pivot is TG_SINGULAR, with its column, and the factors are
+ * complete. A NaN or an infinity is TG_NOT_FINITE. */
+tg_status tg_getrf(tg_context *ctx, tg_matrix A, tg_matrix pivots);
+/* B = op(A)^-1 B, given the very view that was factored, and its pivots. */
+tg_status tg_getrs(tg_context *ctx, tg_op op, tg_matrix A, tg_matrix pivots, tg_matrix B);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -184,6 +184,17 @@ view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
     return temporary_on(c, c->grid, type, rows, cols, nb);
 }
 
+view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols)
+{
+    const distribution like = c->stopped ? (distribution){0} : A.storage->layout;
+    const view made = temporary_on(c, like.grid, type, rows, cols, max64(rows, cols));
+    if (like.grid && made.storage) {
+        made.storage->layout.rows.first = dealt_to(like.rows, A.row);
+        made.storage->layout.cols.first = dealt_to(like.cols, A.col);
+    }
+    return made;
+}
+
 const void *call_keep(call *c, const void *data, size_t size)
 {
     if (size > (uint64_t)call_memory_left(c))

@@ -4,7 +4,9 @@
 
 #include "runtime/look.h"
 
-enum { MOST_OPERANDS = 4, MOST_SCRATCH = 4 };
+enum { MOST_SCRATCH = 4 };
+/* A job's info, in place of a column. */
+enum { INFO_NOT_FINITE = -1 };
 
 /* A tile in the memory of the worker. Its sizes are as seen. */
 typedef struct {
@@ -15,7 +17,8 @@ typedef struct {
 } operand;
 
 typedef struct {
-    operand operands[MOST_OPERANDS];
+    operand *operands;
+    int operand_count;
     const void *arguments;
     void *stream; /* NULL on a CPU core */
     int worker;

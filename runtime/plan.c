@@ -73,6 +73,8 @@ int64_t plan(call *c, work w)
     problem p = {.work = w, .resident = true};
     view largest = c->arguments[0].view;
     for (int i = 0; i < c->argument_count; i++) {
+        if (is_integer(c->arguments[i].view.type))
+            continue;
         add_operand(c, &p, c->arguments[i].view);
         if (view_bytes(c->arguments[i].view) >= view_bytes(largest))
             largest = c->arguments[i].view;

@@ -267,6 +267,11 @@ static tg_status report_failure(record *culprit, bool counts)
     if (f.status == TG_NOT_POSITIVE_DEFINITE)
         return report(f.status, f.info, f.routine, "the leading minor of order %" PRId64 " is not positive definite",
                       f.info);
+    if (f.status == TG_SINGULAR)
+        return report(f.status, f.info, f.routine, "the pivot in column %" PRId64 " is zero", f.info);
+    if (f.status == TG_INVALID_ARGUMENT && f.info > 0)
+        return report(f.status, f.info, f.routine, "pivot %" PRId64 " names a row above its own, or past the last",
+                      f.info);
     return report(f.status, f.info, f.routine, "%s: %s", tg_status_string(f.status), f.reason);
 }
 

@@ -83,7 +83,11 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
     const matrix_argument given = {view_of(A), position, name};
     const storage *s = A.storage;
     const char *unmet = unmet_need(given.view, needs);
-    if (!is_blas_type(s->type))
+    const bool wants_integers = (needs & INTEGERS) == INTEGERS;
+    if (wants_integers && !is_integer(s->type))
+        return refuse(c, TG_INVALID_ARGUMENT, position, name, "has the type %s, but must have int32 or int64",
+                      type_name(s->type));
+    if (!wants_integers && !is_blas_type(s->type))
         return refuse(c, TG_UNSUPPORTED, position, name,
                       "has the type %s; routines take float, double and their complex types", type_name(s->type));
     if (!require_reachable(c, position, name, s) || !require_same_ranks(c, position, name, s->layout.grid))

@@ -10,7 +10,8 @@ enum {
     SQUARE = 4,
     STORED_DIAGONAL = 8,
     OUTPUT = 16 | STORED_DIAGONAL, /* overlaps no earlier argument */
-    ANY_TYPE = 32                  /* need not have the type of the first matrix */
+    ANY_TYPE = 32,                 /* need not have the type of the first matrix */
+    INTEGERS = 64 | ANY_TYPE
 };
 
 bool refuse(call *c, tg_status status, int position, const char *name, const char *reason, ...) PRINTF_LIKE(5);

@@ -24,8 +24,8 @@ typedef struct {
 typedef struct {
     const codelet *codelet;
     job job;
-    binding bindings[MOST_OPERANDS];
-    int operand_count, info;
+    binding *bindings; /* these and the job's operands lie behind the arguments */
+    int info;
     int64_t first_column;
     double seconds[PROCESSOR_KINDS];
     bool urgent, open_to_cores;
@@ -38,10 +38,29 @@ work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
     return (work){kind, is_single(type), is_complex(type), m, n, k};
 }
 
+static int named_operands(const task *t)
+{
+    int count = 0;
+    while (count < MOST_OPERANDS && t->operands[count].mode)
+        count++;
+    return count;
+}
+
+int operand_count(const task *t)
+{
+    return named_operands(t) + t->strip_length;
+}
+
+task_operand operand_at(const task *t, int index)
+{
+    const int named = named_operands(t);
+    return index < named ? t->operands[index] : t->strip[index - named];
+}
+
 static void bind_operands(payload *p, void *buffers[])
 {
     p->job.worker = starpu_worker_get_id();
-    for (int i = 0; i < p->operand_count; i++) {
+    for (int i = 0; i < p->job.operand_count; i++) {
         const binding *b = &p->bindings[i];
         const struct starpu_matrix_interface *memory = buffers[b->buffer];
         operand *o = &p->job.operands[i];
@@ -52,7 +71,7 @@ static void bind_operands(payload *p, void *buffers[])
 
 static void announce_launch(const payload *p)
 {
-    for (int i = 0; i < p->operand_count; i++)
+    for (int i = 0; i < p->job.operand_count; i++)
         if (p->bindings[i].awaits_launch && --p->bindings[i].awaits_launch->unlaunched == 0)
             progress_announce();
 }
@@ -89,7 +108,9 @@ static void finish(void *arg)
 {
     const payload *p = arg;
     record *r = p->job.record;
-    if (p->job.info && *p->job.info)
+    if (p->job.info && *p->job.info == INFO_NOT_FINITE)
+        record_fail(r, TG_NOT_FINITE, 0, "the matrix holds a NaN or an infinity, or its factors overflow");
+    else if (p->job.info && *p->job.info)
         record_fail(r, p->codelet->failure, p->first_column + *p->job.info, "");
     if (r->ctx)
         r->ctx->counts[p->job.stream ? TG_TASKS_ON_GPU : TG_TASKS_ON_CPU]++;
@@ -116,14 +137,20 @@ static struct starpu_codelet on_any_worker = {.name = "tegula",
                                               .model = &model};
 
 /* With no cores in use, the thread that drives a stream runs what a GPU cannot. */
-static struct starpu_codelet on_stream_thread = {
-    .name = "tegula",
-    .cuda_funcs = {run_on_host},
-    .cuda_flags = {STARPU_CUDA_ASYNC},
-    .nbuffers = STARPU_VARIABLE_NBUFFERS,
-    .specific_nodes = 1,
-    .nodes = {STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU, STARPU_SPECIFIC_NODE_CPU},
-    .model = &model};
+static struct starpu_codelet *on_stream_thread(int buffers)
+{
+    static int nodes[MOST_OPERANDS + LONGEST_STRIP], known;
+    static struct starpu_codelet cl = {.name = "tegula",
+                                       .cuda_funcs = {run_on_host},
+                                       .cuda_flags = {STARPU_CUDA_ASYNC},
+                                       .nbuffers = STARPU_VARIABLE_NBUFFERS,
+                                       .specific_nodes = 1,
+                                       .dyn_nodes = nodes,
+                                       .model = &model};
+    while (known < buffers)
+        nodes[known++] = STARPU_SPECIFIC_NODE_CPU;
+    return &cl;
+}
 
 static void submit(call *c, struct starpu_task *t)
 {
@@ -164,13 +191,14 @@ static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_
 
 static int add_buffer(struct starpu_task *t, starpu_data_handle_t handle, enum starpu_data_access_mode mode)
 {
+    starpu_data_handle_t *handles = STARPU_TASK_GET_HANDLES(t);
     int buffer = 0;
-    while (buffer < t->nbuffers && t->handles[buffer] != handle)
+    while (buffer < t->nbuffers && handles[buffer] != handle)
         buffer++;
     if (buffer == t->nbuffers)
         t->nbuffers++;
-    t->handles[buffer] = handle;
-    t->modes[buffer] |= mode;
+    handles[buffer] = handle;
+    (t->dyn_modes ? t->dyn_modes : t->modes)[buffer] |= mode;
     return buffer;
 }
 
@@ -178,8 +206,8 @@ static int add_buffer(struct starpu_task *t, starpu_data_handle_t handle, enum s
 static double gpu_bytes(const task *t)
 {
     double bytes = 0;
-    for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode; i++) {
-        const view v = t->operands[i].tile;
+    for (int i = 0, count = operand_count(t); i < count; i++) {
+        const view v = operand_at(t, i).tile;
         const int64_t size = v.storage->tiling.size;
         if (takes_gpu_memory(v.storage))
             bytes += view_bytes(stored_tile(v.storage, v.row / size, v.col / size));
@@ -194,15 +222,22 @@ static bool can_run_on_gpu(const task *t, double bytes)
 
 static void attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
 {
-    for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode; i++) {
-        const view v = t->operands[i].tile;
+    const int count = operand_count(t);
+    if (count > STARPU_NMAXBUFS) {
+        made->dyn_handles = (starpu_data_handle_t *)calloc((size_t)count, sizeof(starpu_data_handle_t));
+        made->dyn_modes = calloc((size_t)count, sizeof *made->dyn_modes);
+        if (!made->dyn_handles || !made->dyn_modes)
+            call_out_of_memory(c);
+    }
+    for (int i = 0; i < count && !c->stopped; i++) {
+        const view v = operand_at(t, i).tile;
         enum starpu_data_access_mode mode = STARPU_NONE;
         view stored;
-        tile_slot *slot = prepare_tile(c, t->operands[i], &mode, &stored);
+        tile_slot *slot = prepare_tile(c, operand_at(t, i), &mode, &stored);
         if (c->stopped)
             break;
         p->bindings[i] = (binding){add_buffer(made, slot->handle, mode), v.row - stored.row, v.col - stored.col, NULL};
-        p->job.operands[p->operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
+        p->job.operands[p->job.operand_count++] = (operand){NULL, v.type, 0, (int)v.rows, (int)v.cols, v.look};
     }
 }
 
@@ -217,16 +252,17 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes, true));
 
     p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless));
-    made->cl = on_gpu || p->open_to_cores ? &on_any_worker : &on_stream_thread;
+    made->cl = on_gpu || p->open_to_cores ? &on_any_worker : on_stream_thread(made->nbuffers);
     made->where = (int32_t)((p->open_to_cores ? STARPU_CPU : 0) | (on_gpu || !p->open_to_cores ? STARPU_CUDA : 0));
     return on_gpu && !p->open_to_cores;
 }
 
 static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
 {
-    for (int i = 0; i < p->operand_count; i++) {
-        storage *s = t->operands[i].tile.storage;
-        c->has_written |= t->operands[i].mode != READS && !s->is_temporary;
+    for (int i = 0; i < p->job.operand_count; i++) {
+        const task_operand o = operand_at(t, i);
+        storage *s = o.tile.storage;
+        c->has_written |= o.mode != READS && !s->is_temporary;
         if (!storage_is_on_gpu(s))
             continue;
         s->may_have_left |= !gpu_only || takes_gpu_memory(s);
@@ -239,11 +275,23 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     p->batch = latch_raise(c->batch);
 }
 
+static payload *new_payload(const task *t)
+{
+    const size_t count = (size_t)operand_count(t),
+                 slots = (t->arguments_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
+    payload *p = calloc(1, sizeof *p + slots * sizeof(max_align_t) + count * (sizeof(binding) + sizeof(operand)));
+    if (p) {
+        p->bindings = (void *)(p->arguments + slots);
+        p->job.operands = (void *)(p->bindings + count);
+    }
+    return p;
+}
+
 void task_submit(call *c, const task *t)
 {
     if (c->stopped)
         return;
-    if (t->operands[0].tile.storage->layout.grid) {
+    if (operand_at(t, 0).tile.storage->layout.grid) {
         grid_route(c, t);
         return;
     }
@@ -252,7 +300,7 @@ void task_submit(call *c, const task *t)
         call_fail_here(c, TG_OUT_OF_MEMORY, "its tasks need a GPU, and their tiles do not fit there");
         return;
     }
-    payload *p = calloc(1, sizeof *p + t->arguments_size);
+    payload *p = new_payload(t);
     if (!p) {
         call_out_of_memory(c);
         return;

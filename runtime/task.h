@@ -15,7 +15,9 @@
 #define CPU_OR_GPU(j, on_cpu, on_gpu) ((void)(j), (on_cpu))
 #endif
 
-enum { RANKS = 4 };
+enum { RANKS = 4, MOST_OPERANDS = 4 };
+/* The tallest matrix has fewer of the largest tiles. */
+enum { LONGEST_STRIP = 1 << 16 };
 
 typedef struct {
     const char *name;
@@ -40,11 +42,18 @@ typedef struct {
     work work;
     int64_t first_column; /* added to a job's info */
     addition addition;
-    bool stays_with_output; /* on a grid */
+    bool stays_with_output;    /* on a grid */
+    const task_operand *strip; /* more operands, each in another tile. The job has them after the others */
+    int strip_length;
 } task;
+
+int operand_count(const task *t);
+task_operand operand_at(const task *t, int index);
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);
+/* With the tiles of A, which lie one below another, as its strip. */
+void task_submit_on_strip(call *c, task t, view A, access_mode mode);
 
 /* The handle of a whole tile, for a transfer. One that is to be overwritten is held back like a task. */
 tile_handle task_claim_tile(call *c, view tile, access_mode mode);

@@ -44,6 +44,11 @@ HOST_AND_GPU bool is_complex(tg_type type)
     return type == TG_COMPLEX_FLOAT || type == TG_COMPLEX_DOUBLE;
 }
 
+HOST_AND_GPU bool is_integer(tg_type type)
+{
+    return type == TG_INT32 || type == TG_INT64;
+}
+
 static inline bool is_single(tg_type type)
 {
     return type == TG_FLOAT || type == TG_COMPLEX_FLOAT;

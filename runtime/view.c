@@ -3,7 +3,9 @@
 #include "runtime/storage.h"
 
 enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS };
-enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16 };
+enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16, LEFT_OUT = 32 };
+
+const tg_matrix TG_NONE = {.opaque = {[FLAGS] = LEFT_OUT}};
 
 static tg_matrix faulty(tg_matrix parent, int64_t flag)
 {
@@ -20,8 +22,15 @@ bool is_zeroed(tg_matrix A)
     return !A.storage && A.opaque[FLAGS] == 0;
 }
 
+bool is_none(tg_matrix A)
+{
+    return A.opaque[FLAGS] & LEFT_OUT;
+}
+
 const char *view_fault(tg_matrix A)
 {
+    if (is_none(A))
+        return "is TG_NONE, but cannot be left out";
     if (A.opaque[FLAGS] & TWO_UNIT_DIAGONALS)
         return "has two different unit diagonals";
     if (A.opaque[FLAGS] & OUT_OF_RANGE)
@@ -107,6 +116,13 @@ view lower(view A)
 view upper(view A)
 {
     return transposed(lower(transposed(A)));
+}
+
+view unit_lower(view A)
+{
+    A = lower(A);
+    A.look.unit = true;
+    return A;
 }
 
 view as_lower(view A)

@@ -18,6 +18,7 @@ typedef struct {
 /* NULL when A is a sound view; otherwise what is wrong with it. */
 const char *view_fault(tg_matrix A);
 bool is_zeroed(tg_matrix A);
+bool is_none(tg_matrix A);
 /* Of a faulty view too. NULL if there is none. */
 const storage *live_storage_of(tg_matrix A);
 view view_of(tg_matrix A);
@@ -31,6 +32,7 @@ view conjugated(view A);
 view adjoint(view A);
 view lower(view A);
 view upper(view A);
+view unit_lower(view A);
 /* Of a triangle: itself, or its adjoint. */
 view as_lower(view A);
 view as_stored(view A);

@@ -34,6 +34,10 @@ Suite *workers_suite(void);
 Suite *writing_suite(void);
 Suite *heuristics_suite(void);
 Suite *limits_suite(void);
+Suite *trace_suite(void);
+Suite *lu_suite(void);
+Suite *symmetric_suite(void);
+Suite *elements_suite(void);
 /* With MPI. All but the first run on grids alone. */
 Suite *layouts_suite(void);
 Suite *agreement_suite(void);

@@ -29,23 +29,34 @@ static const char *reason_for(ncclResult_t result)
     return result ? ncclGetErrorString(result) : NULL;
 }
 
-/* A kernel that waited for another rank would hold multiprocessors, and deadlock with whatever synchronizes the device.
- * So the ranks meet on the host first. They also learn whether NCCL has failed on one of them. */
-static bool meet_partners(const nccl_queue *q, const transfer *t)
+/* 0 once NCCL has failed here. */
+static int64_t bytes_to_move(const nccl_queue *q, const transfer *t, const void *data)
 {
-    const int64_t own = !q->is_broken;
+    int32_t columns = 0;
+    if (q->is_broken)
+        return 0;
+    if (t->kind != SEND || !t->is_partial)
+        return (int64_t)view_bytes(t->tile);
+    const bool is_read = !cudaMemcpyAsync(&columns, data, sizeof columns, cudaMemcpyDeviceToHost, q->stream) &&
+                         !cudaStreamSynchronize(q->stream);
+    return is_read ? transfer_used_bytes(t, columns) : 0;
+}
+
+/* A kernel that waited for another rank would hold multiprocessors, and deadlock with whatever synchronizes the device.
+ * So the ranks meet on the host first. Returns the least of their bytes. */
+static int64_t meet_partners(const nccl_queue *q, const transfer *t, int64_t own)
+{
     int64_t theirs = own;
     if (t->kind == BROADCAST || t->kind == SUM_UP)
-        return !take_least(q->comm, &theirs, 1) && theirs;
+        return take_least(q->comm, &theirs, 1) ? 0 : theirs;
     MPI_Request receiving = MPI_REQUEST_NULL, sending = MPI_REQUEST_NULL;
     MPI_Irecv(&theirs, 1, MPI_INT64_T, t->peer, 0, q->comm, &receiving);
     MPI_Isend(&own, 1, MPI_INT64_T, t->peer, 0, q->comm, &sending);
-    return !wait_politely(&receiving) && !wait_politely(&sending) && own && theirs;
+    return wait_politely(&receiving) || wait_politely(&sending) ? 0 : min64(own, theirs);
 }
 
-static ncclResult_t launch(const nccl_queue *q, const transfer *t, void *data)
+static ncclResult_t launch(const nccl_queue *q, const transfer *t, void *data, size_t bytes)
 {
-    const size_t bytes = (size_t)view_bytes(t->tile);
     const bool single = is_single(t->tile.type);
     switch (t->kind) {
     case SEND:
@@ -60,9 +71,9 @@ static ncclResult_t launch(const nccl_queue *q, const transfer *t, void *data)
     }
 }
 
-static const char *run_to_end(const nccl_queue *q, const transfer *t, void *data)
+static const char *run_to_end(const nccl_queue *q, const transfer *t, void *data, int64_t bytes)
 {
-    ncclResult_t result = launch(q, t, data);
+    ncclResult_t result = launch(q, t, data, (size_t)bytes);
     cudaError_t error = cudaSuccess;
     /* The application's communicator may be one that returns before it has launched. */
     for (const double start = seconds_now();
@@ -86,7 +97,10 @@ static void carry_out(void *queue, queue_link *link)
     progress_wait(is_acquired, e);
     cudaSetDevice(q->gpu);
     void *data = tile_memory(starpu_data_get_interface_on_node(t->handle, (unsigned)e->node));
-    const char *fault = meet_partners(q, &t->what) ? run_to_end(q, &t->what, data) : "NCCL has failed earlier";
+    const int64_t bytes = meet_partners(q, &t->what, bytes_to_move(q, &t->what, data));
+    const char *fault = bytes > 0 ? run_to_end(q, &t->what, data, bytes) : "NCCL has failed earlier";
+    if (t->what.kind == SEND)
+        t->what.bytes_sent = bytes;
     if (fault) {
         q->is_broken = true;
         record_fail(t->record, TG_COMMUNICATION_ERROR, 0, fault);

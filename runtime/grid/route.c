@@ -5,6 +5,9 @@
 #include "runtime/grid/verdicts.h"
 #include "runtime/storage.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 void grid_begin_routing(call *c)
 {
     c->is_routed = true;
@@ -37,11 +40,11 @@ static int choose_rank(const call *c, const task *t, const placed at[], int coun
     int rank = at[output].rank;
     if (t->stays_with_output || rank == EVERY_RANK)
         return rank;
-    const view result = matrix_around(c, t->operands[output].tile);
+    const view result = matrix_around(c, operand_at(t, output).tile);
     const bool is_thin = min64(result.rows, result.cols) <= 2 * result.storage->tiling.size;
     double to_beat = 2 * view_bytes(result) * (is_thin ? 1 : c->grid->size);
     for (int i = 0; i < count; i++) {
-        const double bytes = view_bytes(matrix_around(c, t->operands[i].tile));
+        const double bytes = view_bytes(matrix_around(c, operand_at(t, i).tile));
         if (at[i].rank != EVERY_RANK && bytes > to_beat) {
             rank = at[i].rank;
             to_beat = bytes;
@@ -62,31 +65,50 @@ static void give_back(call *c, view changed, int rank, placed p)
         copy_pieces(c, returned, p.here);
 }
 
-void grid_route(call *c, const task *t)
+/* `at` and `moved` have room for every operand. */
+static void route(call *c, const task *t, placed at[], task_operand moved[])
 {
-    placed at[MOST_OPERANDS] = {0};
-    int count = 0, output = 0;
-    for (; count < MOST_OPERANDS && t->operands[count].mode; count++) {
-        const task_operand o = t->operands[count];
+    const int count = operand_count(t), named = count - t->strip_length;
+    int output = 0;
+    for (int i = 0; i < count; i++) {
+        const task_operand o = operand_at(t, i);
         settle_sum(c, o.tile, t->addition && o.mode != READS);
-        at[count] = place_tile(c, o.tile);
-        output = t->operands[output].mode == READS ? count : output;
+        at[i] = place_tile(c, o.tile);
+        output = operand_at(t, output).mode == READS ? i : output;
     }
     const int rank = choose_rank(c, t, at, count, output);
-
-    task local = *t;
     for (int i = 0; i < count; i++) {
-        const task_operand o = t->operands[i];
-        local.operands[i].tile = o.mode == READS || lies_on(at[i], rank) ? bring(c, at[i], rank)
-                                 : t->addition                           ? partial_sum(c, o.tile, t->addition, rank)
-                                                                         : lend(c, at[i], o.mode, rank);
+        const task_operand o = moved[i] = operand_at(t, i);
+        moved[i].tile = o.mode == READS || lies_on(at[i], rank) ? bring(c, at[i], rank)
+                        : t->addition                           ? partial_sum(c, o.tile, t->addition, rank)
+                                                                : lend(c, at[i], o.mode, rank);
     }
-    if (is_here(c, rank))
+    if (is_here(c, rank)) {
+        task local = *t;
+        memcpy(local.operands, moved, (size_t)named * sizeof *moved);
+        local.strip = moved + named;
         task_submit(c, &local);
-    for (int i = 0; i < count; i++) {
-        if (t->operands[i].mode != READS && !lies_on(at[i], rank) && !t->addition)
-            give_back(c, local.operands[i].tile, rank, at[i]);
-        note_use(c, t->operands[i].tile, t->operands[i].mode);
     }
-    c->record->can_fail |= t->codelet->failure != TG_OK;
+    for (int i = 0; i < count; i++) {
+        const task_operand o = operand_at(t, i);
+        if (o.mode != READS && !lies_on(at[i], rank) && !t->addition)
+            give_back(c, moved[i].tile, rank, at[i]);
+        note_use(c, o.tile, o.mode);
+    }
+}
+
+void grid_route(call *c, const task *t)
+{
+    if (t->strip_length == 0) {
+        route(c, t, (placed[MOST_OPERANDS]){0}, (task_operand[MOST_OPERANDS]){0});
+        return;
+    }
+    placed *at = calloc((size_t)operand_count(t), sizeof *at);
+    task_operand *moved = calloc((size_t)operand_count(t), sizeof *moved);
+    if (at && moved)
+        route(c, t, at, moved);
+    else
+        call_out_of_memory(c);
+    free(at);
+    free(moved);
 }

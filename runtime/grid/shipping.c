@@ -249,7 +249,7 @@ static void take_part(call *c, transfer_kind kind, carrier by, view parcel, int 
     const int64_t bytes = copies_sent * (int64_t)view_bytes(parcel);
     t->sent[by] += bytes;
     t->collectives += kind == BROADCAST || kind == SUM_UP;
-    transfer_submit(c, (transfer){kind, by, parcel, peer, t->last_tag, bytes});
+    transfer_submit(c, (transfer){kind, by, parcel, peer, t->last_tag, bytes, false});
 }
 
 /* *parcel is plain. On `from` it holds the elements, and on `to` it will. */

@@ -37,7 +37,7 @@ static void start_starpu_mpi(MPI_Comm comm)
 {
     /* StarPU-MPI's thread has a core, in name at least, from its first start on. */
     const bool joins = starts++ == 0 && starpu_mpi_get_thread_cpuid() >= 0;
-    if (joins || state == JOINED) {
+    if (joins) {
         state = JOINED;
         first_comm = MPI_COMM_WORLD;
         return;
@@ -90,7 +90,7 @@ static void introduce(MPI_Comm comm)
 
 void transfers_start(communicators *comms)
 {
-    if (starts == 0 || state == STOPPED)
+    if (state == STOPPED)
         start_starpu_mpi(comms->of[FOR_TILES]);
     if (comms->known_since != starts && comms->of[FOR_TILES] != first_comm)
         introduce(comms->of[FOR_TILES]);
@@ -125,15 +125,49 @@ static access_mode mode_of(const call *c, transfer t)
     return is_here(c, t.peer) ? UPDATES : READS;
 }
 
+int64_t transfer_used_bytes(const transfer *t, int32_t columns)
+{
+    return min64(max64(columns, 1), t->tile.cols) * t->tile.rows * type_size(t->tile.type);
+}
+
+static struct starpu_matrix_interface *on_host(tile_handle handle)
+{
+    return starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM);
+}
+
+/* StarPU-MPI sends as many columns as the tile has at that moment, and MPI takes a message that is too short. */
+static void shorten(void *pending)
+{
+    pending_transfer *t = pending;
+    struct starpu_matrix_interface *tile = on_host(t->handle);
+    t->what.bytes_sent = transfer_used_bytes(&t->what, *(const int32_t *)(const void *)tile_memory(tile));
+    tile->ny = (uint32_t)((size_t)t->what.bytes_sent / tile->elemsize / tile->nx);
+    starpu_data_release_on_node(t->handle, STARPU_MAIN_RAM);
+}
+
+static void lengthen_and_finish(void *pending)
+{
+    pending_transfer *t = pending;
+    on_host(t->handle)->ny = (uint32_t)t->what.tile.cols;
+    starpu_data_release_on_node(t->handle, STARPU_MAIN_RAM);
+    transfer_finish(t);
+}
+
 /* A synchronous send leaves a tile with its owner until there is room for it, where StarPU-MPI would buffer others. */
 static void submit_to_mpi(const call *c, pending_transfer *t)
 {
     MPI_Comm comm = c->grid->comms->of[FOR_TILES];
-    if (t->what.kind == SEND)
-        starpu_mpi_issend_detached_prio(t->handle, t->what.peer, t->what.tag, c->precedence.priority, comm,
-                                        transfer_finish, t);
-    else
-        starpu_mpi_irecv_detached(t->handle, t->what.peer, t->what.tag, comm, transfer_finish, t);
+    const transfer what = t->what;
+    if (what.kind == RECEIVE) {
+        starpu_mpi_irecv_detached(t->handle, what.peer, what.tag, comm, transfer_finish, t);
+    } else if (!what.is_partial) {
+        starpu_mpi_issend_detached_prio(t->handle, what.peer, what.tag, c->precedence.priority, comm, transfer_finish,
+                                        t);
+    } else {
+        starpu_data_acquire_on_node_cb(t->handle, STARPU_MAIN_RAM, STARPU_RW, shorten, t);
+        starpu_mpi_issend_detached_prio(t->handle, what.peer, what.tag, c->precedence.priority, comm, NULL, NULL);
+        starpu_data_acquire_on_node_cb(t->handle, STARPU_MAIN_RAM, STARPU_RW, lengthen_and_finish, t);
+    }
 }
 
 void transfer_submit(call *c, transfer t)

@@ -14,6 +14,7 @@ typedef struct {
     view tile; /* local and contiguous */
     int peer;  /* or the root */
     int64_t tag, bytes_sent;
+    bool is_partial; /* the tile starts with an int32, the number of its columns that are worth sending */
 } transfer;
 
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
 /* Starts StarPU-MPI, or joins the application's, unless that is done. Needs the workers and the library's lock. */
 void transfers_start(communicators *comms);
 void transfer_submit(call *c, transfer t);
+/* Of a partial tile that starts with that number. */
+int64_t transfer_used_bytes(const transfer *t, int32_t columns);
 /* Takes a pending_transfer, and frees it. */
 void transfer_finish(void *pending);
 

@@ -1,6 +1,6 @@
 /* Cholesky and forward substitution in double, each as a single kernel on the GPU's matrix units. */
-#ifndef CODELETS_SUBSTITUTION_H
-#define CODELETS_SUBSTITUTION_H
+#ifndef CODELETS_SOLVERS_SUBSTITUTION_H
+#define CODELETS_SOLVERS_SUBSTITUTION_H
 
 #include "runtime/job.h"
 

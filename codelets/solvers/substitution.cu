@@ -4,7 +4,7 @@
  * products of the squares to its left as they are published, solves against the diagonal square (or factors it) and
  * publishes its own. It only ever waits for squares that were taken earlier, so any number of resident blocks makes
  * progress. Nothing is inverted but single pivots, so the result is backward stable. */
-#include "codelets/substitution.h"
+#include "codelets/solvers/substitution.h"
 
 #include <cuda/atomic>
 

@@ -1,5 +1,5 @@
-#include "codelets/assign.h"
 #include "codelets/codelets.h"
+#include "codelets/elements/assign.h"
 #include "runtime/task.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "codelets/assign.h"
+#include "codelets/elements/assign.h"
 
 #include "codelets/codelets.h"
 #include "runtime/task.h"
@@ -95,7 +95,7 @@ static void body(job *j)
     assignment a = *(const assignment *)j->arguments;
     const look from = a.source.seen;
     a.target = j->operands[0];
-    a.source = j->operands[j->operands[1].data ? 1 : 0];
+    a.source = j->operands[j->operand_count - 1];
     a.source.seen = from;
     run(j, a);
 }

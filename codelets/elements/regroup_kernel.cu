@@ -1,4 +1,4 @@
-#include "codelets/regroup.h"
+#include "codelets/elements/regroup.h"
 
 namespace
 {

@@ -1,8 +1,8 @@
 /* The largest magnitude in a column, the sum of its magnitudes, or its Euclidean length. NaN always wins. */
-#ifndef CODELETS_MEASURE_H
-#define CODELETS_MEASURE_H
+#ifndef CODELETS_ELEMENTS_MEASURE_H
+#define CODELETS_ELEMENTS_MEASURE_H
 
-#include "codelets/element.h"
+#include "codelets/elements/element.h"
 
 #include <math.h>
 

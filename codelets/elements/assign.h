@@ -1,9 +1,9 @@
 /* The one loop behind copy, laset, scale and add: each element of the target's band becomes the source's, times a
  * factor, or grows by that. */
-#ifndef CODELETS_ASSIGN_H
-#define CODELETS_ASSIGN_H
+#ifndef CODELETS_ELEMENTS_ASSIGN_H
+#define CODELETS_ELEMENTS_ASSIGN_H
 
-#include "codelets/element.h"
+#include "codelets/elements/element.h"
 
 typedef struct {
     operand source, target; /* the target is neither transposed nor conjugated */

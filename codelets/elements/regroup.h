@@ -1,8 +1,8 @@
 /* A copy in which either side may be packed: it holds, side by side, elements that lie in blocks with gaps between. */
-#ifndef CODELETS_REGROUP_H
-#define CODELETS_REGROUP_H
+#ifndef CODELETS_ELEMENTS_REGROUP_H
+#define CODELETS_ELEMENTS_REGROUP_H
 
-#include "codelets/element.h"
+#include "codelets/elements/element.h"
 #include "runtime/spacing.h"
 
 /* The operands have the looks of the regrouping, which count rows and columns with the gaps. */

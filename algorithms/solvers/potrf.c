@@ -1,5 +1,5 @@
 /* A = L L^H, right-looking. */
-#include "algorithms/algorithms.h"
+#include "algorithms/solvers/solvers.h"
 
 void potrf(call *c, tiles A)
 {

@@ -1,4 +1,4 @@
-#include "codelets/assign.h"
+#include "codelets/elements/assign.h"
 
 namespace
 {

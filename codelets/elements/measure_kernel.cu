@@ -1,4 +1,4 @@
-#include "codelets/measure.h"
+#include "codelets/elements/measure.h"
 
 namespace
 {

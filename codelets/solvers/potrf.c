@@ -1,7 +1,7 @@
-#include "codelets/potrf.h"
+#include "codelets/solvers/potrf.h"
 
 #include "codelets/leaf.h"
-#include "codelets/substitution.h"
+#include "codelets/solvers/substitution.h"
 
 #include <lapacke.h>
 

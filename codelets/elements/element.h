@@ -1,6 +1,6 @@
-/* Single elements of any BLAS type, as pairs of doubles, for code that is shared by CPU and GPU bodies. */
-#ifndef CODELETS_ELEMENT_H
-#define CODELETS_ELEMENT_H
+/* Single elements of any type, as pairs of doubles, for code that is shared by CPU and GPU bodies. */
+#ifndef CODELETS_ELEMENTS_ELEMENT_H
+#define CODELETS_ELEMENTS_ELEMENT_H
 
 #include "runtime/job.h"
 
@@ -25,6 +25,10 @@ HOST_AND_GPU number load_at(const operand *A, int64_t at)
         return make_number(doubles[at], 0);
     case TG_COMPLEX_FLOAT:
         return make_number((double)singles[2 * at], (double)singles[2 * at + 1]);
+    case TG_INT32:
+        return make_number(((const int32_t *)A->data)[at], 0);
+    case TG_INT64:
+        return make_number((double)((const int64_t *)A->data)[at], 0);
     default:
         return make_number(doubles[2 * at], doubles[2 * at + 1]);
     }
@@ -44,6 +48,14 @@ HOST_AND_GPU void store_at(const operand *A, int64_t at, number value)
     case TG_COMPLEX_FLOAT:
         singles[2 * at] = (float)value.re;
         singles[2 * at + 1] = (float)value.im;
+        break;
+    case TG_INT32:
+        ((int32_t *)A->data)[at] = value.re >= INT32_MAX  ? INT32_MAX
+                                   : value.re > INT32_MIN ? (int32_t)value.re
+                                                          : INT32_MIN;
+        break;
+    case TG_INT64:
+        ((int64_t *)A->data)[at] = value.re >= 0x1p63 ? INT64_MAX : value.re > -0x1p63 ? (int64_t)value.re : INT64_MIN;
         break;
     default:
         doubles[2 * at] = value.re;

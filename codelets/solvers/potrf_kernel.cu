@@ -1,4 +1,4 @@
-#include "codelets/potrf.h"
+#include "codelets/solvers/potrf.h"
 
 #include <climits>
 

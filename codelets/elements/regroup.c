@@ -1,4 +1,4 @@
-#include "codelets/regroup.h"
+#include "codelets/elements/regroup.h"
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/task.h"

@@ -1,8 +1,8 @@
 /* The vendors' factorizations let a pivot that is NaN or infinite pass, so their diagonal is checked after them. */
-#ifndef CODELETS_POTRF_H
-#define CODELETS_POTRF_H
+#ifndef CODELETS_SOLVERS_POTRF_H
+#define CODELETS_SOLVERS_POTRF_H
 
-#include "codelets/element.h"
+#include "codelets/elements/element.h"
 
 #include <math.h>
 

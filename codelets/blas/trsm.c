@@ -1,5 +1,5 @@
 #include "codelets/leaf.h"
-#include "codelets/substitution.h"
+#include "codelets/solvers/substitution.h"
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-#include "algorithms/algorithms.h"
+#include "algorithms/solvers/solvers.h"
 
 void potrs(call *c, tiles L, tiles B)
 {

@@ -1,0 +1,6 @@
+#include "support.h"
+
+Suite *elements_suite(void)
+{
+    return suite_create("elements");
+}

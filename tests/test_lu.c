@@ -1,0 +1,6 @@
+#include "support.h"
+
+Suite *lu_suite(void)
+{
+    return suite_create("lu");
+}
