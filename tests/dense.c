@@ -9,16 +9,25 @@ static const struct {
     const char *name;
     size_t size;
     double unit_roundoff;
-} types[TYPE_COUNT] = {
+} types[EVERY_TYPE_COUNT] = {
     [TG_FLOAT] = {"float", sizeof(float), 0x1p-24},
     [TG_DOUBLE] = {"double", sizeof(double), 0x1p-53},
     [TG_COMPLEX_FLOAT] = {"complex float", sizeof(float complex), 0x1p-24},
     [TG_COMPLEX_DOUBLE] = {"complex double", sizeof(double complex), 0x1p-53},
+    [TG_HALF] = {"half", sizeof(uint16_t), 0x1p-11},
+    [TG_BFLOAT16] = {"bfloat16", sizeof(uint16_t), 0x1p-8},
+    [TG_INT32] = {"int32", sizeof(int32_t), 0},
+    [TG_INT64] = {"int64", sizeof(int64_t), 0},
 };
 
 bool is_complex(tg_type type)
 {
     return type == TG_COMPLEX_FLOAT || type == TG_COMPLEX_DOUBLE;
+}
+
+bool is_integer(tg_type type)
+{
+    return type == TG_INT32 || type == TG_INT64;
 }
 
 size_t size_of(tg_type type)
@@ -41,9 +50,46 @@ tg_scalar scalar_for(tg_type type, tg_scalar value)
     return is_complex(type) ? value : creal(value);
 }
 
+/* A 16-bit format by its definition, in floating-point arithmetic. */
+typedef struct {
+    int fraction_bits, least_exponent, infinity;
+} short_format;
+
+static short_format format_of(tg_type type)
+{
+    return type == TG_HALF ? (short_format){10, -14, 0x7c00} : (short_format){7, -126, 0x7f80};
+}
+
+static double decoded(short_format f, uint16_t code)
+{
+    const int size = code & 0x7fff, one = 1 << f.fraction_bits, binade = size < one ? 0 : size / one - 1;
+    const double value = size < f.infinity    ? ldexp(size - binade * one, f.least_exponent + binade - f.fraction_bits)
+                         : size == f.infinity ? INFINITY
+                                              : NAN;
+    return code & 0x8000 ? -value : value;
+}
+
+static uint16_t encoded(short_format f, double value)
+{
+    if (isnan(value))
+        return 0x7fff;
+    const double size = fmin(fabs(value), 0x1p200);
+    const int exponent = ilogb(fmax(size, ldexp(1, f.least_exponent)));
+    const int steps = (int)nearbyint(ldexp(size, f.fraction_bits - exponent));
+    const int code = ((exponent - f.least_exponent) << f.fraction_bits) + steps;
+    return (uint16_t)((signbit(value) ? 0x8000 : 0) | (code < f.infinity ? code : f.infinity));
+}
+
 tg_scalar load(tg_type type, const void *array, int64_t index)
 {
     switch (type) {
+    case TG_HALF:
+    case TG_BFLOAT16:
+        return decoded(format_of(type), ((const uint16_t *)array)[index]);
+    case TG_INT32:
+        return ((const int32_t *)array)[index];
+    case TG_INT64:
+        return (double)((const int64_t *)array)[index];
     case TG_FLOAT:
         return ((const float *)array)[index];
     case TG_DOUBLE:
@@ -58,6 +104,16 @@ tg_scalar load(tg_type type, const void *array, int64_t index)
 void store(tg_type type, void *array, int64_t index, tg_scalar value)
 {
     switch (type) {
+    case TG_HALF:
+    case TG_BFLOAT16:
+        ((uint16_t *)array)[index] = encoded(format_of(type), creal(value));
+        break;
+    case TG_INT32:
+        ((int32_t *)array)[index] = (int32_t)fmin(fmax(creal(value), INT32_MIN), INT32_MAX);
+        break;
+    case TG_INT64:
+        ((int64_t *)array)[index] = creal(value) >= 0x1p63 ? INT64_MAX : (int64_t)fmax(creal(value), -0x1p63);
+        break;
     case TG_FLOAT:
         ((float *)array)[index] = (float)creal(value);
         break;
@@ -106,7 +162,7 @@ static double random_real(void)
 
 tg_scalar random_scalar(tg_type type)
 {
-    double real = random_real();
+    double real = is_integer(type) ? trunc(100 * random_real()) : random_real();
     return is_complex(type) ? real + random_real() * I : real;
 }
 

@@ -7,7 +7,9 @@
 #include <complex.h>
 #include <math.h>
 
-enum { TYPE_COUNT = TG_COMPLEX_DOUBLE + 1, RESIDUAL_LIMIT = 30 };
+/* The first types are those of BLAS. */
+enum { TYPE_COUNT = TG_COMPLEX_DOUBLE + 1, FLOATING_TYPE_COUNT = TG_BFLOAT16 + 1, EVERY_TYPE_COUNT = TG_INT64 + 1 };
+enum { RESIDUAL_LIMIT = 30 };
 
 typedef struct {
     int64_t rows, cols;
@@ -20,19 +22,21 @@ typedef struct {
         for (int64_t(i) = 0; (i) < (A).rows; (i)++)
 
 bool is_complex(tg_type type);
+bool is_integer(tg_type type);
 size_t size_of(tg_type type);
 double unit_roundoff(tg_type type);
 const char *name_of(tg_type type);
 /* Drops the imaginary part for a real type. */
 tg_scalar scalar_for(tg_type type, tg_scalar value);
 tg_scalar load(tg_type type, const void *array, int64_t index);
+/* An integer is cut toward zero and saturates, and NaN becomes the least one. */
 void store(tg_type type, void *array, int64_t index, tg_scalar value);
 
 /* One sequence, for the main thread. Each test starts it anew. */
 void seed_random(uint64_t seed);
 int64_t random_below(int64_t limit);
 bool one_in(int64_t count);
-/* Each part is within (-1, 1). */
+/* Each part is within (-1, 1), or an integer within (-100, 100). */
 tg_scalar random_scalar(tg_type type);
 
 dense constant(int64_t rows, int64_t cols, tg_scalar value);
