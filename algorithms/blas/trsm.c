@@ -18,24 +18,7 @@ void trsm(call *c, tg_scalar alpha, tiles A, tiles B)
     }
 }
 
-static void conform_and_solve(call *c, tg_scalar alpha, view A, view B)
-{
-    if (alpha == 0 || is_empty(B)) {
-        scale_output(c, 0, B, false);
-        return;
-    }
-    const int64_t nb = plan(c, work_on(TRSM, B.type, B.rows, B.cols, 0));
-    const tiles triangle = conform(c, A, READS, nb);
-    trsm(c, alpha, triangle, conform(c, B, UPDATES, nb));
-}
-
 tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B)
 {
-    call *c = call_begin(ctx, __func__);
-    const bool left = side == TG_LEFT;
-    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") && require(c, 3, A, SQUARE | TRIANGLE) &&
-        require(c, 4, B, OUTPUT | FULL) && require_shape(c, 4, B, left ? A.rows : B.rows, left ? B.cols : A.rows) &&
-        require_scalar(c, 2, alpha, B))
-        conform_and_solve(c, alpha, view_of(left ? A : tg_transpose(A)), view_of(left ? B : tg_transpose(B)));
-    return call_end(c);
+    return apply_triangle(call_begin(ctx, __func__), trsm, side, alpha, A, B);
 }

@@ -1,19 +1,32 @@
-#include "codelets/leaf.h"
+/* herk, her2k and their symmetric twins. */
+#include "codelets/blas/operands.h"
 
 typedef struct {
-    operand A, C;
+    tg_scalar alpha, beta;
+    symmetry kind;
+} update_arguments;
+
+typedef struct {
+    operand A, B, C; /* B has no data in an update of rank k */
     scalar alpha, beta;
+    bool is_hermitian; /* and complex */
 } update;
 
+/* BLAS takes A or its mirror image, and nothing between, and B as it takes A. */
 static bool unfold(job *j, update *u)
 {
-    const blas_arguments *a = j->arguments;
-    operand A = j->operands[0];
-    /* A complex herk takes A or its adjoint, and nothing between. */
-    if (is_complex(A.type) && A.seen.transposed != A.seen.conjugated)
-        A = with_other_conjugation(j, A);
-    *u = (update){A, j->operands[1], scalar_of(A.type, a->alpha), scalar_of(A.type, a->beta)};
-    return A.data != NULL;
+    const update_arguments *a = j->arguments;
+    const operand C = j->operands[0], A = as_mirrorable_input(j, a->kind, j->operands[1]);
+    *u = (update){
+        A, {0}, C, scalar_of(C.type, a->alpha), scalar_of(C.type, a->beta), a->kind == HERMITIAN && is_complex(C.type)};
+    if (u->is_hermitian && a->beta != 0)
+        make_diagonal_real(j, C); /* cuBLAS takes that for granted */
+    if (j->operand_count == 2)
+        return A.data != NULL;
+    const operand B = j->operands[2];
+    const bool is_alike = B.seen.transposed == A.seen.transposed && B.seen.conjugated == A.seen.conjugated;
+    u->B = is_alike ? B : copy_stored_like(j, B, A.seen);
+    return A.data && u->B.data;
 }
 
 static void on_cpu(job *j)
@@ -21,39 +34,81 @@ static void on_cpu(job *j)
     update u;
     if (!unfold(j, &u))
         return;
-#define CALL(routine, real)                                                                                        \
-    routine(CblasColMajor, cblas_triangle(u.C), cblas_op(u.A), u.A.rows, u.A.cols, u.alpha.real, u.A.data, u.A.ld, \
-            u.beta.real, u.C.data, u.C.ld)
-    BY_TYPE(u.C.type, CALL(cblas_ssyrk, s), CALL(cblas_dsyrk, d), CALL(cblas_cherk, s), CALL(cblas_zherk, d));
-#undef CALL
+#define RANK_K(routine, alpha, beta)                                                                              \
+    routine(CblasColMajor, cblas_triangle(u.C), cblas_op(u.A), u.A.rows, u.A.cols, alpha, u.A.data, u.A.ld, beta, \
+            u.C.data, u.C.ld)
+#define RANK_2K(routine, alpha, beta)                                                                                 \
+    routine(CblasColMajor, cblas_triangle(u.C), cblas_op(u.A), u.A.rows, u.A.cols, alpha, u.A.data, u.A.ld, u.B.data, \
+            u.B.ld, beta, u.C.data, u.C.ld)
+    if (u.is_hermitian && u.B.data)
+        is_single(u.C.type) ? RANK_2K(cblas_cher2k, &u.alpha, u.beta.s) : RANK_2K(cblas_zher2k, &u.alpha, u.beta.d);
+    else if (u.is_hermitian)
+        is_single(u.C.type) ? RANK_K(cblas_cherk, u.alpha.s, u.beta.s) : RANK_K(cblas_zherk, u.alpha.d, u.beta.d);
+    else if (u.B.data)
+        BY_TYPE(u.C.type, RANK_2K(cblas_ssyr2k, u.alpha.s, u.beta.s), RANK_2K(cblas_dsyr2k, u.alpha.d, u.beta.d),
+                RANK_2K(cblas_csyr2k, &u.alpha, &u.beta), RANK_2K(cblas_zsyr2k, &u.alpha, &u.beta));
+    else
+        BY_TYPE(u.C.type, RANK_K(cblas_ssyrk, u.alpha.s, u.beta.s), RANK_K(cblas_dsyrk, u.alpha.d, u.beta.d),
+                RANK_K(cblas_csyrk, &u.alpha, &u.beta), RANK_K(cblas_zsyrk, &u.alpha, &u.beta));
+#undef RANK_K
+#undef RANK_2K
 }
 
 #ifdef HAVE_CUDA
+static cublasStatus_t call_cublas(cublasHandle_t blas, update u)
+{
+#define RANK_K(routine)                                                                                         \
+    routine(blas, cublas_triangle(u.C), cublas_op(u.A), u.A.rows, u.A.cols, (void *)&u.alpha, u.A.data, u.A.ld, \
+            (void *)&u.beta, u.C.data, u.C.ld)
+#define RANK_2K(routine)                                                                                        \
+    routine(blas, cublas_triangle(u.C), cublas_op(u.A), u.A.rows, u.A.cols, (void *)&u.alpha, u.A.data, u.A.ld, \
+            u.B.data, u.B.ld, (void *)&u.beta, u.C.data, u.C.ld)
+    if (u.is_hermitian && u.B.data)
+        return is_single(u.C.type) ? RANK_2K(cublasCher2k) : RANK_2K(cublasZher2k);
+    if (u.is_hermitian)
+        return is_single(u.C.type) ? RANK_K(cublasCherk) : RANK_K(cublasZherk);
+    if (u.B.data)
+        return BY_TYPE(u.C.type, RANK_2K(cublasSsyr2k), RANK_2K(cublasDsyr2k), RANK_2K(cublasCsyr2k),
+                       RANK_2K(cublasZsyr2k));
+    return BY_TYPE(u.C.type, RANK_K(cublasSsyrk), RANK_K(cublasDsyrk), RANK_K(cublasCsyrk), RANK_K(cublasZsyrk));
+#undef RANK_K
+#undef RANK_2K
+}
+
 static void on_gpu(job *j)
 {
     update u;
-    if (!unfold(j, &u))
-        return;
-#define CALL(routine, real)                                                                                           \
-    routine(cublas_for(j), cublas_triangle(u.C), cublas_op(u.A), u.A.rows, u.A.cols, &u.alpha.real, u.A.data, u.A.ld, \
-            &u.beta.real, u.C.data, u.C.ld)
-    check_cublas(
-        j, BY_TYPE(u.C.type, CALL(cublasSsyrk, s), CALL(cublasDsyrk, d), CALL(cublasCherk, s), CALL(cublasZherk, d)));
-#undef CALL
+    if (unfold(j, &u))
+        check_cublas(j, call_cublas(cublas_for(j), u));
 }
 #endif
 
-void task_herk(call *c, double alpha, view A, double beta, view C)
+void task_rank_update(call *c, symmetry kind, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
 {
-    static const codelet named = {.name = "herk", .cpu = on_cpu, .gpu = GPU_BODY(on_gpu), .rank = 2};
-    const blas_arguments a = {.alpha = alpha, .beta = beta};
-    /* The transpose of a Hermitian matrix is its conjugate. */
-    if (C.look.transposed != C.look.conjugated)
+#define NAMED(text)                                                       \
+    {                                                                     \
+        .name = (text), .cpu = on_cpu, .gpu = GPU_BODY(on_gpu), .rank = 2 \
+    }
+    static const codelet rank_k[] = {[SYMMETRIC] = NAMED("syrk"), [HERMITIAN] = NAMED("herk")};
+    static const codelet rank_2k[] = {[SYMMETRIC] = NAMED("syr2k"), [HERMITIAN] = NAMED("her2k")};
+#undef NAMED
+    update_arguments a = {alpha, beta, kind};
+    /* The transpose of a Hermitian matrix is its conjugate, and that of a symmetric one is itself. */
+    if (C.look.conjugated != (C.look.transposed && kind == HERMITIAN)) {
+        a = (update_arguments){conj(alpha), conj(beta), kind};
         A = conjugated(A);
-    task_submit(c, &(task){&named,
-                           {{A, READS}, {as_stored(C), mode_for_factor(beta)}},
+        B = conjugated(B);
+    }
+    const addition adds = kind == HERMITIAN ? ADDS_HERMITIAN : ADDS;
+    task_submit(c, &(task){B.storage ? &rank_2k[kind] : &rank_k[kind],
+                           {{as_stored(C), mode_for_factor(beta)}, {A, READS}, {B, B.storage ? READS : UNUSED}},
                            &a,
                            sizeof a,
-                           work_on(HERK, C.type, C.rows, C.cols, A.cols),
-                           .addition = beta == 1 ? ADDS_HERMITIAN : NO_ADDITION});
+                           work_on(HERK, C.type, C.rows, C.cols, A.cols + B.cols),
+                           .addition = beta == 1 ? adds : NO_ADDITION});
+}
+
+void task_herk(call *c, double alpha, view A, double beta, view C)
+{
+    task_rank_update(c, HERMITIAN, alpha, A, (view){0}, beta, C);
 }

@@ -4,8 +4,21 @@
 
 #include "runtime/call.h"
 
+/* Whether a matrix that one triangle stands for equals its transpose or its adjoint. Below, ' is that one. */
+typedef enum { SYMMETRIC, HERMITIAN } symmetry;
+
+static inline view mirror_image(symmetry kind, view A)
+{
+    return kind == HERMITIAN ? adjoint(A) : transposed(A);
+}
+
 void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
+/* hemm or symm. */
+void task_hemm(call *c, symmetry kind, tg_side side, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
+/* C = alpha A B' + alpha' B A' + beta C; or, where B has no storage, C = alpha A A' + beta C. */
+void task_rank_update(call *c, symmetry kind, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
 void task_herk(call *c, double alpha, view A, double beta, view C);
+void task_trmm(call *c, tg_side side, tg_scalar alpha, view A, view B);
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B);
 
 #endif

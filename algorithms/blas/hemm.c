@@ -1,0 +1,48 @@
+/* hemm and symm. */
+#include "algorithms/algorithms.h"
+
+void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+{
+    for (int64_t k = 0; k < A.nt; k++) {
+        const tg_scalar factor = k == 0 ? beta : 1;
+        for (int64_t j = 0; j < C.nt; j++) {
+            schedule_in_bulk(c, k, j);
+            for (int64_t i = 0; i < k; i++)
+                task_gemm(c, alpha, mirror_image(kind, tile(A, k, i)), tile(B, k, j), factor, tile(C, i, j));
+            task_hemm(c, kind, TG_LEFT, alpha, tile(A, k, k), tile(B, k, j), factor, tile(C, k, j));
+            for (int64_t i = k + 1; i < C.mt; i++)
+                task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), factor, tile(C, i, j));
+        }
+    }
+}
+
+static void conform_and_multiply(call *c, symmetry kind, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
+{
+    if (alpha == 0 || is_empty(C)) {
+        scale_output(c, beta, C, false);
+        return;
+    }
+    const int64_t nb = plan(c, work_on(GEMM, C.type, C.rows, C.cols, A.rows));
+    const tiles triangle = conform(c, lower_half(kind, A), READS, nb), right = conform(c, B, READS, nb);
+    hemm(c, kind, alpha, triangle, right, beta, conform(c, C, mode_for_factor(beta), nb));
+}
+
+static tg_status check_and_multiply(call *c, symmetry kind, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B,
+                                    tg_scalar beta, tg_matrix C)
+{
+    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") && require(c, 3, A, SQUARE | TRIANGLE | STORED_DIAGONAL) &&
+        require(c, 4, B, FULL) && require_beside(c, 4, side, A, B) && require(c, 6, C, OUTPUT | FULL) &&
+        require_shape(c, 6, C, B.rows, B.cols) && require_scalar(c, 2, alpha, C) && require_scalar(c, 5, beta, C))
+        conform_and_multiply(c, kind, alpha, from_left(side, A), from_left(side, B), beta, from_left(side, C));
+    return call_end(c);
+}
+
+tg_status tg_symm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C)
+{
+    return check_and_multiply(call_begin(ctx, __func__), SYMMETRIC, side, alpha, A, B, beta, C);
+}
+
+tg_status tg_hemm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C)
+{
+    return check_and_multiply(call_begin(ctx, __func__), HERMITIAN, side, alpha, A, B, beta, C);
+}

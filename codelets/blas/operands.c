@@ -1,0 +1,71 @@
+#include "codelets/blas/operands.h"
+
+#include "codelets/elements/assign.h"
+
+#include <limits.h>
+
+void submit_with_triangle(call *c, const codelet *named, tg_side side, tg_scalar alpha, view A, view B)
+{
+    const bool turns = B.look.transposed, conjugates = B.look.conjugated, left = (side == TG_LEFT) != turns;
+    const blas_arguments a = {.alpha = conjugates ? conj(alpha) : alpha, .side = left ? TG_LEFT : TG_RIGHT};
+    A = turns ? transposed(A) : A;
+    B = as_stored(B);
+    task_submit(c, &(task){named,
+                           {{conjugates ? conjugated(A) : A, READS}, {B, UPDATES}},
+                           &a,
+                           sizeof a,
+                           .work = work_on(TRSM, B.type, A.rows, left ? B.cols : B.rows, 0)});
+}
+
+operand slice(bool left, operand B, int first, int count)
+{
+    return left ? operand_part(B, first, 0, count, B.cols) : operand_part(B, 0, first, B.rows, count);
+}
+
+static bool mirror_conjugates(symmetry kind, tg_type type)
+{
+    return kind == HERMITIAN && is_complex(type);
+}
+
+operand mirrored_operand(symmetry kind, operand A)
+{
+    operand image = {A.data, A.type, A.ld, A.cols, A.rows, look_transposed(A.seen)};
+    image.seen.conjugated = A.seen.conjugated != mirror_conjugates(kind, A.type);
+    return image;
+}
+
+operand as_mirrorable_input(job *j, symmetry kind, operand A)
+{
+    return A.seen.conjugated == (A.seen.transposed && mirror_conjugates(kind, A.type)) ? A
+                                                                                       : with_other_conjugation(j, A);
+}
+
+operand copy_stored_like(job *j, operand A, look like)
+{
+    operand copy = job_scratch_tile(j, A.type, like.transposed ? A.cols : A.rows, like.transposed ? A.rows : A.cols);
+    copy.rows = A.rows;
+    copy.cols = A.cols;
+    copy.seen.transposed = like.transposed;
+    copy.seen.conjugated = like.conjugated;
+    if (copy.data)
+        copy_operand(j, A, copy);
+    return copy;
+}
+
+/* They are a row of real numbers, unless its stride is too long for an int. */
+void make_diagonal_real(const job *j, operand A)
+{
+    const bool is_one_row = A.ld < INT_MAX / 2;
+    const int count = is_one_row ? A.rows : 1;
+    for (int first = 0; is_complex(A.type) && first < A.rows; first += count) {
+        const operand imaginary = {(char *)operand_part(A, first, first, 1, 1).data + type_size(A.type) / 2,
+                                   is_single(A.type) ? TG_FLOAT : TG_DOUBLE,
+                                   is_one_row ? 2 * (A.ld + 1) : 1,
+                                   1,
+                                   count,
+                                   plain_look()};
+        operand zeros = imaginary;
+        zeros.seen = (look){.lowest = 1, .highest = 0};
+        copy_operand(j, zeros, imaginary);
+    }
+}
