@@ -35,6 +35,24 @@ operand operand_part(operand A, int row, int col, int rows, int cols)
         (char *)A.data + offset * type_size(A.type), A.type, A.ld, rows, cols, look_from(A.seen, row, col)};
 }
 
+static bool continues(operand A, operand next)
+{
+    return next.data == operand_part(A, A.rows, 0, 0, 0).data && next.ld == A.ld &&
+           (A.seen.transposed || next.rows <= A.ld - A.rows);
+}
+
+int join_neighbours(operand strip[], int length)
+{
+    int count = 0;
+    for (int i = 0; i < length; i++) {
+        if (count > 0 && continues(strip[count - 1], strip[i]))
+            strip[count - 1].rows += strip[i].rows;
+        else
+            strip[count++] = strip[i];
+    }
+    return count;
+}
+
 enum CBLAS_TRANSPOSE cblas_op(operand A)
 {
     return !A.seen.transposed ? CblasNoTrans : A.seen.conjugated ? CblasConjTrans : CblasTrans;

@@ -37,9 +37,13 @@ operand with_other_conjugation(job *j, operand A);
 operand as_blas_input(job *j, operand A);
 
 operand operand_part(operand A, int row, int col, int rows, int cols);
+/* Joins the tiles of a strip that are neighbours in memory too. Returns how many operands are left. */
+int join_neighbours(operand strip[], int length);
 
 /* Within a running job, wherever that is. A and B are BLAS inputs, and C is as stored. */
 void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);
+/* The same, for B = alpha A^-1 B or alpha B A^-1. */
+void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B);
 
 enum CBLAS_TRANSPOSE cblas_op(operand A);
 enum CBLAS_UPLO cblas_triangle(operand A);

@@ -23,7 +23,9 @@ processor describe_cores(int count)
                        .task_latency = 5e-6,
                        .factor_share = 0.7,
                        .half_rate_tile = 40,
-                       .column_time = 1e-7};
+                       .column_time = 1e-7,
+                       .panel_share = 0.55,
+                       .pivot_time = 3e-6};
 }
 
 /* For each multiprocessor, with the matrix units where they work in double. */
@@ -48,7 +50,9 @@ processor describe_gpus(int count, gpu_facts facts)
                        .task_latency = 4e-5,
                        .factor_share = 0.58,
                        .half_rate_tile = 150,
-                       .column_time = 3e-7};
+                       .column_time = 3e-7,
+                       .panel_share = 0.6,
+                       .pivot_time = 2.2e-6};
 }
 
 double transfer_time(double bytes, bool pinned)

@@ -15,6 +15,8 @@ typedef struct {
     double factor_share;   /* of that rate, which one Cholesky task reaches */
     double half_rate_tile; /* the tile size at which a stream of GEMMs reaches half the rate */
     double column_time;    /* the least that a column of a factorization or a solve takes */
+    double panel_share;    /* of the rate, which the products within a panel of LU reach */
+    double pivot_time;     /* what a column of such a panel takes beside them */
 } processor;
 
 typedef struct {
@@ -42,7 +44,7 @@ double transfer_time(double bytes, bool pinned);
 /* For each rank to copy so many bytes into other tiles. */
 double redistribution_time(const machine *m, double bytes);
 
-typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF } work_kind;
+typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kind;
 
 /* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m. */
 typedef struct {

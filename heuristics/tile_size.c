@@ -24,14 +24,23 @@ static int64_t mean_extent(int64_t size, int64_t tile)
     return llround((double)size / tile_count(size, tile));
 }
 
+static bool has_diagonal_steps(work call)
+{
+    return call.kind == TRSM || call.kind == POTRF || call.kind == GETRF;
+}
+
+static int64_t inner_size(work call)
+{
+    return !has_diagonal_steps(call) ? call.k : call.kind == GETRF && call.n < call.m ? call.n : call.m;
+}
+
 static work tile_work(work call, work_kind kind, int64_t tile)
 {
-    const int64_t inner = call.kind == TRSM || call.kind == POTRF ? call.m : call.k;
     work task = call;
     task.kind = kind;
     task.m = mean_extent(call.m, tile);
     task.n = mean_extent(call.n, tile);
-    task.k = mean_extent(inner, tile);
+    task.k = mean_extent(inner_size(call), tile);
     return task;
 }
 
@@ -43,6 +52,26 @@ static void add_tasks(graph_estimate *graph, const processor *p, work task, doub
     graph->path += on_path * task_time(p, task);
 }
 
+static work tallest_panel(work call, int64_t tile)
+{
+    call.n = mean_extent(call.n, tile);
+    return call;
+}
+
+static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t tile)
+{
+    const double m = tile_count(w.m, tile), n = tile_count(w.n, tile), steps = fmin(m, n);
+    const double later_steps = steps * (steps + 1) / 2;
+    work panel = tallest_panel(w, tile);
+    panel.m -= llround((double)w.m / m * (steps - 1) / 2);
+    add_tasks(graph, p, panel, steps, steps);
+    add_tasks(graph, p, tile_work(w, ROW_MOVES, tile), steps * (n - 1), fmin(steps, n - 1) * 2);
+    add_tasks(graph, p, tile_work(w, TRSM, tile), steps * n - later_steps, fmin(steps, n - 1));
+    add_tasks(graph, p, tile_work(w, GEMM, tile), steps * m * n - later_steps * (m + n - (2 * steps + 1) / 3),
+              steps - 1);
+    graph->steps = steps;
+}
+
 static graph_estimate estimate_graph(const processor *p, work w, int64_t tile)
 {
     const double m = tile_count(w.m, tile), n = tile_count(w.n, tile), k = tile_count(w.k, tile);
@@ -51,6 +80,7 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile)
     graph_estimate graph = {.steps = fmax(m, fmax(n, k))};
     switch (w.kind) {
     case ELEMENTWISE:
+    case ROW_MOVES:
     case GEMM:
         add_tasks(&graph, p, own, m * n * k, k);
         break;
@@ -68,6 +98,9 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile)
         add_tasks(&graph, p, tile_work(w, HERK, tile), below_diagonal, m - 1);
         add_tasks(&graph, p, gemm, below_diagonal * (m - 2) / 3, 0);
         break;
+    case GETRF:
+        add_lu(&graph, p, w, tile);
+        break;
     }
     return graph;
 }
@@ -83,9 +116,9 @@ static double busiest_share(double tiles, int ranks, bool is_triangle)
 static double spread_over_grid(graph_estimate *graph, const machine *m, work w, int64_t tile)
 {
     const grid_facts grid = m->grid;
-    const bool is_triangle = w.kind == POTRF || w.kind == HERK;
+    const bool is_triangle = w.kind == POTRF || w.kind == GETRF || w.kind == HERK;
     const double down = tile_count(w.m, tile), across = tile_count(w.n, tile);
-    const double depth = w.kind == TRSM || w.kind == POTRF ? down : tile_count(w.k, tile);
+    const double depth = tile_count(inner_size(w), tile);
     /* With a thin result, the work is spread like the large operand. */
     const double wide = across <= 2 ? fmax(across, depth) : across, tall = down <= 2 ? fmax(down, depth) : down;
     const double share = busiest_share(tall, grid.rows, is_triangle) * busiest_share(wide, grid.cols, is_triangle);
@@ -93,7 +126,10 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, work w, 
     const double moved = depth * (down * (grid.cols - 1) + across * (grid.rows - 1)) / (w.kind == GEMM ? 1 : 2);
     graph->busy *= share;
     graph->tasks *= share + WALK_SHARE;
-    graph->path += hop * (w.kind == TRSM || w.kind == POTRF ? 2 * (down - 1) : 1);
+    graph->path += hop * (has_diagonal_steps(w) ? 2 * (depth - 1) : 1);
+    /* A panel goes to one rank and back, and then rows are traded. */
+    if (w.kind == GETRF && grid.rows > 1)
+        graph->path += depth * (hop + down * (hop - grid.latency) * (grid.rows - 1) / grid.rows);
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
 }
 
@@ -113,7 +149,10 @@ static double time_on(const machine *m, const processor *p, work w, int64_t tile
 double call_time(const machine *m, const problem *p, int64_t tile)
 {
     const processor *gpus = &m->processors[ON_GPU];
-    const work largest = tile_work(p->work, p->work.kind == POTRF && tile < p->work.m ? GEMM : p->work.kind, tile);
+    const work largest =
+        p->work.kind == GETRF
+            ? tallest_panel(p->work, tile)
+            : tile_work(p->work, p->work.kind == POTRF && tile < p->work.m ? GEMM : p->work.kind, tile);
     const bool gpu_usable = gpus->count > 0 && (p->resident || fits_on_gpu(m, work_bytes(largest)));
     const double on_gpus = gpu_usable ? time_on(m, gpus, p->work, tile, 2 * p->transfer_time) : HUGE_VAL;
 

@@ -3,6 +3,7 @@
 #define RUNTIME_CODELET_HOOKS_H
 
 #include "runtime/call.h"
+#include "runtime/moves.h"
 #include "runtime/spacing.h"
 
 /* Tiles are born as zeros, and conforming copies them. */
@@ -11,6 +12,12 @@ void task_copy(call *c, view A, view B);
 /* On a grid, small blocks are regrouped into tiles, and the ranks' partial sums are added up: B += A. */
 void task_regroup(call *c, regrouping how, view A, view B);
 void task_add(call *c, view A, view B, bool is_hermitian);
+
+/* Pivoting. `below` and A may span a column of tiles; `below` is what that coordinate of the grid holds. */
+void task_find_moves(call *c, row_layout layout, view pivots, view table);
+void task_move_rows(call *c, view table, int coordinate, direction way, view top, view below);
+void task_pack_rows(call *c, view table, parcel_contents which, view A, view parcel);
+void task_unpack_rows(call *c, view table, parcel_contents which, view parcel, view A);
 
 /* On each GPU worker's own thread. Returns why it failed, or NULL. */
 const char *codelets_open_worker(int worker);

@@ -1,6 +1,7 @@
 #include "runtime/idle.h"
 
 #include "runtime/blas_threads.h"
+#include "runtime/crew.h"
 #include "runtime/thread.h"
 
 #include <pthread.h>
@@ -56,6 +57,8 @@ static void *pause_when_idle(void *unused)
 static unsigned give_way(void *unused)
 {
     (void)unused;
+    if (help_with_loop())
+        return 1;
     if (cores_may_nap && core_tasks == 0)
         sleep_microseconds(CORE_NAP_MICROSECONDS);
     else

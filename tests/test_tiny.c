@@ -10,6 +10,13 @@ static void assert_solves(dense a, int64_t block, int64_t tile)
     linear_system system = new_system(HOST_MEMORY, a.rows);
     system.a = hermitian_from(fill(system.A, a));
     assert_solved(system);
+
+    view A = new_in(HOST_MEMORY, TG_DOUBLE, a.rows, a.rows), pivots = new_in(HOST_MEMORY, TG_INT32, a.rows, 1);
+    view B = new_in(HOST_MEMORY, TG_DOUBLE, a.rows, 2);
+    dense general = fill_randomly(A), b = fill_randomly(B);
+    assert_ok(tg_getrf(context, use(A), use(pivots)));
+    assert_ok(tg_getrs(context, TG_PLAIN, A.handle, pivots.handle, use(B)));
+    assert_solution(TG_DOUBLE, general, result_of(B), b);
 }
 
 START_TEST(ranks_that_own_nothing_succeed)

@@ -114,6 +114,46 @@ START_TEST(many_right_hand_sides_in_large_blocks)
 }
 END_TEST
 
+/* Each row stays, or trades places with one a tile further down. So the bytes that the swaps add are known. */
+static int64_t bytes_of_lu(int moving_rows)
+{
+    view A = random_in_tiles(N, N), pivots = new_in(fastest_memory(), TG_INT32, N, 1);
+    dense a = seen(A);
+    for (int64_t j = 0; j < N; j++)
+        AT(a, j % TILE >= moving_rows ? j : j ^ TILE, j) = N;
+    fill(A, a);
+    const int64_t before = bytes_sent();
+    assert_ok(tg_getrf(context, use(A), use(pivots)));
+    dense rows = result_of(pivots);
+    for (int64_t i = 0; i < N; i++)
+        ck_assert_double_eq(creal(rows.values[i]), (double)(i % TILE >= moving_rows ? i : i | TILE) + 1);
+    return bytes_sent() - before;
+}
+
+START_TEST(getrf_sends_only_the_rows_that_move)
+{
+    const int64_t unswapped = bytes_of_lu(0), swaps = this_launch->rows > 1 ? 3 * TILES / 2 : 0;
+    ck_assert_int_eq(bytes_of_lu(3) - unswapped, swaps * 2 * (N - TILE) * (int64_t)sizeof(double));
+    describe("beside them: L along its row, U down its column, a panel to one rank and back, and small change");
+    const int64_t triangle = (int64_t)TILES * (TILES + 1) / 2 * TILE_BYTES;
+    ck_assert_int_le(unswapped,
+                     triangle * (this_launch->rows + this_launch->cols - 2 + (this_launch->rows > 1 ? 2 : 0)) * 9 / 8);
+}
+END_TEST
+
+START_TEST(lu_with_many_right_hand_sides_in_large_blocks)
+{
+    use_tile(0);
+    spread_in_blocks(200);
+    view A = new_in(fastest_memory(), TG_DOUBLE, 1000, 1000), B = new_in(fastest_memory(), TG_DOUBLE, 1000, 500);
+    view pivots = new_in(fastest_memory(), TG_INT32, 1000, 1);
+    dense a = fill_randomly(A), b = fill_randomly(B);
+    assert_ok(tg_getrf(context, use(A), use(pivots)));
+    assert_ok(tg_getrs(context, TG_PLAIN, A.handle, pivots.handle, use(B)));
+    assert_solution(TG_DOUBLE, a, result_of(B), b);
+}
+END_TEST
+
 static void keep_message(tg_log_kind kind, const char *message, void *text)
 {
     (void)kind;
@@ -274,6 +314,8 @@ Suite *traffic_suite(void)
     add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 2);
     add_test(suite, regrouping_sends_each_element_once_at_most);
     add_test(suite, many_right_hand_sides_in_large_blocks);
+    add_test(suite, getrf_sends_only_the_rows_that_move);
+    add_test(suite, lu_with_many_right_hand_sides_in_large_blocks);
     add_test(suite, the_log_says_what_carried_the_tiles);
     add_test(suite, nccl_that_cannot_be_had_is_refused);
     add_test(suite, buffers_are_allocated_together);

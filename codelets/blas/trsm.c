@@ -58,15 +58,19 @@ static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int 
     solve(j, left, 1, operand_part(A, late, late, late_size, late_size), rest, base);
 }
 
+void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
+{
+    solve(j, left, alpha, A, B,
+          CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
+                     suits_substitution(left, &A, &B) ? GPU_BASE : INT_MAX));
+}
+
 static void body(job *j)
 {
     const blas_arguments *a = j->arguments;
-    const bool left = a->side == TG_LEFT;
-    const operand A = as_blas_input(j, j->operands[0]), B = j->operands[1];
-    const int base = CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
-                                suits_substitution(left, &A, &B) ? GPU_BASE : INT_MAX);
+    const operand A = as_blas_input(j, j->operands[0]);
     if (A.data)
-        solve(j, left, a->alpha, A, B, base);
+        solve_triangle(j, a->side == TG_LEFT, a->alpha, A, j->operands[1]);
 }
 
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B)

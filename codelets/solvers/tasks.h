@@ -5,5 +5,9 @@
 #include "runtime/call.h"
 
 void task_potrf(call *c, view A, int64_t first_column);
+/* A is a column of tiles, which starts on the diagonal. pivots is one int32 tile, or has no storage for no pivoting. */
+void task_getrf(call *c, view A, int64_t first_row, view pivots);
+/* Fails the call unless the column x is finite. */
+void task_check_finite(call *c, view x);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "runtime/grid/layout.h"
 #include "runtime/latch.h"
+#include "runtime/rows.h"
 #include "runtime/task.h"
 
 enum { EVERY_RANK = -1 };
@@ -42,6 +43,7 @@ void grid_begin_routing(call *c);
 void grid_route(call *c, const task *t);
 /* B = A, where the tiles of one of them each lie on several ranks. */
 void grid_regroup(call *c, view A, view B);
+void grid_move_rows(call *c, row_moves moves, direction way, view top, view below);
 /* Copies of other ranks' tiles last until the round ends. */
 void grid_end_round(call *c);
 void grid_end_round_if_large(call *c);

@@ -24,18 +24,18 @@ typedef struct {
 /* No matrix is larger. */
 static const int64_t ONE_BLOCK = INT32_MAX;
 
-static inline int dealt_to(dealing d, int64_t index)
+HOST_AND_GPU int dealt_to(dealing d, int64_t index)
 {
     return (int)((index / d.block + d.first) % d.count);
 }
 
-static inline int64_t place_in_turn(dealing d, int coordinate)
+HOST_AND_GPU int64_t place_in_turn(dealing d, int coordinate)
 {
     return ((int64_t)coordinate - d.first + d.count) % d.count;
 }
 
 /* How many indices below `end` the coordinate gets, which is also the local index of its next one. */
-static inline int64_t dealt_before(dealing d, int coordinate, int64_t end)
+HOST_AND_GPU int64_t dealt_before(dealing d, int coordinate, int64_t end)
 {
     const int64_t blocks = end / d.block, place = place_in_turn(d, coordinate), last = blocks % d.count;
     return blocks / d.count * d.block + (place < last ? d.block : place == last ? end % d.block : 0);

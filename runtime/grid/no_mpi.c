@@ -39,6 +39,7 @@ void grid_check_call(call *c) {}
 void grid_begin_routing(call *c) {}
 void grid_route(call *c, const task *t) {}
 void grid_regroup(call *c, view A, view B) {}
+void grid_move_rows(call *c, row_moves moves, direction way, view top, view below) {}
 void grid_end_round(call *c) {}
 void grid_end_round_if_large(call *c) {}
 void grid_end_routing(call *c) {}

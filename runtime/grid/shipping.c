@@ -38,8 +38,8 @@ struct traffic {
     storage *spent[BATCHES_AT_ONCE + 1]; /* the parcels of those batches that no later task will use */
     storage *parcels;                    /* of this round */
     int64_t last_tag;
-    int64_t sent[CARRIER_COUNT], collectives; /* by this rank, in this call */
-    double round_bytes[];                     /* of each rank's parcels */
+    int64_t sent[CARRIER_COUNT], collectives, partial_parcels; /* by this rank, in this call */
+    double round_bytes[];                                      /* of each rank's parcels */
 };
 
 traffic *traffic_create(int ranks)
@@ -115,7 +115,7 @@ void grid_end_round_if_large(call *c)
 void shipping_begin(call *c)
 {
     traffic *t = c->grid->traffic;
-    t->sent[BY_MPI] = t->sent[BY_NCCL] = t->collectives = 0;
+    t->sent[BY_MPI] = t->sent[BY_NCCL] = t->collectives = t->partial_parcels = 0;
     join_batch(c);
 }
 
@@ -130,6 +130,9 @@ void shipping_end(call *c)
                  "%s: rank %d sends %" PRId64 " bytes by MPI and %" PRId64 " by NCCL, and joins %" PRId64
                  " of NCCL's collectives over the whole grid",
                  c->routine, c->grid->info.rank, t->sent[BY_MPI], t->sent[BY_NCCL], t->collectives);
+    if (t->partial_parcels > 0)
+        log_line(TG_LOG_DECISIONS, "%s: rank %d also sends the rows that move, in %" PRId64 " messages", c->routine,
+                 c->grid->info.rank, t->partial_parcels);
 }
 
 /* ---- Parcels ---- */
@@ -243,36 +246,44 @@ static bool all_use_nccl(call *c, view cargo)
     return has_room;
 }
 
-static void take_part(call *c, transfer_kind kind, carrier by, view parcel, int peer, int64_t copies_sent)
+static void take_part(call *c, transfer how, int64_t copies_sent)
 {
     traffic *t = c->grid->traffic;
-    const int64_t bytes = copies_sent * (int64_t)view_bytes(parcel);
-    t->sent[by] += bytes;
-    t->collectives += kind == BROADCAST || kind == SUM_UP;
-    transfer_submit(c, (transfer){kind, by, parcel, peer, t->last_tag, bytes, false});
+    how.tag = t->last_tag;
+    how.bytes_sent = copies_sent * (int64_t)view_bytes(how.tile);
+    t->sent[how.by] += how.is_partial ? 0 : how.bytes_sent;
+    t->partial_parcels += how.is_partial;
+    t->collectives += how.kind == BROADCAST || how.kind == SUM_UP;
+    transfer_submit(c, how);
 }
 
 /* *parcel is plain. On `from` it holds the elements, and on `to` it will. */
-static void pass_on(call *c, view *parcel, int from, int to)
+static void pass_on(call *c, view *parcel, int from, int to, bool is_partial)
 {
     const carrier by = choose_carrier(c, *parcel, from, to);
     c->grid->traffic->last_tag++;
     if (is_here(c, from)) {
         *parcel = packed(c, *parcel, by);
-        take_part(c, SEND, by, *parcel, to, 1);
+        take_part(c, (transfer){SEND, by, *parcel, to, .is_partial = is_partial}, 1);
     } else if (is_here(c, to)) {
         *parcel = new_parcel(c, *parcel, to);
-        take_part(c, RECEIVE, by, *parcel, from, 0);
+        take_part(c, (transfer){RECEIVE, by, *parcel, .peer = from}, 0);
     }
 }
 
 view carry(call *c, view cargo, int from, int to)
 {
     view parcel = plain(cargo);
-    pass_on(c, &parcel, from, to);
+    pass_on(c, &parcel, from, to, false);
     if (!is_here(c, to))
         parcel.storage = NULL;
     return seen_like(parcel, cargo);
+}
+
+view carry_filled_part(call *c, view parcel, int from, int to)
+{
+    pass_on(c, &parcel, from, to, true);
+    return parcel;
 }
 
 int parent_in_tree(int child)
@@ -289,10 +300,10 @@ static view broadcast(call *c, view cargo, int root)
     view parcel = plain(cargo);
     if (all_use_nccl(c, parcel)) {
         parcel = is_here(c, root) ? packed(c, parcel, BY_NCCL) : new_parcel(c, parcel, EVERY_RANK);
-        take_part(c, BROADCAST, BY_NCCL, parcel, root, is_here(c, root) ? ranks - 1 : 0);
+        take_part(c, (transfer){BROADCAST, BY_NCCL, parcel, .peer = root}, is_here(c, root) ? ranks - 1 : 0);
     } else {
         for (int child = 1; child < ranks; child++)
-            pass_on(c, &parcel, (root + parent_in_tree(child)) % ranks, (root + child) % ranks);
+            pass_on(c, &parcel, (root + parent_in_tree(child)) % ranks, (root + child) % ranks, false);
     }
     return seen_like(parcel, cargo);
 }
@@ -301,7 +312,7 @@ bool add_up_by_nccl(call *c, view parcel, int root)
 {
     if (!all_use_nccl(c, parcel))
         return false;
-    take_part(c, SUM_UP, BY_NCCL, plain(parcel), root, !is_here(c, root));
+    take_part(c, (transfer){SUM_UP, BY_NCCL, plain(parcel), .peer = root}, !is_here(c, root));
     return true;
 }
 
@@ -338,7 +349,7 @@ view bring(call *c, placed p, int rank)
         place++;
     if (place == s->holder_count) {
         s->holders[s->holder_count++] = rank;
-        pass_on(c, &s->parcel, s->holders[parent_in_tree(place)], rank);
+        pass_on(c, &s->parcel, s->holders[parent_in_tree(place)], rank, false);
     }
     return seen_like(s->parcel, p.here);
 }

@@ -1,0 +1,165 @@
+#include "codelets/solvers/move_rows.h"
+
+#include "codelets/leaf.h"
+
+#include <string.h>
+
+/* Rows of a column-major matrix are far apart, so a core takes a few columns at a time, and stays in their pages. */
+enum { PAIRS_AT_ONCE = 512, COLUMNS_AT_ONCE = 4, LARGEST_ELEMENT = 16 };
+/* The elements that a permutation holds at a time. */
+enum { STAGED_ON_CPU = 1 << 16, STAGED_ON_GPU = 1 << 22 };
+
+static inline __attribute__((always_inline)) void move_pairs(const row_traffic *t, const row_pair pairs[], int count,
+                                                             traffic_kind kind, size_t size)
+{
+    const int64_t tile_step = t->tile.col_step;
+    const int cols = t->cols, width = t->blocks[0].col_step == (int64_t)size ? cols : COLUMNS_AT_ONCE;
+    for (int first = 0; first < cols; first += width) {
+        const int64_t end = min64(first + width, cols);
+        for (int i = 0; i < count; i++) {
+            const row_pair pair = pairs[i];
+            for (int64_t col = first; col < end; col++) {
+                char *in_tile = pair.in_tile + col * tile_step, *in_strip = pair.in_strip + col * pair.strip_step;
+                char held[LARGEST_ELEMENT];
+                memcpy(held, kind == TO_TILE ? in_strip : in_tile, size);
+                if (kind == BOTH_WAYS)
+                    memcpy(in_tile, in_strip, size);
+                memcpy(kind == TO_TILE ? in_tile : in_strip, held, size);
+            }
+        }
+    }
+}
+
+static void on_cpu(const row_traffic *t)
+{
+    label_parcel(t);
+    for (int entry = 0, entries = entry_count(t); entry < entries;) {
+        row_pair pairs[PAIRS_AT_ONCE];
+        int count = 0;
+        while (entry < entries && count < PAIRS_AT_ONCE) {
+            pairs[count] = pair_of(t, entry++);
+            count += pairs[count].in_strip != NULL;
+        }
+        if (t->element_size == sizeof(float))
+            move_pairs(t, pairs, count, t->kind, sizeof(float));
+        else if (t->element_size == sizeof(double))
+            move_pairs(t, pairs, count, t->kind, sizeof(double));
+        else
+            move_pairs(t, pairs, count, t->kind, LARGEST_ELEMENT);
+    }
+}
+
+static row_block block_of(operand A, int first_row)
+{
+    const int64_t size = type_size(A.type), line = size * A.ld;
+    return (row_block){A.data, A.seen.transposed ? line : size, A.seen.transposed ? size : line, first_row, A.rows};
+}
+
+static void run(const job *j, row_traffic t, operand strip[], int length)
+{
+    length = join_neighbours(strip, length);
+    for (int next = 0, row = 0; next < length;) {
+        t.cols = strip->cols;
+        t.element_size = (int)type_size(strip->type);
+        for (t.block_count = 0; next < length && t.block_count < BLOCKS_AT_ONCE; row += strip[next++].rows)
+            t.blocks[t.block_count++] = block_of(strip[next], row);
+        CPU_OR_GPU(j, on_cpu(&t), launch_row_traffic(&t, j->stream));
+    }
+}
+
+static const int32_t *column_of(operand table, int column)
+{
+    return (const int32_t *)table.data + (int64_t)column * table.ld;
+}
+
+static void permute(job *j, operand table, direction way, operand top)
+{
+    const int width = (int)min64(top.cols, divide_up(j->stream ? STAGED_ON_GPU : STAGED_ON_CPU, top.rows));
+    operand stage = job_scratch_tile(j, top.type, top.rows, width);
+    if (!stage.data)
+        return;
+    if (top.seen.transposed)
+        stage = (operand){stage.data, top.type, width, top.rows, width, top.seen};
+    row_traffic out = {.kind = TO_TILE, .top_rows = top.rows, .tile = block_of(stage, 0)}, back = out;
+    back.kind = TO_STRIP;
+    (way == FORWARD ? &back : &out)->strip_rows = column_of(table, DESTINATIONS);
+    for (int col = 0; col < top.cols; col += width) {
+        operand columns = operand_part(top, 0, col, top.rows, (int)min64(width, top.cols - col));
+        run(j, out, &columns, 1);
+        run(j, back, &columns, 1);
+    }
+}
+
+/* The operands are the table, the top tile or a parcel, and a strip. */
+typedef struct {
+    parcel_contents which;
+    traffic_kind kind;
+    direction way;
+} arguments;
+
+static row_traffic listed_traffic(const job *j)
+{
+    const arguments *a = j->arguments;
+    const operand table = j->operands[0];
+    return (row_traffic){.kind = a->kind,
+                         .list = column_of(table, FIRST_LIST + a->which.coordinate),
+                         .strip_rows = a->which.is_top ? NULL : column_of(table, PARTNERS),
+                         .top_rows = table.rows - 1,
+                         .tile = block_of(j->operands[1], 0)};
+}
+
+static void swap_and_permute(job *j)
+{
+    const direction way = ((const arguments *)j->arguments)->way;
+    if (way == BACKWARD)
+        permute(j, j->operands[0], way, j->operands[1]);
+    run(j, listed_traffic(j), j->operands + 2, j->operand_count - 2);
+    if (way == FORWARD)
+        permute(j, j->operands[0], way, j->operands[1]);
+}
+
+static void pack_or_unpack(job *j)
+{
+    row_traffic t = listed_traffic(j);
+    const row_block parcel = t.tile;
+    t.parcel_header = j->operands[1].data;
+    t.tile =
+        (row_block){.data = parcel.data + parcel.col_step, .row_step = parcel.col_step, .col_step = parcel.row_step};
+    run(j, t, j->operands + 2, j->operand_count - 2);
+}
+
+static void submit(call *c, const codelet *named, arguments a, view table, task_operand tile, task_operand strip)
+{
+    const int64_t moving_rows = table.rows / (a.kind == BOTH_WAYS ? 1 : table.cols - FIRST_LIST);
+    task_submit_on_strip(c,
+                         (task){.codelet = named,
+                                .operands = {{table, READS}, tile},
+                                .arguments = &a,
+                                .arguments_size = sizeof a,
+                                .work = work_on(ROW_MOVES, tile.tile.type, moving_rows, strip.tile.cols, 0)},
+                         strip.tile, strip.mode);
+}
+
+void task_move_rows(call *c, view table, int coordinate, direction way, view top, view below)
+{
+    static const codelet named = {
+        .name = "move_rows", .cpu = swap_and_permute, .gpu = GPU_BODY(swap_and_permute), .rank = 2};
+    submit(c, &named, (arguments){{coordinate, false}, BOTH_WAYS, way}, table, (task_operand){top, UPDATES},
+           (task_operand){below, UPDATES});
+}
+
+void task_pack_rows(call *c, view table, parcel_contents which, view A, view parcel)
+{
+    static const codelet named = {
+        .name = "pack_rows", .cpu = pack_or_unpack, .gpu = GPU_BODY(pack_or_unpack), .rank = 3};
+    submit(c, &named, (arguments){which, .kind = TO_TILE}, table, (task_operand){parcel, OVERWRITES},
+           (task_operand){A, READS});
+}
+
+void task_unpack_rows(call *c, view table, parcel_contents which, view parcel, view A)
+{
+    static const codelet named = {
+        .name = "unpack_rows", .cpu = pack_or_unpack, .gpu = GPU_BODY(pack_or_unpack), .rank = 2};
+    submit(c, &named, (arguments){which, .kind = TO_STRIP}, table, (task_operand){parcel, READS},
+           (task_operand){A, UPDATES});
+}

@@ -1,0 +1,131 @@
+/* A few columns of a panel on a core, left-looking. LAPACK has no LU without pivoting, nor one on separate blocks. */
+#include "codelets/elements/element.h"
+#include "codelets/leaf.h"
+#include "codelets/solvers/finite.h"
+#include "codelets/solvers/panel.h"
+
+#include <float.h>
+
+/* What the block holds of columns of the panel, from a row on. */
+static operand lower_part(const panel *p, int block, int row, int col, int cols)
+{
+    const operand A = p->blocks[block];
+    return block == 0 ? operand_part(A, row, col, A.rows - row, cols) : operand_part(A, 0, col, A.rows, cols);
+}
+
+static void subtract_product(operand A, operand x, operand y)
+{
+    const scalar minus_one = scalar_of(A.type, -1), one = scalar_of(A.type, 1);
+#define CALL(routine, alpha, beta) \
+    routine(CblasColMajor, CblasNoTrans, A.rows, A.cols, alpha, A.data, A.ld, x.data, 1, beta, y.data, 1)
+    BY_TYPE(A.type, CALL(cblas_sgemv, minus_one.s, one.s), CALL(cblas_dgemv, minus_one.d, one.d),
+            CALL(cblas_cgemv, &minus_one, &one), CALL(cblas_zgemv, &minus_one, &one));
+#undef CALL
+}
+
+static void solve_unit_lower(operand L, operand x)
+{
+#define CALL(routine) routine(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, L.rows, L.data, L.ld, x.data, 1)
+    BY_TYPE(L.type, CALL(cblas_strsv), CALL(cblas_dtrsv), CALL(cblas_ctrsv), CALL(cblas_ztrsv));
+#undef CALL
+}
+
+static void bring_up_to_date(const panel *p, int first, int col)
+{
+    const int done = col - first;
+    const operand u = operand_part(p->blocks[0], first, col, done, 1);
+    solve_unit_lower(operand_part(p->blocks[0], first, first, done, done), u);
+    for (int b = 0; b < p->block_count; b++)
+        subtract_product(lower_part(p, b, col, first, done), u, lower_part(p, b, col, col, 1));
+}
+
+/* Some BLAS give any index for NaN. */
+static int index_of_largest(operand x)
+{
+#define CALL(routine) routine(x.rows, x.data, 1)
+    const size_t index =
+        BY_TYPE(x.type, CALL(cblas_isamax), CALL(cblas_idamax), CALL(cblas_icamax), CALL(cblas_izamax));
+#undef CALL
+    return index < (size_t)x.rows ? (int)index : 0;
+}
+
+static void swap_rows(operand x, operand y)
+{
+#define CALL(routine) routine(x.cols, x.data, x.ld, y.data, y.ld)
+    BY_TYPE(x.type, CALL(cblas_sswap), CALL(cblas_dswap), CALL(cblas_cswap), CALL(cblas_zswap));
+#undef CALL
+}
+
+static void pivot_on_largest(const panel *p, int col)
+{
+    const operand diagonal_row = operand_part(p->blocks[0], col, 0, 1, p->cols);
+    operand chosen_row = diagonal_row;
+    int chosen = col;
+    double largest = 0;
+    for (int b = 0, start = 0; b < p->block_count; start += p->blocks[b++].rows) {
+        const int row = (b == 0 ? col : 0) + index_of_largest(lower_part(p, b, col, col, 1));
+        const number value = load(&p->blocks[b], row, col);
+        if (fabs(value.re) + fabs(value.im) > largest) {
+            largest = fabs(value.re) + fabs(value.im);
+            chosen_row = operand_part(p->blocks[b], row, 0, 1, p->cols);
+            chosen = start + row;
+        }
+    }
+    if (chosen != col)
+        swap_rows(diagonal_row, chosen_row);
+    p->pivots[col] = p->first_row + chosen + 1;
+}
+
+static void scale(operand x, tg_scalar factor)
+{
+    const scalar a = scalar_of(x.type, factor);
+#define CALL(routine, factor) routine(x.rows, factor, x.data, 1)
+    BY_TYPE(x.type, CALL(cblas_sscal, a.s), CALL(cblas_dscal, a.d), CALL(cblas_cscal, &a), CALL(cblas_zscal, &a));
+#undef CALL
+}
+
+/* The reciprocal of a subnormal pivot would overflow, and that of a huge one lose digits. */
+static void divide(operand x, tg_scalar pivot)
+{
+    const double least = is_single(x.type) ? (double)FLT_MIN : DBL_MIN, size = cabs(pivot);
+    const double rescaling = size < least ? 0x1p64 : size > 1 / least ? 0x1p-2 : 1;
+    if (rescaling != 1)
+        scale(x, rescaling);
+    scale(x, 1 / (pivot * rescaling));
+}
+
+static bool is_finite_column(operand x)
+{
+#define CALL(routine) (double)routine(x.rows, x.data, 1)
+    return isfinite(BY_TYPE(x.type, CALL(cblas_sasum), CALL(cblas_dasum), CALL(cblas_scasum), CALL(cblas_dzasum))) ||
+           are_finite(&x, 0, 1);
+#undef CALL
+}
+
+static void eliminate(const panel *p, int col)
+{
+    const number value = load(&p->blocks[0], col, col);
+    const tg_scalar pivot = CMPLX(value.re, value.im);
+    bool is_finite = isfinite(value.re) && isfinite(value.im);
+    for (int b = 0; b < p->block_count; b++) {
+        const operand x = lower_part(p, b, col + 1, col, 1);
+        if (pivot != 0)
+            divide(x, pivot);
+        is_finite = is_finite && is_finite_column(x);
+    }
+    if (!is_finite)
+        *p->j->info = INFO_NOT_FINITE;
+    else if (pivot == 0 && *p->j->info == 0)
+        *p->j->info = col + 1;
+}
+
+void factor_leaf_on_cpu(const panel *p, int first, int count)
+{
+    for (int col = first; col < first + count; col++) {
+        if (col > first)
+            bring_up_to_date(p, first, col);
+        if (p->pivots)
+            pivot_on_largest(p, col);
+        eliminate(p, col);
+    }
+}
