@@ -4,32 +4,57 @@
 
 #include "tegula.h"
 
-typedef enum { POTRF, POTRS, GEMM, HERK, TRSM, COPY, LASET, NORM, ROUTINE_COUNT } routine_id;
+typedef enum { POTRF, POTRS, GETRF, GETRS, GEMM, HERK, TRSM, COPY, LASET, NORM, ROUTINE_COUNT } routine_id;
 
-enum { POTRS_COLUMNS = 16 };
+enum { SOLVED_COLUMNS = 16 };
 
 /* Every routine reads the n x n matrix A, or not, and works on C, which starts as A's first elements. */
+typedef struct {
+    tg_matrix A, C, pivots;
+} operands;
+
 typedef struct {
     const char *name;
     double flops_over_n_cubed;
     int64_t rows, cols; /* of C; 0 stands for n */
-    tg_status (*submit)(tg_matrix A, tg_matrix C);
+    tg_status (*submit)(operands m);
 } routine;
 
 extern const routine routines[ROUTINE_COUNT];
+
+static inline bool is_lu(routine_id id)
+{
+    return id == GETRF || id == GETRS;
+}
+
+/* The same operands, in a peer's memory. */
+typedef struct {
+    routine_id routine;
+    int n;
+    double *A, *C;
+    void *pivots;
+    bool is_wide; /* through the 64-bit interface, whose pivots are int64 */
+} raw_call;
 
 /* A vendor's libraries, and the memory that they work on. */
 typedef struct {
     const char *(*name)(routine_id id);
     double *(*allocate)(int64_t count);
     void (*release)(double *data);
-    /* Uniform on (0, 1), with n on the diagonal: either triangle is positive definite. */
-    void (*randomize)(double *A, int n);
+    /* Uniform on (0, 1). With n on the diagonal, either triangle is positive definite. */
+    void (*randomize)(double *A, int n, bool has_large_diagonal);
+    /* Also to and from the host. */
     void (*copy)(double *to, const double *from, int64_t count);
-    void (*start)(routine_id id, int n, const double *A, double *C);
+    void (*start)(raw_call call);
     void (*finish)(void);
+    double (*length)(const double *data, int64_t count);
     /* Relative, in the Frobenius norm. Destroys `ours`. */
     double (*difference)(double *ours, const double *theirs, int64_t count);
+    /* y = A x, and x = L U x. */
+    void (*multiply)(int n, const double *A, const double *x, double *y);
+    void (*multiply_by_factors)(int n, const double *factors, double *x);
+    double (*bytes_in_use)(void);
+    bool has_wide_getrf;
 } peer;
 
 extern const peer host_peer;
@@ -37,7 +62,6 @@ extern const peer host_peer;
 extern const peer gpu_peer;
 double *allocate_pinned(int64_t count);
 void release_pinned(double *data);
-double gpu_bytes_in_use(void);
 #endif
 
 /* PINNED sets Tegula on pinned host memory against Tegula on the GPU's. */
@@ -47,13 +71,15 @@ typedef struct {
     placement placement;
     routine_id routine;
     int n, count;
+    bool weighs_memory;
+    bool is_traced; /* sets Tegula with the option trace against Tegula without */
 } contest;
 
 typedef struct {
     double ours, theirs; /* medians, in seconds */
     double first;        /* our warm-up run */
-    double difference;
-    double extra_gpu_bytes; /* taken during our warm-up run, with the start of the workers if that fell to it */
+    double difference;   /* the largest, from the peer's result or by lu_residual */
+    double extra_bytes;  /* with weighs_memory: at the peak of a run, the workers' included */
     int64_t tasks;
 } outcome;
 
@@ -62,17 +88,31 @@ int run_demo(void);
 /* Under mpirun. Returns the exit status. */
 int run_on_grid(char **steps);
 
-/* Every input is well conditioned, so both sides must agree to nearly every digit. */
-static const double LARGEST_DIFFERENCE = 1e-12;
+bool is_wrong(outcome result, routine_id id, int n);
+/* The larger, or NaN if either is. */
+double worse(double a, double b);
+/* Of a finished getrf or getrs: |P b - L U x| / (|A| |x|), where b is A x. */
+double lu_residual(const peer *by, raw_call done, double length_of_A);
+/* |P b - y| on the host, or infinity for a pivot out of range. Destroys b. */
+double distance_after_swaps(int n, const int64_t *pivots, double *b, const double *y);
 
 enum { OPTION_NAME_SIZE = 64 };
 
 /* Moves *text past it. 0 if there is none. */
 int parse_number(const char **text);
 bool parse_row(const char *text, contest *row);
+/* Whether a step without a size, such as host-getrf, stands for this row of a table. */
+bool selects(const char *step, const char *row);
 /* Returns the value of a step NAME=VALUE, or NULL. */
 const char *split_option(const char *step, char name[OPTION_NAME_SIZE]);
+/* Takes `rounds` too. */
 void set_option(const char *name, const char *value);
+/* `usual`, unless the step rounds=N asks for fewer. */
+int rounds_within_cap(int usual);
+
+/* One gauge at a time. The second gives its peak. */
+void begin_watching(double (*gauge)(void));
+double end_watching(void);
 
 double seconds(void);
 /* Sorts them. */

@@ -11,12 +11,19 @@ static const double one = 1, zero = 0, minus_one = -1;
 static cublasHandle_t blas;
 static cusolverDnHandle_t solver;
 static curandGenerator_t generator;
-static double *workspace, *device_one;
-static int *info, workspace_length, workspace_order;
+static cusolverDnParams_t defaults;
+static double *device_one;
+static int *info;
+
+static struct {
+    raw_call made_for;
+    size_t device_bytes, host_bytes;
+    double *device, *host;
+} workspace;
 
 static const char *name(routine_id id)
 {
-    return id == POTRF || id == POTRS ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
+    return id == POTRF || id == POTRS || is_lu(id) ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
 }
 
 static double *allocate(int64_t count)
@@ -48,6 +55,7 @@ static void open_libraries(void)
         return;
     CHECK(cublasCreate(&blas));
     CHECK(cusolverDnCreate(&solver));
+    CHECK(cusolverDnCreateParams(&defaults));
     CHECK(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT));
     CHECK(cudaMalloc((void **)&info, sizeof *info));
     device_one = allocate(1);
@@ -60,22 +68,51 @@ static void set_diagonal(double *A, int n, double value)
     CHECK(cublasDscal(blas, n, &value, A, n + 1));
 }
 
-static void randomize(double *A, int n)
+static void randomize(double *A, int n, bool has_large_diagonal)
 {
     open_libraries();
     CHECK(curandGenerateUniformDouble(generator, A, (size_t)n * (size_t)n));
-    set_diagonal(A, n, n);
+    if (has_large_diagonal)
+        set_diagonal(A, n, n);
 }
 
-static void potrf(int n, double *C)
+/* The work falls to a warm-up run. */
+static void prepare_workspace(raw_call call)
 {
-    if (workspace_order != n) {
-        CHECK(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, n, C, n, &workspace_length));
-        release(workspace);
-        workspace = allocate(workspace_length + 1);
-        workspace_order = n;
-    }
-    CHECK(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, C, n, workspace, workspace_length, info));
+    const raw_call last = workspace.made_for;
+    if (last.routine == call.routine && last.n == call.n && last.is_wide == call.is_wide)
+        return;
+    const int n = call.n;
+    int length = 0;
+    size_t device_bytes = 0, host_bytes = 0;
+    if (call.routine == POTRF)
+        CHECK(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, &length));
+    else if (!call.is_wide)
+        CHECK(cusolverDnDgetrf_bufferSize(solver, n, n, call.C, n, &length));
+    else
+        CHECK(cusolverDnXgetrf_bufferSize(solver, defaults, n, n, CUDA_R_64F, call.C, n, CUDA_R_64F, &device_bytes,
+                                          &host_bytes));
+    release(workspace.device);
+    host_peer.release(workspace.host);
+    workspace.made_for = call;
+    workspace.device_bytes = device_bytes + (size_t)length * sizeof(double);
+    workspace.host_bytes = host_bytes;
+    workspace.device = allocate((int64_t)(workspace.device_bytes / sizeof(double)) + 1);
+    workspace.host = host_peer.allocate((int64_t)(host_bytes / sizeof(double)) + 1);
+}
+
+static void factor(raw_call call)
+{
+    const int n = call.n;
+    prepare_workspace(call);
+    if (call.routine == POTRF)
+        CHECK(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, workspace.device,
+                               (int)(workspace.device_bytes / sizeof(double)), info));
+    else if (!call.is_wide)
+        CHECK(cusolverDnDgetrf(solver, n, n, call.C, n, workspace.device, call.pivots, info));
+    else
+        CHECK(cusolverDnXgetrf(solver, defaults, n, n, CUDA_R_64F, call.C, n, call.pivots, CUDA_R_64F, workspace.device,
+                               workspace.device_bytes, workspace.host, workspace.host_bytes, info));
 }
 
 static double length_of(const double *data, int64_t count)
@@ -85,15 +122,21 @@ static double length_of(const double *data, int64_t count)
     return length;
 }
 
-static void start(routine_id id, int n, const double *A, double *C)
+static void start(raw_call call)
 {
+    const int n = call.n;
+    double *A = call.A, *C = call.C;
     const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-    switch (id) {
+    switch (call.routine) {
     case POTRF:
-        potrf(n, C);
+    case GETRF:
+        factor(call);
         break;
     case POTRS:
-        CHECK(cusolverDnDpotrs(solver, lower, n, POTRS_COLUMNS, A, n, C, n, info));
+        CHECK(cusolverDnDpotrs(solver, lower, n, SOLVED_COLUMNS, A, n, C, n, info));
+        break;
+    case GETRS:
+        CHECK(cusolverDnDgetrs(solver, CUBLAS_OP_N, n, SOLVED_COLUMNS, A, n, call.pivots, C, n, info));
         break;
     case GEMM:
         CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A, n, A, n, &one, C, n));
@@ -122,7 +165,39 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
-const peer gpu_peer = {name, allocate, release, randomize, copy, start, finish, difference};
+static void multiply(int n, const double *A, const double *x, double *y)
+{
+    CHECK(cublasDgemv(blas, CUBLAS_OP_N, n, n, &one, A, n, x, 1, &zero, y, 1));
+}
+
+static void multiply_by_factors(int n, const double *factors, double *x)
+{
+    CHECK(cublasDtrmv(blas, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, factors, n, x, 1));
+    CHECK(cublasDtrmv(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT, n, factors, n, x, 1));
+}
+
+static double bytes_in_use(void)
+{
+    size_t free_bytes = 0, total = 0;
+    CHECK(cudaMemGetInfo(&free_bytes, &total));
+    return (double)(total - free_bytes);
+}
+
+const peer gpu_peer = {
+    .name = name,
+    .allocate = allocate,
+    .release = release,
+    .randomize = randomize,
+    .copy = copy,
+    .start = start,
+    .finish = finish,
+    .length = length_of,
+    .difference = difference,
+    .multiply = multiply,
+    .multiply_by_factors = multiply_by_factors,
+    .bytes_in_use = bytes_in_use,
+    .has_wide_getrf = true,
+};
 
 double *allocate_pinned(int64_t count)
 {
@@ -134,11 +209,4 @@ double *allocate_pinned(int64_t count)
 void release_pinned(double *data)
 {
     CHECK(cudaFreeHost(data));
-}
-
-double gpu_bytes_in_use(void)
-{
-    size_t free_bytes = 0, total = 0;
-    CHECK(cudaMemGetInfo(&free_bytes, &total));
-    return (double)(total - free_bytes);
 }

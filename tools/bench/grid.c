@@ -33,15 +33,16 @@ static void open_grid(setting *s)
         openblas_set_num_threads(host->workers > 0 ? host->workers : 1);
 }
 
-/* Each is run twice, since one run can be slow by chance. */
+/* Past its best, ScaLAPACK only gets slower with the block. One slow run may be chance, but two end the search. */
 static int scalapacks_best_block(grid_contest what)
 {
-    static const int blocks[] = {32, 64, 96, 128, 192, 256, 384, 512};
-    int best = blocks[0];
+    static const int blocks[] = {32, 64, 96, 128, 192, 256, 512};
+    int best = blocks[0], slow_in_a_row = 0;
     double best_time = INFINITY;
-    for (size_t i = 0; i < 2 * sizeof blocks / sizeof *blocks; i++) {
-        what.block = blocks[i / 2];
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks && slow_in_a_row < 2; i++) {
+        what.block = blocks[i];
         const double time = time_scalapack(what);
+        slow_in_a_row = time > 1.05 * best_time ? slow_in_a_row + 1 : 0;
         best = time < best_time ? what.block : best;
         best_time = fmin(time, best_time);
     }
@@ -64,9 +65,9 @@ static cell against(double value, double limit, bool is_met)
 static void run_row(setting *s, const char *step, int block)
 {
     contest row;
-    if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 ||
-        (row.routine != POTRF && row.routine != GEMM))
-        give_up("under mpirun a row is potrf:N or gemm:N; see --help");
+    if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 || row.is_traced ||
+        (row.routine != POTRF && row.routine != GETRF && row.routine != GEMM))
+        give_up("under mpirun a row is potrf:N, getrf:N or gemm:N; see --help");
     open_grid(s);
     grid_contest what = s->contest;
     what.routine = row.routine;
@@ -80,7 +81,7 @@ static void run_row(setting *s, const char *step, int block)
     const cell speed = against(ratio, block == BEST_BLOCK ? 1 : 0, ratio >= 1);
     const cell memory = against(result.memory, most_memory, result.memory <= most_memory);
     const cell bytes = against(result.bytes_over_2d, what.block < GOOD_BLOCK ? 0 : 1.2, result.bytes_over_2d <= 1.2);
-    const bool wrong = !(times.difference <= LARGEST_DIFFERENCE);
+    const bool wrong = is_wrong(times, row.routine, row.n);
     s->any_wrong |= wrong;
     const tg_grid_info *grid = tg_grid_describe(what.grid);
     if (grid->rank == 0)
@@ -91,13 +92,16 @@ static void run_row(setting *s, const char *step, int block)
     fflush(stdout);
 }
 
-static void run_table(setting *s)
+/* The rows that a step selects, or all for NULL. Returns how many there were. */
+static int run_table(setting *s, const char *step)
 {
-    static const char *const steps[] = {"potrf:8192", "gemm:8192"};
+    static const char *const rows[] = {"potrf:8192", "getrf:8192", "gemm:8192"};
     static const int blocks[] = {BEST_BLOCK, SMALL_BLOCK, GOOD_BLOCK};
-    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
-        for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++)
-            run_row(s, steps[i], blocks[b]);
+    int count = 0;
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        for (size_t b = 0; b < sizeof blocks / sizeof *blocks && (!step || selects(step, rows[i])); b++, count++)
+            run_row(s, rows[i], blocks[b]);
+    return count;
 }
 
 static void apply(setting *s, const char *name, const char *value)
@@ -108,7 +112,7 @@ static void apply(setting *s, const char *name, const char *value)
             give_up("block is a number, or best");
         return;
     }
-    if (strcmp(name, "tile") != 0)
+    if (strcmp(name, "tile") != 0 && strcmp(name, "rounds") != 0)
         close_grid(s);
     if (strcmp(name, "grid") != 0)
         set_option(name, value);
@@ -126,16 +130,18 @@ int run_on_grid(char **steps)
         puts("| Work | Grid | Block | ScaLAPACK, ms | Ours, ms | Ratio | Memory | Bytes | Tasks | Apart |\n"
              "|---|---|--:|--:|--:|---|---|---|--:|--:|");
     setting s = {0};
-    if (!*steps)
-        run_table(&s);
+    bool has_rows = false;
     for (; *steps; steps++) {
         char name[OPTION_NAME_SIZE];
         const char *value = split_option(*steps, name);
         if (value)
             apply(&s, name, value);
-        else
+        else if (run_table(&s, *steps) == 0)
             run_row(&s, *steps, s.contest.block);
+        has_rows |= !value;
     }
+    if (!has_rows)
+        run_table(&s, NULL);
     close_grid(&s);
     MPI_Finalize();
     return s.any_wrong;

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *name(routine_id id)
 {
@@ -25,12 +26,13 @@ static void release(double *data)
     free(data);
 }
 
-static void randomize(double *A, int n)
+static void randomize(double *A, int n, bool has_large_diagonal)
 {
     static lapack_int seed[4] = {1, 2, 3, 5};
     for (int64_t j = 0; j < n; j++) {
         LAPACKE_dlarnv_work(1, seed, n, A + j * n);
-        A[j * n + j] = n;
+        if (has_large_diagonal)
+            A[j * n + j] = n;
     }
 }
 
@@ -39,14 +41,22 @@ static void copy(double *to, const double *from, int64_t count)
     memcpy(to, from, (size_t)count * sizeof *to);
 }
 
-static void start(routine_id id, int n, const double *A, double *C)
+static void start(raw_call call)
 {
-    switch (id) {
+    const int n = call.n;
+    double *A = call.A, *C = call.C;
+    switch (call.routine) {
     case POTRF:
         LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, C, n);
         break;
     case POTRS:
-        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, POTRS_COLUMNS, A, n, C, n);
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, SOLVED_COLUMNS, A, n, C, n);
+        break;
+    case GETRF:
+        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, C, n, call.pivots);
+        break;
+    case GETRS:
+        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, SOLVED_COLUMNS, A, n, call.pivots, C, n);
         break;
     case GEMM:
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, A, n, 1, C, n);
@@ -73,15 +83,54 @@ static void finish(void)
 {
 }
 
-static double difference(double *ours, const double *theirs, int64_t count)
+static double length_of(const double *data, int64_t count)
 {
-    double apart = 0, size = 0;
-    for (int64_t i = 0; i < count; i++) {
-        ours[i] -= theirs[i];
-        apart += ours[i] * ours[i];
-        size += theirs[i] * theirs[i];
-    }
-    return sqrt(apart / size);
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += data[i] * data[i];
+    return sqrt(sum);
 }
 
-const peer host_peer = {name, allocate, release, randomize, copy, start, finish, difference};
+static double difference(double *ours, const double *theirs, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        ours[i] -= theirs[i];
+    return length_of(ours, count) / length_of(theirs, count);
+}
+
+static void multiply(int n, const double *A, const double *x, double *y)
+{
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, A, n, x, 1, 0, y, 1);
+}
+
+static void multiply_by_factors(int n, const double *factors, double *x)
+{
+    cblas_dtrmv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, n, factors, n, x, 1);
+    cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, n, factors, n, x, 1);
+}
+
+static double resident_bytes(void)
+{
+    char text[64] = "", *resident = text;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file || !fgets(text, sizeof text, file))
+        give_up("cannot read /proc/self/statm");
+    fclose(file);
+    strtod(text, &resident);
+    return strtod(resident, NULL) * getpagesize();
+}
+
+const peer host_peer = {
+    .name = name,
+    .allocate = allocate,
+    .release = release,
+    .randomize = randomize,
+    .copy = copy,
+    .start = start,
+    .finish = finish,
+    .length = length_of,
+    .difference = difference,
+    .multiply = multiply,
+    .multiply_by_factors = multiply_by_factors,
+    .bytes_in_use = resident_bytes,
+};

@@ -3,35 +3,79 @@
 #include "tools/launcher.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
-    "Usage: tegula-bench                 the whole table\n"
-    "       tegula-bench STEP...         these steps, in order\n"
-    "       tegula-bench demo            solve one generated system\n"
-    "A step is a row, [pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
-    "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's.\n"
-    "Routines: potrf, potrs, gemm, herk, trsm, copy, laset, norm. N is at least 16.\n"
-    "Example: tegula-bench potrf:8192 tile=1024 potrf:8192 tile=auto potrf:512x256\n"
-    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the rows are potrf:N and gemm:N. Two more options:\n"
+    "Usage: tegula-bench [NAME=VALUE...]  the whole table\n"
+    "       tegula-bench STEP...          these steps, in order\n"
+    "       tegula-bench demo             solve one generated system\n"
+    "A step is a row, [traced-][pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
+    "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
+    "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
+    "traced- rows set Tegula with the option trace against Tegula without.\n"
+    "Routines: potrf, potrs, getrf, getrs, gemm, herk, trsm, copy, laset, norm. N is at least 16.\n"
+    "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 host-getrf\n"
+    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. Two more "
+    "options:\n"
     "grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
 
 static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
+static const char traced[] = "traced-";
 
-static const struct {
+typedef struct {
     const char *step;
     double least_ratio, most_behind; /* the row's target, if it has one */
-} gpu_table[] = {{"potrf:32768", 1.03, 0},  {"potrf:24576", 0.95, 0}, {"potrf:16384", 0.95, 0},
-                 {"potrf:12288", 0.95, 0},  {"potrf:10000", 0.95, 0}, {"potrf:8192", 0.95, 0},
-                 {"potrf:6000", 0.95, 0},   {"potrf:4096", 0.95, 0},  {"potrf:2048", 0, 2e-4},
-                 {"potrf:1024", 0, 2e-4},   {"potrf:256", 0, 2e-4},   {"potrf:512x256", 4, 0},
-                 {"potrf:2048x64", 1.6, 0}, {"gemm:16384", 0.97, 0},  {"herk:16384", 0, 0},
-                 {"trsm:16384", 0, 0},      {"potrs:16384", 0, 0},    {"copy:16384", 0, 0},
-                 {"laset:16384", 0, 0},     {"norm:16384", 0, 0},     {"pinned-potrf:32768", 1 / 1.2, 0}};
+    bool reports_memory;
+} entry;
+
+static const entry table[] = {
+    {"potrf:32768", 1.03, .reports_memory = true},
+    {"potrf:24576", .least_ratio = 0.95},
+    {"potrf:16384", .least_ratio = 0.95},
+    {"potrf:12288", .least_ratio = 0.95},
+    {"potrf:10000", .least_ratio = 0.95},
+    {"potrf:8192", .least_ratio = 0.95},
+    {"potrf:6000", .least_ratio = 0.95},
+    {"potrf:4096", .least_ratio = 0.95},
+    {"potrf:2048", .most_behind = 2e-4},
+    {"potrf:1024", .most_behind = 2e-4},
+    {"potrf:256", .most_behind = 2e-4},
+    {"potrf:512x256", .least_ratio = 4},
+    {"potrf:2048x64", .least_ratio = 1.6},
+    {"getrf:32768", 1.15, .reports_memory = true},
+    {"getrf:24576", .least_ratio = 0.95},
+    {"getrf:16384", .least_ratio = 1.05},
+    {"getrf:12288", .least_ratio = 0.95},
+    {"getrf:10000", .least_ratio = 0.95},
+    {"getrf:8192", .least_ratio = 0.95},
+    {"getrf:6000", .least_ratio = 0.95},
+    {"getrf:4096", .least_ratio = 0.95},
+    {.step = "getrf:2048"},
+    {.step = "getrf:1024"},
+    {"gemm:16384", .least_ratio = 0.97},
+    {.step = "herk:16384"},
+    {"trsm:16384", .least_ratio = 0.95},
+    {.step = "potrs:16384"},
+    {.step = "getrs:16384"},
+    {.step = "copy:16384"},
+    {.step = "laset:16384"},
+    {.step = "norm:16384"},
+    {"pinned-potrf:32768", .least_ratio = 1 / 1.2},
+    {"traced-getrf:16384", .least_ratio = 1 / 1.03},
+    {"host-potrf:8192", .least_ratio = 0.95},
+    {"host-getrf:8192", .least_ratio = 0.95},
+    {.step = "host-gemm:4096"},
+    {"traced-host-potrf:4096", .least_ratio = 1 / 1.03},
+};
+
+enum { TABLE_LENGTH = sizeof table / sizeof *table };
 
 static bool any_wrong;
+static int round_cap = INT_MAX;
+static double extra_memory[TABLE_LENGTH]; /* over the matrix's, for the rows that report it and have run */
 
 _Noreturn void give_up(const char *message)
 {
@@ -59,9 +103,20 @@ bool uses_gpu(void)
 
 void set_option(const char *name, const char *value)
 {
+    if (strcmp(name, "rounds") == 0) {
+        round_cap = parse_number(&value);
+        if (round_cap == 0 || *value)
+            give_up("rounds is a number from 1");
+        return;
+    }
     if (strcmp(name, "tile") != 0)
         must(tg_finalize());
     must(tg_set(NULL, name, value));
+}
+
+int rounds_within_cap(int usual)
+{
+    return usual < round_cap ? usual : round_cap;
 }
 
 int parse_number(const char **text)
@@ -74,7 +129,8 @@ int parse_number(const char **text)
 
 bool parse_row(const char *text, contest *row)
 {
-    *row = (contest){.count = 1};
+    *row = (contest){.count = 1, .is_traced = strncmp(text, traced, strlen(traced)) == 0};
+    text += row->is_traced ? strlen(traced) : 0;
     for (placement p = PINNED; p <= HOST; p++)
         if (strncmp(text, prefixes[p], strlen(prefixes[p])) == 0)
             row->placement = p;
@@ -91,7 +147,12 @@ bool parse_row(const char *text, contest *row)
         text++;
         row->count = parse_number(&text);
     }
-    return !*text && row->n >= POTRS_COLUMNS && row->count > 0;
+    return !*text && row->n >= SOLVED_COLUMNS && row->count > 0 && !(row->is_traced && row->placement == PINNED);
+}
+
+bool selects(const char *step, const char *row)
+{
+    return strncmp(step, row, strlen(step)) == 0 && row[strlen(step)] == ':';
 }
 
 const char *split_option(const char *step, char name[OPTION_NAME_SIZE])
@@ -103,6 +164,8 @@ const char *split_option(const char *step, char name[OPTION_NAME_SIZE])
 
 static const char *peer_name(contest row)
 {
+    if (row.is_traced)
+        return "untraced";
 #ifdef HAVE_CUDA
     if (row.placement == DEVICE)
         return gpu_peer.name(row.routine);
@@ -122,7 +185,7 @@ static void print_row(const char *label, contest row, outcome result, double lea
     if (most_behind > 0)
         snprintf(target, sizeof target, "+%g ms %s", 1e3 * most_behind,
                  result.ours - result.theirs <= most_behind ? "met" : "MISSED");
-    const bool wrong = !(result.difference <= LARGEST_DIFFERENCE);
+    const bool wrong = is_wrong(result, row.routine, row.n);
     any_wrong |= wrong;
     printf("| %-24s | %-11s | %9.3f | %9.3f | %5.2fx | %-14s | %7s | %9.2f | %5" PRId64 " | %.0e%s |\n", label,
            peer_name(row), 1e3 * result.theirs, 1e3 * result.ours, ratio, target, rate, 1e3 * result.first,
@@ -130,22 +193,41 @@ static void print_row(const char *label, contest row, outcome result, double lea
     fflush(stdout);
 }
 
-static outcome run_row(const char *step, const char *note, double least_ratio, double most_behind)
+static contest parsed(const char *step)
 {
     contest row;
     if (!parse_row(step, &row)) {
         fputs(usage, stderr);
         give_up("that is no step");
     }
+    return row;
+}
+
+static outcome run_row(entry e, const char *note)
+{
+    contest row = parsed(e.step);
+    row.weighs_memory = e.reports_memory;
     if (row.placement == HOST)
         set_option("gpus", "0");
     const outcome result = run_contest(row);
     if (row.placement == HOST)
         set_option("gpus", NULL);
     char label[128];
-    snprintf(label, sizeof label, "%s%s%s", step, *note ? " " : "", note);
-    print_row(label, row, result, least_ratio, most_behind);
+    snprintf(label, sizeof label, "%s%s%s", e.step, *note ? " " : "", note);
+    print_row(label, row, result, e.least_ratio, e.most_behind);
     return result;
+}
+
+/* A row that the table has gets its target. */
+static void run_step(const char *step, const char *note)
+{
+    int i = 0;
+    while (i < TABLE_LENGTH && strcmp(table[i].step, step) != 0)
+        i++;
+    const entry e = i < TABLE_LENGTH ? table[i] : (entry){.step = step};
+    const outcome result = run_row(e, note);
+    if (e.reports_memory)
+        extra_memory[i] = result.extra_bytes / (sizeof(double) * pow(parsed(step).n, 2));
 }
 
 static double scheduler_spread(const char *step)
@@ -154,7 +236,7 @@ static double scheduler_spread(const char *step)
     double fastest = INFINITY, slowest = 0;
     for (size_t i = 0; i < sizeof schedulers / sizeof *schedulers; i++) {
         set_option("scheduler", schedulers[i]);
-        const double time = run_row(step, schedulers[i], 0, 0).ours;
+        const double time = run_row((entry){.step = step}, schedulers[i]).ours;
         fastest = fmin(fastest, time);
         slowest = fmax(slowest, time);
     }
@@ -162,37 +244,53 @@ static double scheduler_spread(const char *step)
     return slowest / fastest;
 }
 
-static void run_table(void)
+static void run_table(const char *note)
 {
     const bool with_gpu = uses_gpu();
-    must(tg_finalize());
-    outcome largest = {0};
-    for (size_t i = 0; with_gpu && i < sizeof gpu_table / sizeof *gpu_table; i++) {
-        const outcome result = run_row(gpu_table[i].step, "", gpu_table[i].least_ratio, gpu_table[i].most_behind);
-        largest = i == 0 ? result : largest;
-    }
+    for (int i = 0; i < TABLE_LENGTH; i++)
+        if (with_gpu || parsed(table[i].step).placement == HOST)
+            run_step(table[i].step, note);
     const double spread = scheduler_spread(with_gpu ? "potrf:32768" : "host-potrf:4096");
-    run_row("host-potrf:8192", "", 0.95, 0);
-    run_row("host-gemm:4096", "", 0, 0);
     printf("\nThe slowest scheduler takes %.2fx the time of the fastest (target: 1.5x).\n", spread);
-    if (with_gpu)
-        printf("%s takes %.1f%% more GPU memory than its matrix, the workers' included (target: 15%%).\n",
-               gpu_table[0].step, 100 * largest.extra_gpu_bytes / (8 * pow(32768, 2)));
+}
+
+static void run_selected(const char *step, const char *note)
+{
+    int count = 0;
+    for (int i = 0; i < TABLE_LENGTH; i++) {
+        if (selects(step, table[i].step)) {
+            run_step(table[i].step, note);
+            count++;
+        }
+    }
+    if (count == 0)
+        run_step(step, note);
 }
 
 static void run_steps(char **steps)
 {
     const char *last_option = "";
+    bool has_rows = false;
     for (; *steps; steps++) {
         char name[OPTION_NAME_SIZE];
         const char *value = split_option(*steps, name);
-        if (value) {
+        if (value)
             set_option(name, value);
-            last_option = *steps;
-        } else {
-            run_row(*steps, last_option, 0, 0);
-        }
+        else
+            run_selected(*steps, last_option);
+        last_option = value && strcmp(name, "rounds") != 0 ? *steps : last_option;
+        has_rows |= !value;
     }
+    if (!has_rows)
+        run_table(last_option);
+}
+
+static void print_memory(void)
+{
+    for (int i = 0; i < TABLE_LENGTH; i++)
+        if (extra_memory[i] > 0)
+            printf("%s takes %.1f%% more GPU memory than its matrix, the workers' included%s.\n", table[i].step,
+                   100 * extra_memory[i], parsed(table[i].step).routine == POTRF ? " (target: 15%)" : "");
 }
 
 int main(int argc, char **argv)
@@ -210,10 +308,8 @@ int main(int argc, char **argv)
     printf("| %-24s | %-11s | %9s | %9s | %6s | %-14s | %7s | %9s | %5s | %s |\n", "Work", "Peer", "Peer, ms",
            "Ours, ms", "Ratio", "Target", "TFLOP/s", "First, ms", "Tasks", "Apart");
     puts("|---|---|--:|--:|--:|---|--:|--:|--:|--:|");
-    if (argc == 1)
-        run_table();
-    else
-        run_steps(argv + 1);
+    run_steps(argv + 1);
     printf("\n%s and %d cores for tasks\n", uses_gpu() ? device(1)->name : "No GPU", device(0)->workers);
+    print_memory();
     return any_wrong;
 }
