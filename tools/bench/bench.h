@@ -4,7 +4,22 @@
 
 #include "tegula.h"
 
-typedef enum { POTRF, POTRS, GETRF, GETRS, GEMM, HERK, TRSM, COPY, LASET, NORM, ROUTINE_COUNT } routine_id;
+typedef enum {
+    POTRF,
+    POTRS,
+    GETRF,
+    GETRS,
+    GEMM,
+    HEMM,
+    HERK,
+    HER2K,
+    TRMM,
+    TRSM,
+    COPY,
+    LASET,
+    NORM,
+    ROUTINE_COUNT
+} routine_id;
 
 enum { SOLVED_COLUMNS = 16 };
 

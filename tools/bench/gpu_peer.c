@@ -141,8 +141,18 @@ static void start(raw_call call)
     case GEMM:
         CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A, n, A, n, &one, C, n));
         break;
+    case HEMM:
+        CHECK(cublasDsymm(blas, CUBLAS_SIDE_LEFT, lower, n, n, &one, A, n, A, n, &one, C, n));
+        break;
     case HERK:
         CHECK(cublasDsyrk(blas, lower, CUBLAS_OP_N, n, n, &one, A, n, &one, C, n));
+        break;
+    case HER2K:
+        CHECK(cublasDsyr2k(blas, lower, CUBLAS_OP_N, n, n, &one, A, n, A, n, &one, C, n));
+        break;
+    case TRMM: /* out of place, which is its faster way */
+        CHECK(cublasDtrmm(blas, CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, n, &one, A, n, A, n, C,
+                          n));
         break;
     case TRSM:
         CHECK(cublasDtrsm(blas, CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, n, &one, A, n, C, n));

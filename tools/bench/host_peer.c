@@ -10,7 +10,7 @@
 
 static const char *name(routine_id id)
 {
-    return id == GEMM || id == HERK || id == TRSM || id == COPY ? "BLAS" : "LAPACK";
+    return id >= GEMM && id <= COPY ? "BLAS" : "LAPACK";
 }
 
 static double *allocate(int64_t count)
@@ -61,8 +61,17 @@ static void start(raw_call call)
     case GEMM:
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, A, n, 1, C, n);
         break;
+    case HEMM:
+        cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, n, n, 1, A, n, A, n, 1, C, n);
+        break;
     case HERK:
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, n, 1, A, n, 1, C, n);
+        break;
+    case HER2K:
+        cblas_dsyr2k(CblasColMajor, CblasLower, CblasNoTrans, n, n, 1, A, n, A, n, 1, C, n);
+        break;
+    case TRMM:
+        cblas_dtrmm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, n, 1, A, n, C, n);
         break;
     case TRSM:
         cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, n, 1, A, n, C, n);

@@ -16,7 +16,7 @@ static const char usage[] =
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
     "traced- rows set Tegula with the option trace against Tegula without.\n"
-    "Routines: potrf, potrs, getrf, getrs, gemm, herk, trsm, copy, laset, norm. N is at least 16.\n"
+    "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, copy, laset, norm. N is at least 16.\n"
     "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 host-getrf\n"
     "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. Two more "
     "options:\n"
@@ -56,7 +56,10 @@ static const entry table[] = {
     {.step = "getrf:2048"},
     {.step = "getrf:1024"},
     {"gemm:16384", .least_ratio = 0.97},
+    {"hemm:16384", .least_ratio = 0.95},
     {.step = "herk:16384"},
+    {"her2k:16384", .least_ratio = 0.95},
+    {"trmm:16384", .least_ratio = 0.95},
     {"trsm:16384", .least_ratio = 0.95},
     {.step = "potrs:16384"},
     {.step = "getrs:16384"},

@@ -25,9 +25,24 @@ static tg_status gemm(operands m)
     return tg_gemm(NULL, 1, m.A, m.A, 1, m.C);
 }
 
+static tg_status hemm(operands m)
+{
+    return tg_hemm(NULL, TG_LEFT, 1, tg_lower(m.A), m.A, 1, m.C);
+}
+
 static tg_status herk(operands m)
 {
     return tg_herk(NULL, 1, m.A, 1, tg_lower(m.C));
+}
+
+static tg_status her2k(operands m)
+{
+    return tg_her2k(NULL, 1, m.A, m.A, 1, tg_lower(m.C));
+}
+
+static tg_status trmm(operands m)
+{
+    return tg_trmm(NULL, TG_LEFT, 1, tg_lower(m.A), m.C);
 }
 
 static tg_status trsm(operands m)
@@ -53,7 +68,9 @@ static tg_status norm(operands m)
 const routine routines[ROUTINE_COUNT] = {
     [POTRF] = {"potrf", 1.0 / 3, 0, 0, potrf}, [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, potrs},
     [GETRF] = {"getrf", 2.0 / 3, 0, 0, getrf}, [GETRS] = {"getrs", 0, 0, SOLVED_COLUMNS, getrs},
-    [GEMM] = {"gemm", 2, 0, 0, gemm},          [HERK] = {"herk", 1, 0, 0, herk},
-    [TRSM] = {"trsm", 1, 0, 0, trsm},          [COPY] = {"copy", 0, 0, 0, copy},
-    [LASET] = {"laset", 0, 0, 0, laset},       [NORM] = {"norm", 0, 1, 1, norm},
+    [GEMM] = {"gemm", 2, 0, 0, gemm},          [HEMM] = {"hemm", 2, 0, 0, hemm},
+    [HERK] = {"herk", 1, 0, 0, herk},          [HER2K] = {"her2k", 2, 0, 0, her2k},
+    [TRMM] = {"trmm", 1, 0, 0, trmm},          [TRSM] = {"trsm", 1, 0, 0, trsm},
+    [COPY] = {"copy", 0, 0, 0, copy},          [LASET] = {"laset", 0, 0, 0, laset},
+    [NORM] = {"norm", 0, 1, 1, norm},
 };
