@@ -27,8 +27,8 @@ static tg_status check_matrix(tg_matrix A)
     tg_status status = A.storage ? tg_check(A) : TG_INVALID_ARGUMENT;
     if (status == TG_INVALID_ARGUMENT)
         return report(status, -1, routine, "argument 1 (A) is zeroed, or a view out of range");
-    if (!status && !is_blas_type(tg_type_of(A)))
-        return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) must be float or double, real or complex");
+    if (!status && is_integer(tg_type_of(A)))
+        return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) has an integer type; tg_copy converts it to double");
     return status;
 }
 
@@ -71,7 +71,8 @@ static tg_status check_path(const char *path)
 tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
 {
     tg_grid *grid = grid_under(A);
-    host_array array = {.type = tg_type_of(A), .rows = A.rows, .cols = A.cols};
+    /* Neither format has bfloat16, and a float holds every 16-bit number. */
+    host_array array = {.type = is_blas_type(tg_type_of(A)) ? tg_type_of(A) : TG_FLOAT, .rows = A.rows, .cols = A.cols};
     tg_status status = share_outcome(grid, routine, check_path(path), &array);
     if (!status)
         status = check_matrix(A);

@@ -3,16 +3,19 @@
 #include "runtime/codelet_hooks.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
+#include "runtime/matrix.h"
 #include "runtime/plan.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
+#include "runtime/views/diagonal.h"
 
 #include <inttypes.h>
 
 int64_t rows_to_next_cut(view A, int64_t row)
 {
     const int64_t size = A.storage->tiling.size, start = A.look.transposed ? A.col : A.row;
-    return min64(size - (start + row) % size, A.rows - row);
+    const int64_t to_cut = min64(size - (start + row) % size, A.rows - row);
+    return is_diagonal(A) ? min64(to_cut, size - (A.col + row) % size) : to_cut;
 }
 
 bool next_piece(call *c, piece *p, view A, view B)
@@ -40,7 +43,9 @@ void copy_pieces(call *c, view A, view B)
 {
     if (c->stopped)
         return;
-    if (is_scattered(A.storage) && is_scattered(B.storage)) {
+    if (is_diagonal(A) || is_diagonal(B)) {
+        copy_diagonal(c, A, B);
+    } else if (is_scattered(A.storage) && is_scattered(B.storage)) {
         const view between = within_band_of(temporary(c, B.type, B.rows, B.cols, B.storage->tiling.size), B);
         copy_pieces(c, A, between);
         copy_pieces(c, between, B);
@@ -71,14 +76,13 @@ static void ensure_tiled(call *c, storage *s)
         retile(c, s, s->tiling.size ? s->tiling.size : natural_tile(c, s));
 }
 
-view as_it_lies(call *c, view A, access_mode mode)
+static void take_own_tiling(call *c, view A, access_mode mode)
 {
     call_use(c, A, mode);
     if (!c->stopped) {
         ensure_tiled(c, A.storage);
         A.storage->tiled_for = c->record->serial;
     }
-    return A;
 }
 
 /* Blocks that do not suit the tiles are regrouped anyway, which takes fewer tasks from large pieces than from small. */
@@ -98,8 +102,7 @@ static bool writes_replicas(view A, access_mode mode)
     return A.storage->layout.replicated && (mode & OVERWRITES);
 }
 
-/* For the view that the call has used last. */
-static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
+static void explain_stand_in(const call *c, view A, access_mode mode, int64_t nb)
 {
     if (!storage_suits_tiles(A.storage, nb))
         log_line(TG_LOG_HINTS, "%s: blocks of %" PRId64 " x %" PRId64 " are regrouped into tiles of %" PRId64,
@@ -109,6 +112,13 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
                  "%s: a block at (%" PRId64 ", %" PRId64 ") does not line up with tiles of %" PRId64
                  ", so it is copied",
                  c->routine, A.row, A.col, nb);
+}
+
+/* For the view that the call has used last. */
+static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
+{
+    if (!is_diagonal(A))
+        explain_stand_in(c, A, mode, nb);
     const view stored = as_stored(A), stand_in = seen_like(temporary(c, A.type, stored.rows, stored.cols, nb), A);
     if (mode & READS)
         copy_pieces(c, A, stand_in);
@@ -117,10 +127,16 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
     return stand_in;
 }
 
+view as_it_lies(call *c, view A, access_mode mode)
+{
+    take_own_tiling(c, A, mode);
+    return !c->stopped && is_diagonal(A) ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
+}
+
 view as_tiled(call *c, view A, access_mode mode)
 {
-    as_it_lies(c, A, mode);
-    const bool needs_stand_in = !c->stopped && (is_scattered(A.storage) || writes_replicas(A, mode));
+    take_own_tiling(c, A, mode);
+    const bool needs_stand_in = !c->stopped && (is_diagonal(A) || is_scattered(A.storage) || writes_replicas(A, mode));
     return needs_stand_in ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
 }
 
@@ -130,11 +146,12 @@ tiles conform(call *c, view A, access_mode mode, int64_t nb)
     if (c->stopped || is_empty(A))
         return cut(A, nb);
     storage *s = A.storage;
-    if (worth_retiling(c, A, nb))
+    if (!is_diagonal(A) && worth_retiling(c, A, nb))
         retile(c, s, nb);
     ensure_tiled(c, s);
-    s->tiled_for = c->record->serial;
-    if (c->stopped || (lines_up(A, s->tiling.size, nb) && !writes_replicas(A, mode)))
+    if (!is_diagonal(A))
+        s->tiled_for = c->record->serial;
+    if (c->stopped || (!is_diagonal(A) && lines_up(A, s->tiling.size, nb) && !writes_replicas(A, mode)))
         return cut(A, nb);
     return cut(stand_in_for(c, A, mode, nb), nb);
 }
@@ -154,6 +171,15 @@ view gathered(call *c, view A)
     if (A.rows * A.cols > UINT32_MAX)
         call_stop(c, TG_UNSUPPORTED, 0, "it needs 2^32 elements or more in one tile");
     const view copy = temporary(c, A.type, A.rows, A.cols, size);
+    copy_pieces(c, A, copy);
+    return copy;
+}
+
+view gathered_everywhere(call *c, view A, tg_type type)
+{
+    const view copy = temporary(c, type, A.rows, A.cols, max64(A.rows, A.cols));
+    if (c->grid && !c->stopped)
+        copy.storage->layout = replicated_on(c->grid);
     copy_pieces(c, A, copy);
     return copy;
 }

@@ -9,7 +9,7 @@ void copy_back_stand_ins(call *c);
 
 /* For work by element, which takes a view in whatever tiling its storage has. It may get a stand-in. */
 view as_tiled(call *c, view A, access_mode mode);
-/* The same for copy_pieces, which needs none. */
+/* The same for copy_pieces, which needs one only for a diagonal. */
 view as_it_lies(call *c, view A, access_mode mode);
 
 /* The rectangles into which the tiles of two such views of one shape cut them. Start from a zeroed piece. */
@@ -25,5 +25,7 @@ int64_t rows_to_next_cut(view A, int64_t row);
 void copy_pieces(call *c, view A, view B);
 /* A's elements as one plain tile, to be read. */
 view gathered(call *c, view A);
+/* The same in another type, and on a grid as a copy on every rank. */
+view gathered_everywhere(call *c, view A, tg_type type);
 
 #endif

@@ -27,11 +27,25 @@ bool require_span(call *c, int position, const char *name, tg_type type, int64_t
            refuse(c, TG_INVALID_ARGUMENT, position, name, "makes the matrix's size in bytes overflow");
 }
 
+bool require_size(call *c, int position, tg_type type, int64_t rows, int64_t cols)
+{
+    return require_extent(c, position, "rows", rows, 0) && require_extent(c, position + 1, "cols", cols, 0) &&
+           require_span(c, position + 1, "cols", type, rows, cols);
+}
+
 bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols)
 {
     return require_that(c, position, type, is_type(type), "is %d, which is no tg_type", (int)type) &&
-           require_extent(c, position + 1, "rows", rows, 0) && require_extent(c, position + 2, "cols", cols, 0) &&
-           require_span(c, position + 2, "cols", type, rows, cols);
+           require_size(c, position + 1, type, rows, cols);
+}
+
+bool require_whole_created(call *c, int position, const char *name, tg_matrix A)
+{
+    if (A.storage->is_wrapped)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name,
+                      "is wrapped memory, or was read from a file; tg_clone gives a created matrix");
+    return are_one_view(view_of(A), whole(A.storage)) ||
+           refuse(c, TG_INVALID_ARGUMENT, position, name, "is a view, but must be the whole matrix as it was created");
 }
 
 bool require_room(call *c, const storage *s)
@@ -63,6 +77,11 @@ bool require_wrappable(call *c, storage *s, wrapped_memory memory)
     return true;
 }
 
+distribution replicated_on(tg_grid *grid)
+{
+    return (distribution){.grid = grid, .rows = {ONE_BLOCK, 0, 1}, .cols = {ONE_BLOCK, 0, 1}, .replicated = true};
+}
+
 static storage *draft(call *c, tg_type type, int64_t rows, int64_t cols)
 {
     storage *s = c->stopped ? NULL : storage_create(type, rows, cols);
@@ -80,12 +99,12 @@ static void publish(call *c, tg_matrix *A, storage *s)
 }
 
 /* A call that this rank has refused still has the others to tell. */
-static tg_status create(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
-                        int64_t preferred_tile)
+static bool create(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
+                   int64_t preferred_tile)
 {
     if (like.grid) {
         grid_create_matrix(c, A, like, type, rows, cols, preferred_tile);
-        return call_end(c);
+        return !c->stopped;
     }
     storage *s = draft(c, type, rows, cols);
     if (s && require_room(c, s)) {
@@ -93,7 +112,7 @@ static tg_status create(call *c, tg_matrix *A, distribution like, tg_type type, 
         storage_claim_memory(s);
     }
     publish(c, A, s);
-    return call_end(c);
+    return !c->stopped;
 }
 
 static call *begin_creation(tg_context *ctx, const char *routine, distribution like)
@@ -107,7 +126,8 @@ tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, i
     call *c = begin_creation(ctx, __func__, like);
     if (require_that(c, 1, A, A, "is NULL"))
         require_type_and_size(c, 2, type, rows, cols);
-    return create(c, A, like, type, rows, cols, 0);
+    create(c, A, like, type, rows, cols, 0);
+    return call_end(c);
 }
 
 /* A matrix in one tile says nothing about how to cut a larger one. */
@@ -116,15 +136,26 @@ static int64_t cut_size(const storage *s)
     return s->tiling.size < max64(s->rows, s->cols) ? s->tiling.size : 0;
 }
 
+static distribution layout_under(tg_matrix A)
+{
+    return live_storage_of(A) ? A.storage->layout : (distribution){0};
+}
+
+bool create_like(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
+{
+    return create(c, A, layout_under(like), type, rows, cols, c->stopped ? 0 : cut_size(like.storage));
+}
+
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
 {
     library_lock();
-    const distribution layout = live_storage_of(like) ? like.storage->layout : (distribution){0};
+    const distribution layout = layout_under(like);
     library_unlock();
     call *c = begin_creation(ctx, __func__, layout);
-    const bool valid = require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like) &&
-                       require_type_and_size(c, 3, type, rows, cols);
-    return create(c, A, layout, type, rows, cols, valid ? cut_size(like.storage) : 0);
+    if (require_that(c, 1, A, A, "is NULL") && require_view(c, 2, "like", like))
+        require_type_and_size(c, 3, type, rows, cols);
+    create_like(c, A, like, type, rows, cols);
+    return call_end(c);
 }
 
 tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data, int64_t ld)

@@ -11,13 +11,21 @@ typedef struct {
     const char *ld_name;
 } wrapped_memory;
 
-/* The three arguments stand together, from `position`. */
+/* The arguments stand together, from `position`. */
 bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols);
+bool require_size(call *c, int position, tg_type type, int64_t rows, int64_t cols);
+/* Neither wrapped memory nor a part or a turn of its storage. */
+bool require_whole_created(call *c, int position, const char *name, tg_matrix A);
 /* That so many columns of that length can be addressed. */
 bool require_span(call *c, int position, const char *name, tg_type type, int64_t column, int64_t cols);
 /* That the host has memory for this rank's part of the storage. */
 bool require_room(call *c, const storage *s);
 /* If the memory can hold the storage, makes it its home. */
 bool require_wrappable(call *c, storage *s, wrapped_memory memory);
+
+distribution replicated_on(tg_grid *grid);
+/* Makes *A within a call that goes on: on the grid of `like`, which may be faulty, or on none, and cut as that is. On a
+ * grid, a call that is refused already must come here too, to tell the other ranks. */
+bool create_like(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
 
 #endif

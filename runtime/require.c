@@ -57,9 +57,22 @@ static const char *unmet_need(view A, unsigned needs)
         return "must be a tg_lower or tg_upper view";
     if ((needs & FULL) && !is_full(A))
         return "must be a full matrix, not a triangle or a tg_unit view";
-    if ((needs & STORED_DIAGONAL) && A.look.unit)
+    if ((needs & STORED_DIAGONAL) && (A.look.unit || A.course == DOWN_A_UNIT_DIAGONAL))
         return "cannot be a tg_unit view";
     return NULL;
+}
+
+static bool require_type(call *c, int position, const char *name, tg_type type, unsigned needs)
+{
+    if ((needs & INTEGERS) == INTEGERS)
+        return is_integer(type) || refuse(c, TG_INVALID_ARGUMENT, position, name,
+                                          "has the type %s, but must have int32 or int64", type_name(type));
+    const bool takes_narrow = (needs & FLOATING) == FLOATING;
+    if (is_blas_type(type) || (is_integer(type) ? (needs & EVERY_TYPE) == EVERY_TYPE : takes_narrow))
+        return true;
+    return refuse(c, TG_UNSUPPORTED, position, name,
+                  "has the type %s, but this routine takes %sfloat, double and their complex types; tg_copy converts",
+                  type_name(type), takes_narrow ? "half, bfloat16, " : "");
 }
 
 static bool agrees_with_earlier(call *c, matrix_argument given, unsigned needs)
@@ -83,14 +96,8 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
     const matrix_argument given = {view_of(A), position, name};
     const storage *s = A.storage;
     const char *unmet = unmet_need(given.view, needs);
-    const bool wants_integers = (needs & INTEGERS) == INTEGERS;
-    if (wants_integers && !is_integer(s->type))
-        return refuse(c, TG_INVALID_ARGUMENT, position, name, "has the type %s, but must have int32 or int64",
-                      type_name(s->type));
-    if (!wants_integers && !is_blas_type(s->type))
-        return refuse(c, TG_UNSUPPORTED, position, name,
-                      "has the type %s; routines take float, double and their complex types", type_name(s->type));
-    if (!require_reachable(c, position, name, s) || !require_same_ranks(c, position, name, s->layout.grid))
+    if (!require_type(c, position, name, s->type, needs) || !require_reachable(c, position, name, s) ||
+        !require_same_ranks(c, position, name, s->layout.grid))
         return false;
     if ((needs & SQUARE) && A.rows != A.cols)
         return refuse(c, TG_INVALID_ARGUMENT, position, name, "is %" PRId64 " x %" PRId64 ", but must be square",

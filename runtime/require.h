@@ -11,7 +11,9 @@ enum {
     STORED_DIAGONAL = 8,
     OUTPUT = 16 | STORED_DIAGONAL, /* overlaps no earlier argument */
     ANY_TYPE = 32,                 /* need not have the type of the first matrix */
-    INTEGERS = 64 | ANY_TYPE
+    INTEGERS = 64 | ANY_TYPE,
+    FLOATING = 128 | ANY_TYPE, /* may also be half or bfloat16 */
+    EVERY_TYPE = 256 | FLOATING
 };
 
 bool refuse(call *c, tg_status status, int position, const char *name, const char *reason, ...) PRINTF_LIKE(5);
@@ -22,6 +24,13 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
     ((condition) ? !(c)->stopped : (refuse(c, TG_INVALID_ARGUMENT, position, #argument, __VA_ARGS__), false))
 #define require_shape(c, position, matrix, rows, cols) require_matrix_shape(c, position, #matrix, matrix, rows, cols)
 #define require_scalar(c, position, scalar, matrix) require_scalar_fits(c, position, #scalar, scalar, matrix)
+/* For an output that was required without OUTPUT, since some overlaps are allowed. */
+#define require_apart(c, position, output, input)                                      \
+    require_that(c, position, output, !views_overlap(view_of(input), view_of(output)), \
+                 "is written, and overlaps " #input)
+#define require_complex_like(c, position, output, input)                                                \
+    require_that(c, position, output, is_complex(tg_type_of(output)) || !is_complex(tg_type_of(input)), \
+                 "has a real type, which would drop the imaginary parts of " #input)
 
 /* One of an enum's values, which run from 0 to `last`. */
 #define require_choice(c, position, choice, last, type) require_in_enum(c, position, #choice, choice, last, type)

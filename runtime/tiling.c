@@ -28,7 +28,7 @@ void tiling_retire(tiling *t)
 
 tile_range tiles_under(const tiling *t, view A)
 {
-    A = as_stored(A);
+    A = rectangle_around(A);
     if (!t->slots || is_empty(A))
         return (tile_range){0, -1, 0, -1};
     return (tile_range){A.row / t->size, (A.row + A.rows - 1) / t->size, A.col / t->size,

@@ -12,6 +12,9 @@
 #define C_LINKAGE
 #endif
 
+/* For a function whose constant arguments must fold, or whose arrays must stay in registers. */
+#define ALWAYS_INLINE HOST_AND_GPU __attribute__((always_inline))
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 HOST_AND_GPU int64_t min64(int64_t a, int64_t b)
@@ -22,6 +25,12 @@ HOST_AND_GPU int64_t min64(int64_t a, int64_t b)
 HOST_AND_GPU int64_t max64(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+HOST_AND_GPU int clamped(int value, int least, int most)
+{
+    const int raised = value > least ? value : least;
+    return raised < most ? raised : most;
 }
 
 HOST_AND_GPU int64_t divide_up(int64_t a, int64_t b)

@@ -2,7 +2,7 @@
 
 #include "runtime/storage.h"
 
-enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS };
+enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS, COURSE };
 enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16, LEFT_OUT = 32 };
 
 const tg_matrix TG_NONE = {.opaque = {[FLAGS] = LEFT_OUT}};
@@ -40,8 +40,11 @@ const char *view_fault(tg_matrix A)
     if (A.storage->serial != A.opaque[SERIAL])
         return "is a view of a matrix that was freed";
     const bool turned = A.opaque[FLAGS] & TRANSPOSED;
-    if (!holds_block(A.storage->rows, A.opaque[ROW], turned ? A.cols : A.rows) ||
-        !holds_block(A.storage->cols, A.opaque[COL], turned ? A.rows : A.cols))
+    const bool is_straight = A.opaque[COURSE] == STRAIGHT;
+    const int64_t rows = turned ? A.cols : A.rows, cols = turned ? A.rows : A.cols;
+    if (!holds_block(A.storage->rows, A.opaque[ROW], rows) ||
+        !holds_block(A.storage->cols, A.opaque[COL], is_straight ? cols : rows) ||
+        !(is_straight || holds_block(1, 0, cols)))
         return "has rows or cols that are out of range";
     return NULL;
 }
@@ -60,28 +63,30 @@ view view_of(tg_matrix A)
                        .transposed = packed[FLAGS] & TRANSPOSED,
                        .conjugated = packed[FLAGS] & CONJUGATED,
                        .unit = packed[FLAGS] & UNIT};
-    return (view){A.storage, A.storage->type, packed[ROW], packed[COL], A.rows, A.cols, seen};
+    return (view){A.storage, A.storage->type, packed[ROW], packed[COL], A.rows, A.cols, seen, (course)packed[COURSE]};
 }
 
 tg_matrix matrix_of(view A)
 {
     const int64_t flags =
         (A.look.transposed ? TRANSPOSED : 0) | (A.look.conjugated ? CONJUGATED : 0) | (A.look.unit ? UNIT : 0);
-    return (tg_matrix){A.rows,
-                       A.cols,
-                       A.storage,
-                       {A.storage->serial, A.row, A.col, A.look.lowest, A.look.highest, A.look.diagonal, flags}};
+    return (tg_matrix){
+        A.rows,
+        A.cols,
+        A.storage,
+        {A.storage->serial, A.row, A.col, A.look.lowest, A.look.highest, A.look.diagonal, flags, A.course}};
 }
 
 view whole(storage *s)
 {
-    return (view){s, s->type, 0, 0, s->rows, s->cols, plain_look()};
+    return (view){s, s->type, 0, 0, s->rows, s->cols, plain_look(), STRAIGHT};
 }
 
 view part(view A, int64_t row, int64_t col, int64_t rows, int64_t cols)
 {
-    A.row += A.look.transposed ? col : row;
-    A.col += A.look.transposed ? row : col;
+    const int64_t down = A.look.transposed ? col : row, across = A.look.transposed ? row : col;
+    A.row += down;
+    A.col += is_diagonal(A) ? down : across;
     A.rows = rows;
     A.cols = cols;
     A.look = look_from(A.look, row, col);
@@ -91,7 +96,7 @@ view part(view A, int64_t row, int64_t col, int64_t rows, int64_t cols)
 
 view transposed(view A)
 {
-    return (view){A.storage, A.type, A.row, A.col, A.cols, A.rows, look_transposed(A.look)};
+    return (view){A.storage, A.type, A.row, A.col, A.cols, A.rows, look_transposed(A.look), A.course};
 }
 
 view conjugated(view A)
@@ -136,9 +141,31 @@ view as_stored(view A)
     return A.look.transposed ? transposed(A) : A;
 }
 
+view diagonal_of(view A)
+{
+    view D = {A.storage, A.type, A.row, A.col, min64(A.rows, A.cols), 1, plain_look(), DOWN_A_UNIT_DIAGONAL};
+    if (A.look.unit && A.look.diagonal == 0)
+        return D;
+    D.course = is_diagonal(A) ? A.course : DOWN_A_DIAGONAL;
+    D.look.conjugated = A.look.conjugated;
+    if (look_keeps_none(A.look, 1, 1)) {
+        D.look.lowest = 1;
+        D.look.highest = 0;
+    }
+    return D;
+}
+
+view rectangle_around(view A)
+{
+    A = as_stored(A);
+    const int64_t order = A.rows * A.cols;
+    return is_diagonal(A) ? (view){A.storage, A.type, A.row, A.col, order, order, {.lowest = 0, .highest = 0}, STRAIGHT}
+                          : A;
+}
+
 view seen_like(view stored, view B)
 {
-    return (view){stored.storage, stored.type, stored.row, stored.col, B.rows, B.cols, B.look};
+    return (view){stored.storage, stored.type, stored.row, stored.col, B.rows, B.cols, B.look, stored.course};
 }
 
 view within_band_of(view A, view B)
@@ -158,6 +185,11 @@ bool is_full(view A)
     return look_keeps_all(A.look, A.rows, A.cols) && !(A.look.unit && look_meets_diagonal(A.look, A.rows, A.cols));
 }
 
+bool is_all_zeros(view A)
+{
+    return is_empty(A) && !(A.look.unit && look_meets_diagonal(A.look, A.rows, A.cols));
+}
+
 bool is_triangle(view A)
 {
     const look seen = A.look;
@@ -166,13 +198,54 @@ bool is_triangle(view A)
     return (is_lower || is_upper) && (!seen.unit || seen.diagonal == 0);
 }
 
+bool is_diagonal(view A)
+{
+    return A.course != STRAIGHT;
+}
+
+static bool have_one_frame(view A, view B)
+{
+    return A.storage == B.storage && A.row == B.row && A.col == B.col && A.rows == B.rows && A.cols == B.cols &&
+           A.course == B.course;
+}
+
+static bool has_band_of(view A, view B)
+{
+    return A.look.lowest <= max64(B.look.lowest, 1 - B.rows) && A.look.highest >= min64(B.look.highest, B.cols - 1);
+}
+
+bool are_one_view(view A, view B)
+{
+    return have_one_frame(A, B) && has_band_of(A, B) && has_band_of(B, A) && A.look.transposed == B.look.transposed &&
+           A.look.conjugated == B.look.conjugated && A.look.unit == B.look.unit &&
+           (!A.look.unit || A.look.diagonal == B.look.diagonal);
+}
+
+bool is_mirror_of(view A, view B)
+{
+    return have_one_frame(A, B) && B.rows == B.cols && is_triangle(B) && has_band_of(A, B) &&
+           A.look.transposed != B.look.transposed;
+}
+
 double view_bytes(view A)
 {
     return (double)A.rows * (double)A.cols * (double)type_size(A.type);
 }
 
+/* `r` counts from the corner of A, which is as stored. */
+static region in_storage(view A, region r)
+{
+    if (is_diagonal(A)) {
+        const int64_t begin = max64(0, 1 - r.end[DIAGONALS]), end = min64(A.rows, 1 - r.begin[DIAGONALS]);
+        r = (region){{begin, begin, 0}, {end, end, 1}};
+    }
+    return region_moved(r, A.row, A.col);
+}
+
 int view_regions(view A, region regions[MOST_VIEW_REGIONS])
 {
+    if (A.course == DOWN_A_UNIT_DIAGONAL)
+        return 0;
     A = as_stored(A);
     region below = {{0, 0, A.look.lowest}, {A.rows, A.cols, A.look.highest + 1}}, above = below;
     int count = 0;
@@ -180,10 +253,10 @@ int view_regions(view A, region regions[MOST_VIEW_REGIONS])
         below.end[DIAGONALS] = min64(below.end[DIAGONALS], A.look.diagonal);
         above.begin[DIAGONALS] = max64(above.begin[DIAGONALS], A.look.diagonal + 1);
         if (!region_is_empty(above))
-            regions[count++] = region_moved(above, A.row, A.col);
+            regions[count++] = in_storage(A, above);
     }
     if (!region_is_empty(below))
-        regions[count++] = region_moved(below, A.row, A.col);
+        regions[count++] = in_storage(A, below);
     return count;
 }
 
@@ -205,16 +278,17 @@ static bool meets_moved(view A, view B, int64_t rows, int64_t cols)
     return false;
 }
 
-static uintptr_t address_of(view A, int64_t row, int64_t col)
+static bool ends_before(view A, view B)
 {
-    return (uintptr_t)storage_address(A.storage, A.row + row, A.col + col);
+    A = rectangle_around(A);
+    return (uintptr_t)storage_address(A.storage, A.row + A.rows, A.col + A.cols - 1) <=
+           (uintptr_t)storage_address(B.storage, B.row, B.col);
 }
 
-/* A and B are as stored, in two wraps. */
+/* A and B are in two wraps. */
 static bool wraps_overlap(view A, view B)
 {
-    if (address_of(A, A.rows, A.cols - 1) <= address_of(B, 0, 0) ||
-        address_of(B, B.rows, B.cols - 1) <= address_of(A, 0, 0))
+    if (ends_before(A, B) || ends_before(B, A))
         return false;
     const intptr_t distance = (intptr_t)B.storage->data - (intptr_t)A.storage->data;
     if (distance < 0)
@@ -231,8 +305,7 @@ bool views_overlap(view A, view B)
 {
     if (A.storage == B.storage)
         return meets_moved(A, B, 0, 0);
-    return A.storage->data && B.storage->data && !is_empty(A) && !is_empty(B) &&
-           wraps_overlap(as_stored(A), as_stored(B));
+    return A.storage->data && B.storage->data && !is_empty(A) && !is_empty(B) && wraps_overlap(A, B);
 }
 
 tiles cut(view A, int64_t nb)
@@ -300,6 +373,11 @@ tg_matrix tg_unit(tg_matrix A)
     unit.look.unit = true;
     unit.look.diagonal = 0;
     return matrix_of(unit);
+}
+
+tg_matrix tg_diagonal(tg_matrix A)
+{
+    return changed(A, diagonal_of);
 }
 
 tg_type tg_type_of(tg_matrix A)

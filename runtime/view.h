@@ -7,12 +7,16 @@
 
 typedef struct tg_storage storage;
 
+/* The stored column of a tg_diagonal runs down a diagonal of the storage. A unit diagonal's holds ones instead. */
+typedef enum { STRAIGHT, DOWN_A_DIAGONAL, DOWN_A_UNIT_DIAGONAL } course;
+
 typedef struct {
     storage *storage;
     tg_type type;
     int64_t row, col;   /* of the first element, as stored */
     int64_t rows, cols; /* as seen */
     look look;
+    course course; /* algorithms see only straight views: conforming gives the others a stand-in */
 } view;
 
 /* NULL when A is a sound view; otherwise what is wrong with it. */
@@ -36,6 +40,10 @@ view unit_lower(view A);
 /* Of a triangle: itself, or its adjoint. */
 view as_lower(view A);
 view as_stored(view A);
+/* The elements (k, k), as a column. */
+view diagonal_of(view A);
+/* A as stored, and for a diagonal the square that it crosses. */
+view rectangle_around(view A);
 /* Stored elements, in the shape and look of B. */
 view seen_like(view stored, view B);
 /* A, cut to the diagonals that B has. */
@@ -44,7 +52,13 @@ view within_band_of(view A, view B);
 bool is_empty(view A);
 /* Whether every element of the rectangle is a stored one that belongs to the view. */
 bool is_full(view A);
+/* Empty, and without a unit diagonal. */
+bool is_all_zeros(view A);
 bool is_triangle(view A);
+bool is_diagonal(view A);
+bool are_one_view(view A, view B);
+/* Whether B is a triangle, and A shows in its place the triangle opposite. */
+bool is_mirror_of(view A, view B);
 double view_bytes(view A);
 
 enum { MOST_VIEW_REGIONS = 2 };

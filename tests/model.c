@@ -120,7 +120,8 @@ static view flipped(view A, bool conjugates)
                   .highest = -A.lowest,
                   .diagonal = -A.diagonal,
                   .is_conjugated = A.is_conjugated != conjugates,
-                  .is_unit = A.is_unit};
+                  .is_unit = A.is_unit,
+                  .is_all_ones = A.is_all_ones};
 }
 
 view oriented(view A, orientation how)
@@ -137,6 +138,8 @@ bool transposes(orientation how)
 
 view part_of(view A, part which)
 {
+    if (which != FULL && !A.is_unit)
+        A.diagonal = 0;
     if (which == LOWER || which == UNIT_LOWER) {
         A.handle = tg_lower(A.handle);
         A.lowest = A.lowest > 0 ? A.lowest : 0;
@@ -156,14 +159,34 @@ bool is_lower(view A)
     return A.lowest == 0;
 }
 
+static bool is_in_band(view A, int64_t i, int64_t j)
+{
+    return A.lowest <= i - j && i - j <= A.highest;
+}
+
 static bool is_implied_one(view A, int64_t i, int64_t j)
 {
-    return A.is_unit && i - j == A.diagonal;
+    return (A.is_unit && i - j == A.diagonal) || (A.is_all_ones && is_in_band(A, i, j));
+}
+
+view diagonal_of(view A)
+{
+    const bool is_ones = is_implied_one(A, 0, 0), is_zeros = !is_ones && !is_in_band(A, 0, 0);
+    return (view){.of = A.of,
+                  .handle = tg_diagonal(A.handle),
+                  .rows = A.rows < A.cols ? A.rows : A.cols,
+                  .cols = 1,
+                  .origin = A.origin,
+                  .row_step = A.row_step + A.col_step,
+                  .lowest = is_zeros ? 1 : -UNBOUNDED,
+                  .highest = is_zeros ? 0 : UNBOUNDED,
+                  .is_conjugated = A.is_conjugated,
+                  .is_all_ones = is_ones};
 }
 
 bool covers(view A, int64_t i, int64_t j)
 {
-    return A.lowest <= i - j && i - j <= A.highest && !is_implied_one(A, i, j);
+    return is_in_band(A, i, j) && !is_implied_one(A, i, j);
 }
 
 int64_t index_of(view A, int64_t i, int64_t j)

@@ -26,7 +26,7 @@ typedef struct {
     int64_t rows, cols;
     int64_t origin, row_step, col_step; /* element (i, j) is at origin + i row_step + j col_step */
     int64_t lowest, highest, diagonal;  /* values of i - j */
-    bool is_conjugated, is_unit;
+    bool is_conjugated, is_unit, is_all_ones;
 } view;
 
 typedef enum { PLAIN, TRANSPOSED, ADJOINT, CONJUGATED, ORIENTATION_COUNT } orientation;
@@ -48,6 +48,7 @@ view block_of(view A, int64_t row, int64_t col, int64_t rows, int64_t cols);
 view oriented(view A, orientation how);
 bool transposes(orientation how);
 view part_of(view A, part which);
+view diagonal_of(view A);
 bool is_lower(view A);
 /* Whether the view reaches this element's memory. A unit diagonal's is not reached. */
 bool covers(view A, int64_t i, int64_t j);

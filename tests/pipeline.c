@@ -64,7 +64,7 @@ static bool overlaps(view A, view B)
 static bool output_overlaps_an_input(const step *s)
 {
     for (int n = 0; n < s->input_count; n++)
-        if (overlaps(s->inputs[n], s->output))
+        if (!s->may_overlap[n] && overlaps(s->inputs[n], s->output))
             return true;
     return false;
 }
@@ -217,14 +217,17 @@ static void verify_failures(const member *m)
     }
 }
 
+bool is_near(tg_type type, tg_scalar actual, tg_scalar expected)
+{
+    return isnan(creal(expected)) || cabs(actual - expected) < RESIDUAL_LIMIT * POOL_ORDER * unit_roundoff(type);
+}
+
 static void verify_values(const member *m)
 {
     const specimen *matrix = m->whole.of;
-    double tolerance = RESIDUAL_LIMIT * POOL_ORDER * unit_roundoff(matrix->type);
     for (int64_t e = 0; e < matrix->length; e++) {
         tg_scalar actual = load(matrix->type, matrix->host, e), expected = load(matrix->type, matrix->image, e);
-        if (m->is_written[e] ? !isnan(creal(expected)) && !(cabs(actual - expected) < tolerance)
-                             : !is_unchanged(matrix, e))
+        if (m->is_written[e] ? !is_near(matrix->type, actual, expected) : !is_unchanged(matrix, e))
             ck_abort_msg("element (%d, %d), %s, is %.17g%+.17gi, not %.17g%+.17gi",
                          (int)((e - matrix->offset) % matrix->ld), (int)((e - matrix->offset) / matrix->ld),
                          m->is_written[e] ? "written" : "never written", creal(actual), cimag(actual), creal(expected),

@@ -42,6 +42,7 @@ struct step {
     view inputs[MAX_INPUTS], output;
     int input_count;
     bool skips_inputs, reads_output;
+    bool may_overlap[MAX_INPUTS];
     tg_scalar alpha, beta;
     int choice;
     dense values;
@@ -81,6 +82,8 @@ void assert_every_scheduler_works(void (*also)(void));
 member *member_under(pipeline *p, view A);
 failure failure_in(pipeline *p, view A);
 void mark(pipeline *p, view A, failure cause);
+/* Any value is near a NaN, which stands for an undefined one. */
+bool is_near(tg_type type, tg_scalar actual, tg_scalar expected);
 void record_answer(step *s, tg_status status);
 
 #endif

@@ -10,8 +10,8 @@ enum { LONGEST_SIDE = POOL_ORDER - 4 };
 
 static int64_t random_side(void)
 {
-    if (one_in(20))
-        return random_below(2);
+    if (one_in(12))
+        return !one_in(3);
     return one_in(3) ? 4 * (1 + random_below(4)) : 2 + random_below(LONGEST_SIDE - 1);
 }
 
@@ -31,6 +31,10 @@ static view random_view(pipeline *p, int64_t rows, int64_t cols)
 {
     view whole = random_whole(p);
     bool is_aligned = one_in(2);
+    if (cols == 1 && rows > 1 && one_in(2))
+        return diagonal_of(random_view(p, rows, rows));
+    if (rows == 1 && cols > 1 && one_in(2))
+        return oriented(random_view(p, cols, 1), TRANSPOSED);
     int64_t row = random_offset(whole.rows - rows, is_aligned), col = random_offset(whole.cols - cols, is_aligned);
     return block_of(whole, row, col, rows, cols);
 }
@@ -82,6 +86,12 @@ static tg_matrix input(const step *s, int index)
     return s->inputs[index].handle;
 }
 
+/* Then they may be a mirror or in place by chance, and the model would expect a refusal. */
+static bool start_together(view A, view B)
+{
+    return A.of == B.of && A.origin == B.origin;
+}
+
 /* ---- Calls that overwrite ---- */
 
 static bool propose_copy(pipeline *p, step *s)
@@ -92,6 +102,16 @@ static bool propose_copy(pipeline *p, step *s)
     part which = one_in(2) ? FULL : (part)random_below(TRIANGLE_COUNT);
     s->output = part_of(random_view(p, A.rows, A.cols), which);
     add_input(s, which == FULL && one_in(2) ? random_part(A, PART_COUNT) : part_of(A, which));
+    return !start_together(A, s->output);
+}
+
+static bool propose_mirror(pipeline *p, step *s)
+{
+    int64_t order = random_side();
+    view square = random_view(p, order, order);
+    bool fills_upper = one_in(2);
+    s->output = part_of(square, fills_upper ? UPPER : LOWER);
+    add_input(s, oriented(part_of(square, fills_upper ? LOWER : UPPER), one_in(2) ? ADJOINT : TRANSPOSED));
     return true;
 }
 
@@ -104,6 +124,19 @@ static bool compute_copy(step *s, dense *result)
 static tg_status submit_copy(tg_context *ctx, step *s)
 {
     return tg_copy(ctx, input(s, 0), s->output.handle);
+}
+
+static tg_status submit_copy_through_clone(tg_context *ctx, step *s)
+{
+    tg_matrix T;
+    tg_status status = tg_clone(ctx, &T, input(s, 0));
+    if (status)
+        return status;
+    status = tg_resize(ctx, &T, T.rows + 1, T.cols + 5);
+    if (!status)
+        status = tg_copy(ctx, tg_block(T, 0, 0, s->output.rows, s->output.cols), s->output.handle);
+    tg_status freed = tg_free(&T);
+    return status ? status : freed;
 }
 
 static tg_status submit_copy_through_temporary(tg_context *ctx, step *s)
@@ -189,7 +222,7 @@ static tg_status submit_norm(tg_context *ctx, step *s)
     return tg_norm(ctx, (tg_norm_kind)s->choice, input(s, 0), s->output.handle);
 }
 
-/* ---- Products ---- */
+/* ---- Arithmetic by element ---- */
 
 static void choose_factors(step *s, tg_type type, int64_t inner)
 {
@@ -199,6 +232,133 @@ static void choose_factors(step *s, tg_type type, int64_t inner)
     s->skips_inputs = s->alpha == 0;
     s->reads_output = s->beta != 0;
 }
+
+static bool propose_add(pipeline *p, step *s)
+{
+    int64_t m = random_side(), n = random_side();
+    part which = (part)random_below(OUTPUT_PART_COUNT);
+    s->output = part_of(random_view(p, m, n), which);
+    s->may_overlap[0] = one_in(3);
+    add_input(s, s->may_overlap[0] ? s->output : part_of(random_view(p, m, n), which));
+    s->choice = which;
+    choose_factors(s, p->type, 1);
+    return s->may_overlap[0] || !start_together(s->inputs[0], s->output);
+}
+
+static bool propose_scale(pipeline *p, step *s)
+{
+    if (!propose_add(p, s))
+        return false;
+    view B = s->output, D = random_view(p, one_in(2) ? B.rows : 1, one_in(2) ? B.cols : 1);
+    add_input(s, D.rows == B.rows && D.cols == B.cols ? part_of(D, (part)s->choice) : D);
+    s->may_overlap[1] = D.rows == 1 || D.cols == 1;
+    return B.rows * B.cols > 0 && (s->may_overlap[1] || !start_together(D, B));
+}
+
+static bool propose_divide(pipeline *p, step *s)
+{
+    bool is_proposed = propose_scale(p, s);
+    s->skips_inputs = s->reads_output = false;
+    return is_proposed;
+}
+
+static dense weights_of(const step *s)
+{
+    dense d = s->input_count > 1 ? seen(s->inputs[1]) : constant(1, 1, 1);
+    dense repeated = constant(s->output.rows, s->output.cols, 0);
+    FOR_EACH_ELEMENT (repeated, i, j)
+        AT(repeated, i, j) = AT(d, d.rows == 1 ? 0 : i, d.cols == 1 ? 0 : j);
+    return repeated;
+}
+
+static bool compute_scale(step *s, dense *result)
+{
+    dense a = seen(s->inputs[0]), d = weights_of(s);
+    *result = scaled(s->beta, seen(s->output));
+    FOR_EACH_ELEMENT (a, i, j)
+        AT(*result, i, j) += s->skips_inputs ? 0 : s->alpha * AT(d, i, j) * AT(a, i, j);
+    return true;
+}
+
+static bool compute_divide(step *s, dense *result)
+{
+    dense d = weights_of(s);
+    *result = seen(s->inputs[0]);
+    FOR_EACH_ELEMENT (d, i, j) {
+        if (!covers(s->output, i, j))
+            continue;
+        if (cabs(AT(d, i, j)) < 0.7)
+            return false;
+        AT(*result, i, j) /= AT(d, i, j);
+    }
+    return true;
+}
+
+static tg_status submit_add(tg_context *ctx, step *s)
+{
+    return tg_add(ctx, s->alpha, input(s, 0), s->beta, s->output.handle);
+}
+
+static tg_status submit_scale(tg_context *ctx, step *s)
+{
+    return tg_scale(ctx, s->alpha, input(s, 1), input(s, 0), s->beta, s->output.handle);
+}
+
+static tg_status submit_divide(tg_context *ctx, step *s)
+{
+    return tg_divide(ctx, input(s, 0), input(s, 1), s->output.handle);
+}
+
+/* The input is the matrix that is shifted, of which only the diagonal is read. */
+static bool propose_shift(pipeline *p, step *s)
+{
+    s->inputs[0] = random_part(any_view(p), OUTPUT_PART_COUNT);
+    s->output = diagonal_of(s->inputs[0]);
+    s->alpha = random_scalar(p->type);
+    s->reads_output = true;
+    return true;
+}
+
+static bool compute_shift(step *s, dense *result)
+{
+    *result = seen(s->output);
+    for (int64_t d = 0; d < result->rows; d++)
+        result->values[d] += s->alpha;
+    return true;
+}
+
+static tg_status submit_shift(tg_context *ctx, step *s)
+{
+    return tg_shift(ctx, s->alpha, input(s, 0));
+}
+
+/* Short columns, so that errors do not add up. */
+static bool propose_dot(pipeline *p, step *s)
+{
+    bool by_columns = one_in(2);
+    int64_t m = random_below(6), n = by_columns ? random_side() : 1 + random_below(2);
+    part which = (part)random_below(PART_COUNT);
+    add_input(s, part_of(random_view(p, m, n), which));
+    add_input(s, part_of(random_view(p, m, n), which));
+    s->output = random_view(p, by_columns ? n : 1, 1);
+    return true;
+}
+
+static bool compute_dot(step *s, dense *result)
+{
+    dense a = seen(s->inputs[0]), b = seen(s->inputs[1]);
+    *result = constant(s->output.rows, 1, 0);
+    FOR_EACH_ELEMENT (a, i, j)
+        result->values[result->rows == 1 ? 0 : j] += conj(AT(a, i, j)) * AT(b, i, j);
+    return true;
+}
+
+static tg_status submit_dot(tg_context *ctx, step *s)
+{
+    return tg_dot(ctx, input(s, 0), input(s, 1), s->output.handle);
+}
+
+/* ---- Products ---- */
 
 static bool propose_gemm(pipeline *p, step *s)
 {
@@ -351,6 +511,23 @@ static tg_status submit_then(tg_context *ctx, step *s)
     return tg_then(s->output.handle, answer_later, s);
 }
 
+static bool propose_element(pipeline *p, step *s)
+{
+    s->output = random_view(p, 1, 1);
+    s->expected = failure_in(p, s->output);
+    s->values = seen(s->output);
+    return !member_under(p, s->output)->is_freed;
+}
+
+/* A wrong value is answered with a status that nothing else here gives. */
+static tg_status submit_element(tg_context *ctx, step *s)
+{
+    (void)ctx;
+    tg_scalar value = NAN;
+    tg_status status = tg_element(s->output.handle, 0, 0, &value);
+    return status || is_near(s->pipeline->type, value, s->values.values[0]) ? status : TG_NO_CONVERGENCE;
+}
+
 static bool propose_sync(pipeline *p, step *s)
 {
     if (!propose_then(p, s))
@@ -387,16 +564,24 @@ static tg_status submit_free(tg_context *ctx, step *s)
 const routine routines[] = {
     {"copy", 8, propose_copy, compute_copy, .submit = submit_copy},
     {"copy through a temporary", 6, propose_copy, compute_copy, submit_copy_through_temporary, .allows_overlap = true},
+    {"copy through a clone", 2, propose_copy, compute_copy, submit_copy_through_clone, .allows_overlap = true},
+    {"mirror", 3, propose_mirror, compute_copy, submit_copy, .allows_overlap = true},
     {"laset", 3, propose_laset, compute_laset, .submit = submit_laset},
     {"generate", 6, propose_random_values, compute_generate, .submit = submit_generate},
     {"generate a square", 12, propose_dominant_square, compute_generate, .submit = submit_generate},
     {"norm", 5, propose_norm, compute_norm, .submit = submit_norm},
+    {"add", 4, propose_add, compute_scale, .submit = submit_add},
+    {"scale", 4, propose_scale, compute_scale, .submit = submit_scale},
+    {"divide", 4, propose_divide, compute_divide, .submit = submit_divide},
+    {"shift", 2, propose_shift, compute_shift, .submit = submit_shift},
+    {"dot", 3, propose_dot, compute_dot, .submit = submit_dot},
     {"gemm", 14, propose_gemm, compute_gemm, .submit = submit_gemm},
     {"herk", 7, propose_herk, compute_herk, .submit = submit_herk},
     {"trsm", 10, propose_trsm, compute_trsm, .submit = submit_trsm},
     {"potrf", 14, propose_potrf, compute_potrf, submit_potrf, .can_fail = true},
     {"potrs", 8, propose_potrs, compute_potrs, .submit = submit_potrs},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
+    {"element", 1, propose_element, NULL, .submit = submit_element},
     {"sync", 1, propose_sync, NULL, .submit = submit_sync},
     {"free", 1, propose_free, NULL, .submit = submit_free},
 };

@@ -1,7 +1,7 @@
 #include "sweep.h"
 #include "ranks.h"
 
-enum { VARIANTS_PER_LAYOUT = 2, ROUNDS_WITHOUT_GPU = 2 };
+enum { VARIANTS_PER_LAYOUT = 2, ROUNDS_WITHOUT_GPU = 2, LONGEST_DIAGONAL = 20 };
 
 static const layout tiled_layouts[] = {
     {12, 12, 12, 4, WHOLE_MATRICES},   {14, 11, 13, 4, WHOLE_MATRICES}, {11, 14, 9, 4, ALIGNED_BLOCKS},
@@ -38,6 +38,8 @@ static view cut_from_one_storage(trial *t, int64_t rows, int64_t cols)
 
 static view arrange(trial *t, int64_t rows, int64_t cols)
 {
+    if (cols == 1 && rows <= LONGEST_DIAGONAL && t->size.arrangement != ONE_STORAGE && one_in(3))
+        return diagonal_of(arrange(t, rows, rows + 2));
     if (t->size.arrangement == WHOLE_MATRICES)
         return new_matrix(t->type, rows, cols);
     if (t->size.arrangement == ONE_STORAGE)

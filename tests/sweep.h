@@ -23,7 +23,7 @@ typedef struct {
 
 /* The trial's next choice among `count`. */
 int choose(trial *t, int count);
-/* Sentinels, arranged as the layout says. Chooses an orientation. */
+/* Sentinels, arranged as the layout says. Chooses an orientation. A single column is at times a tg_diagonal. */
 view operand(trial *t, int64_t rows, int64_t cols);
 /* Often 0 or 1, which take paths of their own. Exact in every type. */
 tg_scalar random_factor(tg_type type);

@@ -1,5 +1,8 @@
-/* tg_copy and tg_laset, and through them tg_create and the algebra of views. */
+/* tg_copy, tg_clone, tg_resize and tg_laset, and through them tg_create and the algebra of views. */
+#include "problems.h"
 #include "sweep.h"
+
+#include <string.h>
 
 static void assert_copies(view A, view B)
 {
@@ -60,8 +63,8 @@ START_TEST(copy_across_types)
 {
     tg_type from = (tg_type)_i;
     use_tile(4);
-    for (tg_type to = is_complex(from) ? TG_COMPLEX_FLOAT : TG_FLOAT; to <= TG_COMPLEX_DOUBLE; to++)
-        for (orientation how = PLAIN; how < ORIENTATION_COUNT; how++) {
+    for (tg_type to = TG_FLOAT; to <= TG_INT64; to++)
+        for (orientation how = PLAIN; how < ORIENTATION_COUNT && (is_complex(to) || !is_complex(from)); how++) {
             describe("%s to %s, orientation %d", name_of(from), name_of(to), (int)how);
             view A = part_of(oriented(new_matrix(from, 10, 10), how), (part)random_below(PART_COUNT));
             view B = new_matrix(to, 10, 10);
@@ -70,6 +73,78 @@ START_TEST(copy_across_types)
             assert_equal(result_of(B), rounded);
             clean_up();
         }
+}
+END_TEST
+
+static void assert_converts(tg_type from, tg_type to, dense values)
+{
+    use_tile(values.rows);
+    view A = new_holding(from, values), B = new_matrix(to, values.rows, values.cols);
+    dense expected = rounded_to(to, seen(A));
+    assert_ok(tg_copy(context, use(A), use(B)));
+    dense actual = result_of(B);
+    FOR_EACH_ELEMENT (A, i, j) {
+        const double is = creal(AT(actual, i, j)), wanted = creal(AT(expected, i, j));
+        if (isnan(wanted) ? !isnan(is) : is != wanted || !signbit(is) != !signbit(wanted))
+            ck_abort_msg("%a became %a in %s, not %a", creal(AT(values, i, j)), is, name_of(to), wanted);
+    }
+}
+
+/* Every number of the type, the ties between them, and the doubles on either side of those. */
+START_TEST(sixteen_bit_types_round_to_nearest_even)
+{
+    enum { SIDE = 256 };
+    const tg_type type = _i ? TG_BFLOAT16 : TG_HALF;
+    dense all = constant(SIDE, SIDE, 0), near_ties = constant(SIDE, 3 * SIDE, 0);
+    for (int code = 0; code < SIDE * SIDE; code++) {
+        const double value = creal(load(type, &(uint16_t){(uint16_t)code}, 0));
+        const double before = creal(load(type, &(uint16_t){(uint16_t)(code - 1)}, 0));
+        const double next = creal(load(type, &(uint16_t){(uint16_t)(code + 1)}, 0));
+        const double tie = value + (isinf(next) ? value - before : next - value) / 2;
+        all.values[code] = value;
+        for (int side = 0; side < 3; side++)
+            near_ties.values[3 * code + side] = side == 0 ? tie : nextafter(tie, side == 1 ? value : next);
+    }
+    assert_converts(type, TG_DOUBLE, all);
+    assert_converts(TG_DOUBLE, type, all);
+    assert_converts(TG_DOUBLE, type, near_ties);
+}
+END_TEST
+
+START_TEST(conversions_saturate_or_overflow)
+{
+    tg_scalar values[] = {1e300,  -1e300, 5e-324, -1e-300, 65519.9, 65520,    0x1p31,   -0x1p31 - 1,
+                          0x1p63, -2.9,   2.9,    -0.0,    NAN,     INFINITY, -INFINITY};
+    for (tg_type to = TG_FLOAT; to <= TG_INT64; to++) {
+        describe("to %s", name_of(to));
+        assert_converts(TG_DOUBLE, to, (dense){COUNT(values), 1, values});
+    }
+}
+END_TEST
+
+/* Among the bytes are integers beyond 2^53 and signalling NaNs, which a trip through double would change. */
+START_TEST(copies_within_a_type_keep_every_bit)
+{
+    const tg_type type = (tg_type)_i;
+    const size_t size = size_of(type);
+    for (int number = 0; number < 4; number++) {
+        describe("%s, case %d", name_of(type), number);
+        use_tile(number % 2 ? 40 : 16);
+        view A = oriented(new_matrix(type, 37, 37), number < 2 ? TRANSPOSED : PLAIN), B = new_matrix(type, 37, 37);
+        for (size_t b = 0; b < (size_t)A.of->length * size; b++)
+            ((uint8_t *)A.of->image)[b] = (uint8_t)(b % 2 && one_in(2) ? 0xff : random_below(256));
+        if (number == 3) {
+            A = diagonal_of(A);
+            B = diagonal_of(B);
+        }
+        assert_ok(tg_copy(context, use(A), use(B)));
+        result_of(B);
+        FOR_EACH_ELEMENT (A, i, j)
+            if (memcmp((char *)A.of->image + (size_t)index_of(A, i, j) * size,
+                       (char *)B.of->image + (size_t)index_of(B, i, j) * size, size) != 0)
+                ck_abort_msg("element (%d, %d) has other bits", (int)i, (int)j);
+        clean_up();
+    }
 }
 END_TEST
 
@@ -101,6 +176,71 @@ START_TEST(copy_between_strict_triangles_of_one_matrix)
 }
 END_TEST
 
+static void check_mirror(trial *t)
+{
+    view A = operand(t, t->size.m, t->size.m);
+    const bool fills_upper = choose(t, 2);
+    view source = part_of(A, one_in(8) ? FULL : (part)((fills_upper ? LOWER : UPPER) + (one_in(4) ? UNIT_LOWER : 0)));
+    assert_copies(oriented(source, choose(t, 2) ? ADJOINT : TRANSPOSED), part_of(A, fills_upper ? UPPER : LOWER));
+}
+
+START_TEST(copy_mirrors_a_triangle_in_place)
+{
+    sweep((tg_type)_i, ORIENTATION_COUNT * 2 * 2, check_mirror);
+    run_trial((tg_type)_i, (layout){.m = 290, .tile = 270}, random_below(100), check_mirror);
+}
+END_TEST
+
+static void free_matrix(void *A)
+{
+    (void)tg_free(A);
+}
+
+static tg_matrix *clone_of(tg_matrix A)
+{
+    tg_matrix *clone = scratch(sizeof *clone);
+    at_test_end(free_matrix, clone);
+    assert_ok(tg_clone(context, clone, A));
+    ck_assert(clone->rows == A.rows && clone->cols == A.cols && tg_type_of(*clone) == tg_type_of(A));
+    return clone;
+}
+
+static void assert_holds(tg_matrix A, dense expected)
+{
+    view B = new_matrix(tg_type_of(A), expected.rows, expected.cols);
+    assert_ok(tg_copy(context, A, use(B)));
+    assert_equal(result_of(B), expected);
+}
+
+static void check_clone_and_resize(trial *t)
+{
+    view A = part_of(operand(t, t->size.m, t->size.n), (part)random_below(PART_COUNT));
+    dense a = fill_randomly(A), resized = constant(t->size.k, t->size.m, 0);
+    tg_matrix *clone = clone_of(use(A)), *second = clone_of(*clone), stale = *clone;
+    assert_ok(tg_resize(context, clone, resized.rows, resized.cols));
+    assert_status(tg_check(stale), TG_INVALID_ARGUMENT);
+    FOR_EACH_ELEMENT (resized, i, j)
+        AT(resized, i, j) = i < a.rows && j < a.cols ? AT(a, i, j) : 0;
+    assert_holds(*clone, resized);
+    assert_holds(*second, a);
+}
+
+START_TEST(clone_and_resize_over_views)
+{
+    const tg_type types[] = {TG_COMPLEX_DOUBLE, TG_HALF, TG_INT64};
+    sweep(types[_i], ORIENTATION_COUNT, check_clone_and_resize);
+}
+END_TEST
+
+START_TEST(clone_and_resize_keep_a_failure)
+{
+    tg_matrix *clone = clone_of(failing_at(context, 7).handle);
+    assert_ok(tg_resize(context, clone, SMALL_ORDER + 1, 3));
+    assert_error(tg_check(*clone), TG_NOT_POSITIVE_DEFINITE, 7);
+    assert_ok(tg_check(tg_block(*clone, SMALL_ORDER, 0, 1, 3)));
+}
+END_TEST
+
 static void assert_sets(view A)
 {
     tg_scalar off_diagonal = random_factor(A.of->type), diagonal = scalar_for(A.of->type, 3 - 7 * I);
@@ -121,6 +261,7 @@ static void check_laset(trial *t)
 START_TEST(laset_over_views)
 {
     sweep((tg_type)_i, ORIENTATION_COUNT * OUTPUT_PART_COUNT, check_laset);
+    run_trial((tg_type)_i, (layout){.m = 290, .n = 70, .tile = 290}, random_below(100), check_laset);
 }
 END_TEST
 
@@ -163,10 +304,16 @@ Suite *copy_suite(void)
     add_loop_test(suite, copy_over_views, TYPE_COUNT);
     add_test(suite, copy_between_blocks_of_triangles);
     add_test(suite, triangles_intersect);
-    add_loop_test(suite, copy_across_types, TYPE_COUNT);
+    add_loop_test(suite, copy_across_types, EVERY_TYPE_COUNT);
+    add_loop_test(suite, sixteen_bit_types_round_to_nearest_even, 2);
+    add_test(suite, conversions_saturate_or_overflow);
+    add_loop_test(suite, copies_within_a_type_keep_every_bit, EVERY_TYPE_COUNT);
     add_test(suite, copy_across_places_and_tile_sizes);
     add_test(suite, copy_between_strict_triangles_of_one_matrix);
-    add_loop_test(suite, laset_over_views, TYPE_COUNT);
+    add_loop_test(suite, copy_mirrors_a_triangle_in_place, TYPE_COUNT);
+    add_loop_test(suite, clone_and_resize_over_views, 3);
+    add_test(suite, clone_and_resize_keep_a_failure);
+    add_loop_test(suite, laset_over_views, FLOATING_TYPE_COUNT);
     add_test(suite, laset_keeps_the_diagonal_of_a_parent_triangle);
     add_loop_test(suite, created_matrices_start_as_zeros, TYPE_COUNT);
     return suite;

@@ -99,7 +99,7 @@ END_TEST
 Suite *generate_suite(void)
 {
     Suite *suite = suite_create("generate");
-    add_loop_test(suite, generate_over_views, TYPE_COUNT);
+    add_loop_test(suite, generate_over_views, FLOATING_TYPE_COUNT);
     add_loop_test(suite, generate_from_inputs, 2);
     add_loop_test(suite, cpu_generator_works_in_every_placement, OUTPUT_PART_COUNT);
     add_test(suite, gpu_generator_runs_on_the_gpu);

@@ -12,11 +12,13 @@ static dense computed_norm(tg_norm_kind kind, view A, tg_type type)
 static void assert_norm(tg_norm_kind kind, view A, tg_type type)
 {
     double expected = norm_of(kind, seen(A));
-    tg_type coarser = unit_roundoff(type) > unit_roundoff(A.of->type) ? type : A.of->type;
+    /* It is summed in double, and rounded once. */
+    double terms = kind == TG_NORM_MAX ? 1 : (double)(A.rows + A.cols);
+    double error = RESIDUAL_LIMIT * fmax(terms, 1) * unit_roundoff(TG_DOUBLE) + unit_roundoff(type);
     /* Compared as a ratio, since the tolerance of a tiny norm would underflow. */
     double scale = expected > 0 ? expected : 1;
-    assert_close(scaled(1 / scale, computed_norm(kind, A, type)), constant(1, 1, expected / scale), expected / scale,
-                 kind == TG_NORM_MAX ? 1 : A.rows + A.cols, coarser);
+    double allowed = error * (expected / scale) + (type == TG_HALF && expected > 0 ? 0x1p-25 / scale : 0);
+    ck_assert_double_le(cabs(computed_norm(kind, A, type).values[0] / scale - expected / scale), allowed);
 }
 
 static void check_norm(trial *t)
@@ -24,7 +26,7 @@ static void check_norm(trial *t)
     view A = operand(t, t->size.m, t->size.n);
     A = part_of(A, (part)choose(t, PART_COUNT));
     fill_randomly(A);
-    assert_norm((tg_norm_kind)choose(t, KIND_COUNT), A, (tg_type)random_below(TYPE_COUNT));
+    assert_norm((tg_norm_kind)choose(t, KIND_COUNT), A, (tg_type)random_below(FLOATING_TYPE_COUNT));
 }
 
 START_TEST(norm_over_views)
@@ -50,6 +52,7 @@ START_TEST(norm_of_a_large_tile)
     use_tile(0);
     view A = new_holding(TG_DOUBLE, random_dense(TG_DOUBLE, 523, 301));
     assert_norm((tg_norm_kind)_i, A, TG_DOUBLE);
+    assert_norm((tg_norm_kind)_i, oriented(part_of(A, UNIT_LOWER), TRANSPOSED), TG_DOUBLE);
 }
 END_TEST
 
@@ -97,7 +100,7 @@ END_TEST
 Suite *norm_suite(void)
 {
     Suite *suite = suite_create("norm");
-    add_loop_test(suite, norm_over_views, TYPE_COUNT);
+    add_loop_test(suite, norm_over_views, FLOATING_TYPE_COUNT);
     add_loop_test(suite, norm_of_a_block_of_a_triangle, KIND_COUNT);
     add_loop_test(suite, norm_of_a_large_tile, KIND_COUNT);
     add_loop_test(suite, norm_neither_overflows_nor_underflows, TYPE_COUNT);

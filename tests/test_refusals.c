@@ -89,6 +89,28 @@ START_TEST(bad_creations)
 }
 END_TEST
 
+START_TEST(bad_clones_and_resizes)
+{
+    make_operands();
+    tg_matrix W;
+    assert_ok(tg_create(context, &W, TG_DOUBLE, N, N));
+    const tg_matrix before = W;
+    assert_refused(tg_clone(context, NULL, A), 1, "A");
+    assert_refused(tg_clone(context, &W, TG_NONE), 2, "of");
+    assert_refused(tg_resize(context, NULL, 1, 1), 1, "A");
+    assert_refused(tg_resize(context, &A, 1, 1), 1, "A");
+    tg_matrix views[] = {leading(W, N, 1), tg_transpose(W), tg_lower(W), tg_diagonal(W)};
+    for (int v = 0; v < COUNT(views); v++)
+        assert_refused(tg_resize(context, &views[v], 1, 1), 1, "A");
+    assert_refused(tg_resize(context, &W, -1, 1), 2, "rows");
+    assert_refused(tg_resize(context, &W, 1, (int64_t)1 << 31), 3, "cols");
+    assert_status(tg_resize(context, &W, 10000000, 10000000), TG_OUT_OF_MEMORY);
+    ck_assert_mem_eq(&W, &before, sizeof W);
+    assert_ok(tg_free(&W));
+    assert_nothing_happened();
+}
+END_TEST
+
 static void assert_refused_everywhere(tg_matrix bad)
 {
     tg_generator generator = generator_of(TG_DOUBLE, constant(N, N, 1));
@@ -98,6 +120,21 @@ static void assert_refused_everywhere(tg_matrix bad)
     assert_refused(tg_generate(context, &generator, bad), 2, "A");
     assert_refused(tg_norm(context, TG_NORM_ONE, bad, leading(C, 1, 1)), 2, "A");
     assert_refused(tg_norm(context, TG_NORM_ONE, A, bad), 3, "norm");
+    assert_refused(tg_add(context, 1, bad, 1, B), 2, "A");
+    assert_refused(tg_add(context, 1, A, 1, tg_diagonal(bad)), 4, "B");
+    assert_refused(tg_shift(context, 1, bad), 2, "A");
+    assert_refused(tg_scale(context, 1, bad, A, 1, B), 2, "D");
+    assert_refused(tg_scale(context, 1, C, bad, 1, B), 3, "A");
+    assert_refused(tg_scale(context, 1, C, A, 1, bad), 5, "B");
+    assert_refused(tg_divide(context, bad, C, B), 1, "A");
+    assert_refused(tg_divide(context, A, bad, B), 2, "D");
+    assert_refused(tg_divide(context, A, C, bad), 3, "B");
+    assert_refused(tg_dot(context, bad, B, leading(C, 1, 1)), 1, "A");
+    assert_refused(tg_dot(context, A, bad, leading(C, 1, 1)), 2, "B");
+    assert_refused(tg_dot(context, A, B, bad), 3, "dot");
+    assert_refused(tg_element(bad, 0, 0, &(tg_scalar){0}), 1, "A");
+    assert_refused(tg_clone(context, &(tg_matrix){0}, bad), 2, "of");
+    assert_refused(tg_resize(context, &bad, 1, 1), 1, "A");
     assert_refused(tg_gemm(context, 1, bad, B, 1, C), 2, "A");
     assert_refused(tg_gemm(context, 1, A, bad, 1, C), 3, "B");
     assert_refused(tg_gemm(context, 1, A, B, 1, bad), 5, "C");
@@ -132,6 +169,8 @@ START_TEST(invalid_views)
         tg_block(D, 2, 2, INT64_MAX, INT64_MAX),
         tg_block(leading(D, 4, 4), 2, 2, 3, 3),
         leading(tg_block(D, 1, 1, N, N), 2, 2),
+        leading(tg_diagonal(D), 2, 2),
+        tg_block(tg_diagonal(leading(D, N, 3)), 1, 0, 3, 1),
     };
     for (int v = 0; v < COUNT(invalid); v++) {
         describe("view %d", v);
@@ -163,6 +202,13 @@ START_TEST(mismatched_shapes)
     tg_matrix narrow = leading(B, N, N - 1), short_one = leading(B, N - 1, N);
     assert_refused(tg_copy(context, A, narrow), 2, "B");
     assert_refused(tg_norm(context, TG_NORM_MAX, A, leading(B, 1, 2)), 3, "norm");
+    assert_refused(tg_add(context, 1, A, 1, narrow), 4, "B");
+    assert_refused(tg_scale(context, 1, narrow, A, 1, C), 2, "D");
+    assert_refused(tg_divide(context, A, leading(B, 1, N - 1), C), 2, "D");
+    assert_refused(tg_divide(context, leading(A, N, 1), B, C), 3, "B");
+    assert_refused(tg_dot(context, A, narrow, leading(C, 1, 1)), 2, "B");
+    assert_refused(tg_dot(context, A, B, leading(C, 2, N / 2)), 3, "dot");
+    assert_refused(tg_dot(context, A, B, leading(C, N - 1, 1)), 3, "dot");
     assert_refused(tg_gemm(context, 1, A, short_one, 1, C), 3, "B");
     assert_refused(tg_gemm(context, 1, A, narrow, 1, C), 5, "C");
     assert_refused(tg_gemm(context, 0, short_one, A, 1, C), 5, "C");
@@ -184,7 +230,13 @@ START_TEST(mismatched_types)
 {
     make_operands();
     tg_matrix single = square_of(TG_FLOAT);
-    assert_refused(tg_copy(context, square_of(TG_COMPLEX_DOUBLE), B), 2, "B");
+    tg_matrix Z = square_of(TG_COMPLEX_DOUBLE);
+    assert_refused(tg_copy(context, Z, B), 2, "B");
+    assert_refused(tg_add(context, 1, Z, 1, B), 4, "B");
+    assert_refused(tg_scale(context, 1, Z, A, 1, B), 5, "B");
+    assert_refused(tg_divide(context, Z, A, B), 3, "B");
+    assert_refused(tg_dot(context, Z, A, leading(B, 1, 1)), 3, "dot");
+    assert_refused(tg_dot(context, A, Z, leading(B, 1, 1)), 3, "dot");
     assert_refused(tg_gemm(context, 1, A, single, 1, C), 3, "B");
     assert_refused(tg_gemm(context, 1, A, B, 1, single), 5, "C");
     assert_refused(tg_herk(context, 1, single, 1, tg_lower(C)), 4, "C");
@@ -200,8 +252,12 @@ START_TEST(unsupported_types)
         tg_matrix H;
         assert_ok(tg_create(context, &H, type, N, N));
         ck_assert_int_eq(tg_type_of(H), type);
-        assert_unsupported(tg_laset(context, 0, 1, H), 3, "A");
-        assert_unsupported(tg_copy(context, H, square_of(TG_DOUBLE)), 1, "A");
+        if (is_integer(type)) {
+            assert_unsupported(tg_laset(context, 0, 1, H), 3, "A");
+            assert_unsupported(tg_add(context, 1, H, 1, square_of(TG_DOUBLE)), 2, "A");
+            assert_unsupported(tg_norm(context, TG_NORM_ONE, square_of(TG_DOUBLE), leading(H, 1, 1)), 3, "norm");
+        }
+        assert_unsupported(tg_gemm(context, 1, H, H, 0, square_of(type)), 2, "A");
         assert_unsupported(tg_potrf(context, tg_lower(H)), 1, "A");
         assert_ok(tg_free(&H));
     }
@@ -214,6 +270,15 @@ START_TEST(bad_scalars_and_choices)
     ck_assert(tg_complex(2, -3) == 2 - 3 * I);
     assert_refused(tg_laset(context, I, 1, A), 1, "off_diagonal");
     assert_refused(tg_laset(context, 0, I, A), 2, "diagonal");
+    assert_refused(tg_add(context, I, A, 1, B), 1, "alpha");
+    assert_refused(tg_scale(context, 1, C, A, I, B), 4, "beta");
+    assert_refused(tg_shift(context, I, A), 1, "sigma");
+    tg_scalar value = 7;
+    assert_refused(tg_element(A, N, 0, &value), 2, "row");
+    assert_refused(tg_element(A, 0, -1, &value), 3, "col");
+    assert_refused(tg_element(tg_diagonal(A), 1, 1, &value), 3, "col");
+    assert_refused(tg_element(A, 0, 0, NULL), 4, "value");
+    ck_assert(value == 7);
     assert_refused(tg_gemm(context, I, A, B, 1, C), 1, "alpha");
     assert_refused(tg_gemm(context, 1, A, B, I, C), 4, "beta");
     assert_refused(tg_trsm(context, (tg_side)2, 1, tg_lower(A), B), 1, "side");
@@ -246,6 +311,10 @@ START_TEST(triangles_that_cannot_be_honoured)
     tg_generator generator = generator_of(TG_DOUBLE, constant(N, N, 1));
     assert_refused(tg_copy(context, A, unit), 2, "B");
     assert_refused(tg_laset(context, 0, 1, unit), 3, "A");
+    assert_refused(tg_laset(context, 0, 1, tg_diagonal(unit)), 3, "A");
+    assert_refused(tg_add(context, 1, unit, 1, unit), 4, "B");
+    assert_refused(tg_shift(context, 1, unit), 2, "A");
+    assert_refused(tg_divide(context, A, tg_upper(leading(B, N, 1)), C), 2, "D");
     assert_refused(tg_generate(context, &generator, unit), 2, "A");
     assert_refused(tg_herk(context, 1, A, 1, unit), 4, "C");
     assert_refused(tg_potrf(context, unit), 1, "A");
@@ -261,6 +330,15 @@ START_TEST(outputs_that_overlap_inputs)
     assert_refused(tg_copy(context, A, tg_transpose(A)), 2, "B");
     assert_refused(tg_copy(context, leading(A, 6, 6), tg_block(A, 5, 5, 6, 6)), 2, "B");
     assert_refused(tg_copy(context, tg_lower(A), tg_upper(A)), 2, "B");
+    assert_refused(tg_copy(context, tg_transpose(tg_lower(A)), A), 2, "B");
+    assert_refused(tg_copy(context, tg_transpose(tg_lower(leading(A, 6, 6))), tg_upper(tg_block(A, 1, 1, 6, 6))), 2,
+                   "B");
+    assert_refused(tg_copy(context, tg_diagonal(A), leading(A, N, 1)), 2, "B");
+    assert_refused(tg_add(context, 1, tg_transpose(A), 1, A), 4, "B");
+    assert_refused(tg_add(context, 1, tg_lower(A), 1, A), 4, "B");
+    assert_refused(tg_scale(context, 1, tg_transpose(B), A, 1, B), 5, "B");
+    assert_refused(tg_divide(context, leading(A, 6, 6), leading(B, 1, 1), tg_block(A, 0, 1, 6, 6)), 3, "B");
+    assert_refused(tg_dot(context, A, B, tg_diagonal(B)), 3, "dot");
     assert_refused(tg_norm(context, TG_NORM_MAX, tg_lower(A), tg_block(A, 7, 7, 1, 1)), 3, "norm");
     assert_refused(tg_gemm(context, 1, A, B, 0, A), 5, "C");
     assert_refused(tg_gemm(context, 1, A, B, 0, tg_adjoint(B)), 5, "C");
@@ -284,6 +362,7 @@ START_TEST(overlap_between_two_wraps)
     assert_ok(tg_wrap(context, &bottom, TG_DOUBLE, 5, 5, &data[5], LD));
     assert_refused(tg_copy(context, top, shifted), 2, "B");
     assert_refused(tg_copy(context, shifted, bottom), 2, "B");
+    assert_refused(tg_copy(context, tg_diagonal(top), tg_diagonal(shifted)), 2, "B");
     data[0] = 7;
     assert_ok(tg_copy(context, top, bottom));
     assert_ok(tg_free(&top));
@@ -328,6 +407,7 @@ Suite *refusals_suite(void)
     Suite *suite = suite_create("refusals");
     add_test(suite, bad_wraps);
     add_test(suite, bad_creations);
+    add_test(suite, bad_clones_and_resizes);
     add_test(suite, invalid_views);
     add_test(suite, views_of_a_freed_matrix);
     add_test(suite, mismatched_shapes);

@@ -181,6 +181,16 @@ START_TEST(unusable_paths_are_named)
 }
 END_TEST
 
+START_TEST(a_diagonal_of_halves_is_written_as_a_column_of_floats)
+{
+    const uint16_t halves[] = {0x3e00, 0x7c00, 0x7c00, 0x8001, 0x7c00, 0x7c00};
+    const float expected[] = {1.5F, -0x1p-24F};
+    tg_matrix B = read_matrix(write_to_scratch(tg_diagonal(wrap_copy(TG_HALF, 2, 3, halves, sizeof halves)), "npy"));
+    ck_assert(B.rows == 2 && B.cols == 1 && tg_type_of(B) == TG_FLOAT);
+    ck_assert_mem_eq(values_as(TG_FLOAT, B), expected, sizeof expected);
+}
+END_TEST
+
 #define assert_bad_argument(call, status, position, start) \
     do {                                                   \
         assert_error(call, status, -(position));           \
@@ -238,6 +248,7 @@ Suite *writing_suite(void)
     add_test(suite, writing_keeps_links_and_modes);
     add_loop_test(suite, pipes_are_written_and_read, COUNT(extensions));
     add_test(suite, unusable_paths_are_named);
+    add_test(suite, a_diagonal_of_halves_is_written_as_a_column_of_floats);
     add_test(suite, bad_arguments_are_named);
     add_test(suite, the_locale_does_not_matter);
     return suite;

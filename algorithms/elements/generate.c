@@ -41,7 +41,7 @@ static view optional_input(call *c, const tg_matrix *input)
 
 static bool require_input(call *c, const char *name, const tg_matrix *input)
 {
-    return !input || require_matrix(c, 1, name, *input, FULL | ANY_TYPE);
+    return !input || require_matrix(c, 1, name, *input, FULL | FLOATING);
 }
 
 static bool require_rows(call *c, const char *name, const tg_matrix *input, int64_t rows)
@@ -67,7 +67,7 @@ static bool require_worker_for(call *c, const tg_generator *generator)
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A)
 {
     call *c = call_begin(ctx, __func__);
-    if (require_generator(c, generator) && require(c, 2, A, OUTPUT | ANY_TYPE) && require_worker_for(c, generator) &&
+    if (require_generator(c, generator) && require(c, 2, A, OUTPUT | FLOATING) && require_worker_for(c, generator) &&
         require_rows(c, "generator->by_row", generator->by_row, A.rows) &&
         require_rows(c, "generator->by_col", generator->by_col, A.cols)) {
         tg_generator kept = *generator;

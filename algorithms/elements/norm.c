@@ -27,8 +27,8 @@ static void norm_of_kind(call *c, tg_norm_kind kind, view A, view result)
 tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm)
 {
     call *c = call_begin(ctx, __func__);
-    if (require_choice(c, 1, kind, TG_NORM_FROBENIUS, "tg_norm_kind") && require(c, 2, A, 0) &&
-        require(c, 3, norm, OUTPUT | FULL | ANY_TYPE) && require_shape(c, 3, norm, 1, 1)) {
+    if (require_choice(c, 1, kind, TG_NORM_FROBENIUS, "tg_norm_kind") && require(c, 2, A, FLOATING) &&
+        require(c, 3, norm, OUTPUT | FULL | FLOATING) && require_shape(c, 3, norm, 1, 1)) {
         const view input = as_tiled(c, view_of(A), READS);
         norm_of_kind(c, kind, input, as_tiled(c, view_of(norm), OVERWRITES));
     }

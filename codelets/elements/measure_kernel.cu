@@ -1,29 +1,35 @@
-#include "codelets/elements/measure.h"
+#include "codelets/elements/tally.h"
 
 namespace
 {
-constexpr int THREADS = 256, WARP = 32;
+/* With fewer columns than this, a block for each keeps more of the GPU busy. */
+constexpr int THREADS = 256, MANY_COLUMNS = 512, COLUMNS_AT_ONCE = 8;
 
-/* Neighbouring threads read neighbouring memory: down one column, or across a warp's worth of a transposed tile. */
-__global__ void measure_columns(column_measure measure, const operand A, double *totals, int columns)
+/* A block takes `columns` of them, each in slices of rows. Neighbouring threads read neighbouring memory. */
+template <bool HAS_IM> __global__ void __launch_bounds__(THREADS) measure_columns(const measurement m, int columns)
 {
-    __shared__ double partial[THREADS];
-    const int thread = static_cast<int>(threadIdx.x), slice = thread / columns, slices = THREADS / columns;
-    const int64_t j = static_cast<int64_t>(blockIdx.x) * columns + thread % columns;
-    partial[thread] = j < A.cols ? measure_rows(measure, &A, j, slice, slices) : 0;
+    __shared__ tally partial[THREADS];
+    const int thread = static_cast<int>(threadIdx.x), slices = THREADS / columns;
+    const bool is_turned = m.tile.seen.transposed;
+    const int slice = is_turned ? thread / columns : thread % slices;
+    const int column = is_turned ? thread % columns : thread / slices;
+    const int64_t j = static_cast<int64_t>(blockIdx.x) * columns + column;
+    tally *own = &partial[column * slices + slice];
+    *own = tally_of_rows(&m, j, slice, slices, j < m.cols ? m.rows : 0, HAS_IM);
     for (int half = slices / 2; half > 0; half /= 2) {
         __syncthreads();
         if (slice < half)
-            partial[thread] = combined(measure, partial[thread], partial[thread + half * columns]);
+            *own = merged(m.measure, *own, own[half]);
     }
-    if (slice == 0 && j < A.cols)
-        totals[j] = combined(measure, totals[j], partial[thread]);
+    if (slice == 0 && j < m.cols)
+        extend_total(&m, j, *own);
 }
 } // namespace
 
-void launch_measure(column_measure measure, const operand *A, double *totals, void *stream)
+void launch_measurement(const measurement *m, void *stream)
 {
-    const int columns = A->seen.transposed ? WARP : 1;
-    measure_columns<<<static_cast<unsigned>(divide_up(A->cols, columns)), THREADS, 0,
-                      static_cast<cudaStream_t>(stream)>>>(measure, *A, totals, columns);
+    const int columns = m->cols >= (m->tile.seen.transposed ? COLUMNS_AT_ONCE : MANY_COLUMNS) ? COLUMNS_AT_ONCE : 1;
+    const auto kernel = m->has_im ? measure_columns<true> : measure_columns<false>;
+    kernel<<<static_cast<unsigned>(divide_up(m->cols, columns)), THREADS, 0, static_cast<cudaStream_t>(stream)>>>(
+        *m, columns);
 }

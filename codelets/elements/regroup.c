@@ -47,11 +47,18 @@ static void on_cpu(const regrouping_job *r)
 
 static void body(job *j)
 {
-    regrouping_job r = {*(const regrouping *)j->arguments, j->operands[0], j->operands[1], 0, 0};
+    regrouping_job r = {*(const regrouping *)j->arguments, j->operands[0], j->operands[1], .one = {1, 0}};
     r.source.seen = r.how.source;
     r.target.seen = r.how.target;
     r.rows = (r.how.source_is_packed ? r.source : r.target).rows;
     r.cols = (r.how.source_is_packed ? r.source : r.target).cols;
+    r.conjugates = r.source.seen.conjugated != r.target.seen.conjugated;
+    r.source_format = (element_format)r.source.type;
+    r.target_format = (element_format)r.target.type;
+    if (r.source.type == r.target.type && !r.conjugates) {
+        r.source_format = r.target_format = exact_format(r.source.type);
+        r.one = exact_one(r.source.type);
+    }
     CPU_OR_GPU(j, on_cpu(&r), launch_regrouping(&r, j->stream));
 }
 

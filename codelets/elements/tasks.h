@@ -6,9 +6,24 @@
 #include "runtime/codelet_hooks.h"
 
 void task_scale(call *c, tg_scalar factor, view A, bool is_hermitian);
+/* To every element. */
+void task_add_constant(call *c, tg_scalar value, view A);
+
+typedef struct {
+    tg_scalar alpha, beta;
+    bool divides;
+} combination;
+
+/* By element, B = alpha D A + beta B, or with A / D. A single row or column of D is repeated, and a D without storage
+ * is left out. */
+void task_combine(call *c, combination how, view D, view A, view B);
 /* A starts at (row, col) of the generated view. An input without storage is left out. */
 void task_generate(call *c, const tg_generator *generator, view by_row, view by_col, int64_t row, int64_t col, view A);
-/* Extends each column's entry of `totals`, a column of doubles, by the magnitudes in that column of A. */
+/* Extends each column's entry of `totals`, a column of doubles, by that column of A. */
 void task_measure(call *c, column_measure measure, view A, view totals);
+/* The same with the products of A's conjugates and B. For these, and for a TOTAL, the doubles may be complex. */
+void task_dot(call *c, view A, view B, view totals);
+/* Puts a plain complex double into the application's variable. */
+void task_deliver(call *c, view A, tg_scalar *value);
 
 #endif

@@ -29,6 +29,8 @@ static void append_view(description *d, view A)
     append(d, "%" PRId64 " x %" PRId64 " at (%" PRId64 ", %" PRId64 ") of matrix %" PRId64 "%s%s%s", A.rows, A.cols,
            A.row, A.col, A.storage->layout.number, A.look.transposed ? " transposed" : "",
            A.look.conjugated ? " conjugated" : "", A.look.unit ? " unit" : "");
+    if (is_diagonal(A))
+        append(d, A.course == DOWN_A_DIAGONAL ? " down a diagonal" : " down a unit diagonal");
     if (A.look.highest < A.cols - 1)
         append(d, " up to diagonal %" PRId64, A.look.highest);
     if (A.look.lowest > 1 - A.rows)

@@ -15,11 +15,6 @@ typedef struct {
     int64_t rows, cols;
 } blueprint;
 
-static distribution replicated_on(tg_grid *grid)
-{
-    return (distribution){.grid = grid, .rows = {ONE_BLOCK, 0, 1}, .cols = {ONE_BLOCK, 0, 1}, .replicated = true};
-}
-
 static distribution dealt_on(tg_grid *grid, tg_block_cyclic given)
 {
     return (distribution){.grid = grid,

@@ -36,7 +36,7 @@ view grid_held_here(view A)
 {
     if (!A.storage->local)
         return part(A, 0, 0, 0, 0);
-    view own = own_share_of(as_stored(A));
+    view own = own_share_of(rectangle_around(A));
     own.storage = A.storage->local;
     return own;
 }

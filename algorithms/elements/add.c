@@ -1,0 +1,10 @@
+#include "algorithms/elements/combine.h"
+
+tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require(c, 2, A, FLOATING) && require_result_for(c, 4, B, A) && require_scalar(c, 1, alpha, B) &&
+        require_scalar(c, 3, beta, B))
+        combine(c, (combination){alpha, beta, false}, (view){0}, view_of(A), view_of(B));
+    return call_end(c);
+}
