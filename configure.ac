@@ -20,6 +20,7 @@ TG_BLAS
 TG_CUDA
 TG_MPI
 TG_NCCL
+TG_NVTX
 TG_SCALAPACK
 TG_CHECK
 
@@ -35,6 +36,7 @@ Tegula $PACKAGE_VERSION
   CUDA                $tg_cuda_summary
   MPI                 $tg_mpi_summary
   NCCL                $tg_nccl_summary
+  NVTX                $tg_nvtx_summary
   ScaLAPACK (bench)   $tg_scalapack_summary
   Tests (Check)       $tg_check_summary
   Warnings as errors  $enable_werror

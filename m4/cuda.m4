@@ -73,3 +73,12 @@ AS_IF([test $tg_have_nccl = yes], [AC_DEFINE([HAVE_NCCL], [1], [NCCL is present.
 TG_SYSTEM_INCLUDES([NCCL_CFLAGS])
 TG_RUN_PATHS([NCCL_LIBS])
 AM_CONDITIONAL([HAVE_NCCL], [test $tg_have_nccl = yes])])
+
+# NVTX is headers alone, and loads a profiler's library only where one is attached.
+AC_DEFUN([TG_NVTX],
+[TG_OPTIONAL([nvtx], [NVTX's ranges for Nsight])
+AS_IF([test "$with_nvtx" = no], [TG_ABSENT([nvtx], [switched off])],
+      [TG_TRY_LINK([NVTX], [$CUDA_CFLAGS], [-ldl], [@%:@include <nvtx3/nvToolsExt.h>], [nvtxDomainCreateA("");],
+          [TG_FOUND([nvtx], [yes])],
+          [TG_ABSENT([nvtx], [nvtx3/nvToolsExt.h was not found (it comes with CUDA)])])])
+AS_IF([test $tg_have_nvtx = yes], [AC_DEFINE([HAVE_NVTX], [1], [NVTX 3 is present.])])])

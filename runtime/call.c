@@ -9,6 +9,7 @@
 #include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
+#include "runtime/trace/trace.h"
 #include "runtime/workers.h"
 
 #include <inttypes.h>
@@ -52,6 +53,7 @@ call *call_begin(tg_context *ctx, const char *routine)
         c->refusal = library_start(routine);
         c->stopped = c->stopped_alone = c->refusal != TG_OK;
     }
+    trace_begin_call(c);
     return c;
 }
 
@@ -243,6 +245,8 @@ tg_status call_end(call *c)
     log_call(c);
     pass_on_failures(c);
     storage_destroy_list(&c->temporaries);
+    if (c->traced_as)
+        trace_end_call(c);
     const tg_status status = c->refusal;
     if (c->record)
         record_step(c->record);

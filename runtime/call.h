@@ -66,6 +66,10 @@ typedef struct call {
     bool stays_on_host; /* it works by element on wrapped host memory */
     latch *batch, *earlier_batch;
     struct pending_sum *sums;
+    const struct task *being_routed;
+
+    int64_t traced_as; /* its number, or 0 when nobody watches */
+    double began;
 } call;
 
 /* Starts the workers if need be. Never NULL. */

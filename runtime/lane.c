@@ -1,6 +1,9 @@
 #include "runtime/lane.h"
 
+#include "runtime/thread.h"
+
 #include <cuda_runtime.h>
+#include <math.h>
 #include <pthread.h>
 #include <starpu.h>
 
@@ -21,6 +24,9 @@ typedef struct {
     scratch_pool *scratch;
     int *infos; /* pinned host memory, which kernels write directly */
     unsigned jobs;
+    cudaEvent_t starts[INFO_SLOTS], ends[INFO_SLOTS];
+    cudaEvent_t last_end; /* one of those */
+    double last_end_time;
 } lane;
 
 static lane lanes[STARPU_NMAXWORKERS];
@@ -69,7 +75,25 @@ static void leave_pool(scratch_pool *pool)
     pthread_mutex_unlock(&pools_lock);
 }
 
-const char *lane_open(int worker)
+static void start_clock(lane *l)
+{
+    for (int slot = 0; slot < INFO_SLOTS; slot++) {
+        cudaEventCreate(&l->starts[slot]);
+        cudaEventCreate(&l->ends[slot]);
+    }
+    l->last_end = l->ends[INFO_SLOTS - 1];
+    cudaEventRecord(l->last_end, l->stream);
+    cudaEventSynchronize(l->last_end);
+    l->last_end_time = seconds_now();
+}
+
+static void destroy_event(cudaEvent_t event)
+{
+    if (event)
+        cudaEventDestroy(event);
+}
+
+const char *lane_open(int worker, bool is_timed)
 {
     lane *l = &lanes[worker];
     *l = (lane){.stream = starpu_cuda_get_local_stream()};
@@ -81,6 +105,8 @@ const char *lane_open(int worker)
     cudaEventCreateWithFlags(&l->for_application, cudaEventDisableTiming);
     cudaHostAlloc((void **)&l->infos, INFO_SLOTS * sizeof *l->infos, cudaHostAllocMapped);
     l->scratch = join_pool(starpu_worker_get_devid(worker), l->stream);
+    if (is_timed)
+        start_clock(l);
     return reason_for(cudaGetLastError());
 }
 
@@ -91,10 +117,12 @@ void lane_close(int worker)
         leave_pool(l->scratch);
     if (l->urgent_stream)
         cudaStreamDestroy(l->urgent_stream);
-    if (l->handover)
-        cudaEventDestroy(l->handover);
-    if (l->for_application)
-        cudaEventDestroy(l->for_application);
+    destroy_event(l->handover);
+    destroy_event(l->for_application);
+    for (int slot = 0; slot < INFO_SLOTS; slot++) {
+        destroy_event(l->starts[slot]);
+        destroy_event(l->ends[slot]);
+    }
     cudaFreeHost(l->infos);
     *l = (lane){0};
 }
@@ -122,6 +150,42 @@ const char *lane_end(const job *j)
     const lane *l = &lanes[j->worker];
     hand_over(l, j->stream, l->stream);
     return reason_for(cudaGetLastError());
+}
+
+static ptrdiff_t slot_of_job(const job *j)
+{
+    return j->info - lanes[j->worker].infos;
+}
+
+void lane_mark_start(const job *j)
+{
+    cudaEventRecord(lanes[j->worker].starts[slot_of_job(j)], j->stream);
+}
+
+void lane_mark_end(const job *j)
+{
+    cudaEventRecord(lanes[j->worker].ends[slot_of_job(j)], j->stream);
+}
+
+static double seconds_between(cudaEvent_t first, cudaEvent_t second)
+{
+    float milliseconds = 0;
+    if (cudaEventElapsedTime(&milliseconds, first, second) != cudaSuccess)
+        cudaGetLastError();
+    return 1e-3 * fmax(milliseconds, 0);
+}
+
+/* CUDA gives only differences, as floats, so each job is measured from the one before. The two clocks drift apart, but
+ * a job cannot have started before its launch or ended after now, and that keeps them together. */
+void lane_read_marks(const job *j, double *start, double *end)
+{
+    const double now = seconds_now(), earliest = fmax(*start, lanes[j->worker].last_end_time);
+    lane *l = &lanes[j->worker];
+    cudaEvent_t first = l->starts[slot_of_job(j)], second = l->ends[slot_of_job(j)];
+    const double duration = seconds_between(first, second);
+    *start = fmax(fmin(l->last_end_time + seconds_between(l->last_end, first), now - duration), earliest);
+    *end = l->last_end_time = *start + duration;
+    l->last_end = second;
 }
 
 void *lane_allocate(const job *j, size_t bytes)

@@ -5,7 +5,7 @@
 
 #include "runtime/job.h"
 
-const char *lane_open(int worker);
+const char *lane_open(int worker, bool is_timed);
 void lane_close(int worker);
 
 /* Gives the job its stream and info. An urgent job's kernels go before those of other workers. */
@@ -13,6 +13,13 @@ void lane_begin(job *j, bool urgent);
 const char *lane_end(const job *j);
 void *lane_allocate(const job *j, size_t bytes);
 void lane_free(const job *j, void *memory);
+
+/* For a timed lane: marks in the stream, around the job's kernels. */
+void lane_mark_start(const job *j);
+void lane_mark_end(const job *j);
+/* Of each job in turn, once it is done: when the GPU passed its marks, as by seconds_now. *start comes in as a time
+ * before the first was set. */
+void lane_read_marks(const job *j, double *start, double *end);
 
 /* Makes later work in the application's stream wait for all that the workers have launched. */
 const char *lanes_precede(void *stream);

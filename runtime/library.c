@@ -5,6 +5,7 @@
 #include "runtime/idle.h"
 #include "runtime/options.h"
 #include "runtime/storage.h"
+#include "runtime/trace/trace.h"
 #include "runtime/workers.h"
 
 #include <pthread.h>
@@ -40,10 +41,14 @@ static bool nothing_pending(void *unused)
  * exits with a grid open is failing, and the others may never make the calls that it would wait for. */
 static void finish_before_exit(void)
 {
-    if (getpid() != owner || on_worker_thread() || grids_are_open())
+    if (getpid() != owner)
         return;
-    progress_wait(on_callback_thread() ? no_records : nothing_pending, NULL);
-    workers_rest();
+    if (!on_worker_thread() && !grids_are_open()) {
+        progress_wait(on_callback_thread() ? no_records : nothing_pending, NULL);
+        workers_rest();
+    }
+    trace_flush();
+    trace_check_files("exit");
 }
 
 tg_status library_start(const char *routine)
@@ -53,11 +58,14 @@ tg_status library_start(const char *routine)
     tg_status status = options_freeze(routine);
     if (status)
         return status;
-    status = workers_start(routine);
+    status = trace_open(routine);
+    if (!status)
+        status = workers_start(routine);
     if (status) {
         options_thaw();
         return status;
     }
+    trace_start();
     running = true;
     if (!owner) {
         owner = getpid();
@@ -73,6 +81,7 @@ static tg_status stop(const char *routine)
     idle_stop();
     storage_bring_all_home();
     transfers_stop();
+    trace_stop();
     workers_stop();
     options_thaw();
     running = false;
@@ -101,13 +110,15 @@ tg_status library_finalize(const char *routine)
     lock_when(nothing_pending);
     /* Other ranks may have sent the next tile already. */
     const tg_status status = running && !grids_are_open() ? stop(routine) : TG_OK;
+    trace_flush();
     library_unlock();
     return status;
 }
 
 tg_status tg_finalize(void)
 {
-    return library_finalize(__func__);
+    const tg_status status = library_finalize(__func__);
+    return status ? status : trace_check_files(__func__);
 }
 
 tg_status tg_device(int index, const tg_device_info **device)

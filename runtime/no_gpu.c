@@ -62,7 +62,7 @@ bool gpu_event_has_passed(void *event)
     return true;
 }
 
-const char *lane_open(int worker)
+const char *lane_open(int worker, bool is_timed)
 {
     return no_cuda;
 }
@@ -78,6 +78,18 @@ void lane_begin(job *j, bool urgent)
 const char *lane_end(const job *j)
 {
     return no_cuda;
+}
+
+void lane_mark_start(const job *j)
+{
+}
+
+void lane_mark_end(const job *j)
+{
+}
+
+void lane_read_marks(const job *j, double *start, double *end)
+{
 }
 
 void *lane_allocate(const job *j, size_t bytes)

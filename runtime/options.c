@@ -83,6 +83,21 @@ static const struct {
                          "",
                          NULL,
                          parse_any},
+    [OPTION_TRACE] = {{"trace", PREFIX "TRACE", "a path", "where a timeline of the tasks is written, for Perfetto"},
+                      OF_WORKERS,
+                      "",
+                      NULL,
+                      parse_any},
+    [OPTION_GRAPH] = {{"graph", PREFIX "GRAPH", "a path", "where the graph of the tasks is written, for Graphviz"},
+                      OF_WORKERS,
+                      "",
+                      NULL,
+                      parse_any},
+    [OPTION_STATS] = {{"stats", PREFIX "STATS", "on, off", "whether totals of what ran are printed to stderr"},
+                      OF_WORKERS,
+                      "off",
+                      NULL,
+                      parse_toggle},
 };
 
 /* Module systems and build scripts name installations this way. */

@@ -16,6 +16,9 @@ typedef enum {
     OPTION_LOG_LEVEL,
     OPTION_LOG_MASK,
     OPTION_LOG_FILE,
+    OPTION_TRACE,
+    OPTION_GRAPH,
+    OPTION_STATS,
     OPTION_COUNT
 } option_id;
 

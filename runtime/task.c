@@ -5,33 +5,15 @@
 #include "runtime/gate.h"
 #include "runtime/grid/grid.h"
 #include "runtime/idle.h"
-#include "runtime/lane.h"
+#include "runtime/payload.h"
 #include "runtime/storage.h"
+#include "runtime/trace/trace.h"
 #include "runtime/workers.h"
 
 #include <starpu.h>
-#include <string.h>
 
 /* A core that takes a task this much slower than a GPU would only holds the graph up. */
 static const double HOPELESS_SLOWDOWN = 3;
-
-typedef struct {
-    int buffer;
-    int64_t row, col; /* within the buffer */
-    storage *awaits_launch;
-} binding;
-
-typedef struct {
-    const codelet *codelet;
-    job job;
-    binding *bindings; /* these and the job's operands lie behind the arguments */
-    int info;
-    int64_t first_column;
-    double seconds[PROCESSOR_KINDS];
-    bool urgent, open_to_cores;
-    latch *batch;
-    max_align_t arguments[];
-} payload;
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
 {
@@ -57,69 +39,6 @@ task_operand operand_at(const task *t, int index)
     return index < named ? t->operands[index] : t->strip[index - named];
 }
 
-static void bind_operands(payload *p, void *buffers[])
-{
-    p->job.worker = starpu_worker_get_id();
-    for (int i = 0; i < p->job.operand_count; i++) {
-        const binding *b = &p->bindings[i];
-        const struct starpu_matrix_interface *memory = buffers[b->buffer];
-        operand *o = &p->job.operands[i];
-        o->ld = (int)memory->ld;
-        o->data = tile_memory(memory) + (b->col * o->ld + b->row) * type_size(o->type);
-    }
-}
-
-static void announce_launch(const payload *p)
-{
-    for (int i = 0; i < p->job.operand_count; i++)
-        if (p->bindings[i].awaits_launch && --p->bindings[i].awaits_launch->unlaunched == 0)
-            progress_announce();
-}
-
-static void run_body(void (*body)(job *j), job *j)
-{
-    body(j);
-    while (j->scratch_count > 0)
-        job_free_last_scratch(j);
-}
-
-static void run_on_host(void *buffers[], void *arg)
-{
-    payload *p = arg;
-    bind_operands(p, buffers);
-    p->job.info = &p->info;
-    run_body(p->codelet->cpu, &p->job);
-    announce_launch(p);
-}
-
-static void run_on_gpu(void *buffers[], void *arg)
-{
-    payload *p = arg;
-    bind_operands(p, buffers);
-    lane_begin(&p->job, p->urgent);
-    run_body(p->codelet->gpu, &p->job);
-    const char *fault = lane_end(&p->job);
-    if (fault)
-        job_fail(&p->job, TG_DEVICE_ERROR, fault);
-    announce_launch(p);
-}
-
-static void finish(void *arg)
-{
-    const payload *p = arg;
-    record *r = p->job.record;
-    if (p->job.info && *p->job.info == INFO_NOT_FINITE)
-        record_fail(r, TG_NOT_FINITE, 0, "the matrix holds a NaN or an infinity, or its factors overflow");
-    else if (p->job.info && *p->job.info)
-        record_fail(r, p->codelet->failure, p->first_column + *p->job.info, "");
-    if (r->ctx)
-        r->ctx->counts[p->job.stream ? TG_TASKS_ON_GPU : TG_TASKS_ON_CPU]++;
-    if (p->open_to_cores)
-        count_core_tasks(-1);
-    latch_lower(p->batch);
-    record_step(r);
-}
-
 static double expected_microseconds(struct starpu_task *t, struct starpu_perfmodel_arch *arch, unsigned implementation)
 {
     (void)implementation;
@@ -130,8 +49,8 @@ static double expected_microseconds(struct starpu_task *t, struct starpu_perfmod
 static struct starpu_perfmodel model = {.type = STARPU_PER_ARCH, .arch_cost_function = expected_microseconds};
 
 static struct starpu_codelet on_any_worker = {.name = "tegula",
-                                              .cpu_funcs = {run_on_host},
-                                              .cuda_funcs = {run_on_gpu},
+                                              .cpu_funcs = {payload_run_on_host},
+                                              .cuda_funcs = {payload_run_on_gpu},
                                               .cuda_flags = {STARPU_CUDA_ASYNC},
                                               .nbuffers = STARPU_VARIABLE_NBUFFERS,
                                               .model = &model};
@@ -141,7 +60,7 @@ static struct starpu_codelet *on_stream_thread(int buffers)
 {
     static int nodes[MOST_OPERANDS + LONGEST_STRIP], known;
     static struct starpu_codelet cl = {.name = "tegula",
-                                       .cuda_funcs = {run_on_host},
+                                       .cuda_funcs = {payload_run_on_host},
                                        .cuda_flags = {STARPU_CUDA_ASYNC},
                                        .nbuffers = STARPU_VARIABLE_NBUFFERS,
                                        .specific_nodes = 1,
@@ -275,24 +194,15 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     p->batch = latch_raise(c->batch);
 }
 
-static payload *new_payload(const task *t)
-{
-    const size_t count = (size_t)operand_count(t),
-                 slots = (t->arguments_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
-    payload *p = calloc(1, sizeof *p + slots * sizeof(max_align_t) + count * (sizeof(binding) + sizeof(operand)));
-    if (p) {
-        p->bindings = (void *)(p->arguments + slots);
-        p->job.operands = (void *)(p->bindings + count);
-    }
-    return p;
-}
-
 void task_submit(call *c, const task *t)
 {
     if (c->stopped)
         return;
     if (operand_at(t, 0).tile.storage->layout.grid) {
+        const task *outer = c->being_routed;
+        c->being_routed = t;
         grid_route(c, t);
+        c->being_routed = outer;
         return;
     }
     const double bytes = gpu_bytes(t);
@@ -300,17 +210,11 @@ void task_submit(call *c, const task *t)
         call_fail_here(c, TG_OUT_OF_MEMORY, "its tasks need a GPU, and their tiles do not fit there");
         return;
     }
-    payload *p = new_payload(t);
+    payload *p = payload_create(c, t);
     if (!p) {
         call_out_of_memory(c);
         return;
     }
-    p->codelet = t->codelet;
-    p->first_column = t->first_column;
-    p->urgent = c->precedence.urgent;
-    p->job.record = c->record;
-    if (t->arguments_size > 0)
-        p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
 
     struct starpu_task *made = starpu_task_create();
     made->name = t->codelet->name;
@@ -318,7 +222,7 @@ void task_submit(call *c, const task *t)
     made->flops = work_flops(t->work);
     made->cl_arg = made->callback_arg = p;
     made->cl_arg_free = 1;
-    made->callback_func = finish;
+    made->callback_func = payload_finish;
     attach_operands(c, t, made, p);
     if (c->stopped) {
         made->destroy = 0;
@@ -326,6 +230,8 @@ void task_submit(call *c, const task *t)
         return;
     }
     note_effects(c, t, p, place(c, t, made, p, bytes));
+    if (p->event)
+        trace_add_task(c, t, made, p->event);
     submit(c, made);
 }
 
@@ -386,6 +292,8 @@ void task_fetch(call *c, tile_handle handle, int node, bool exclusive)
  * after them goes to a worker, lest retiling again and again overflow a stack. */
 void task_after(call *c, tile_handle held, int home, const tile_handle *others, int count)
 {
+    if (c->traced_as)
+        trace_add_retiling(held, others, count);
     for (int next = 0; next < count;) {
         struct starpu_task *made = ordering_task(c, NO_NODE, false);
         add_buffer(made, held, STARPU_R);

@@ -34,7 +34,7 @@ typedef struct {
 /* Whether a task only adds to its output, so that ranks may each add to zeros of their own. */
 typedef enum { NO_ADDITION, ADDS, ADDS_HERMITIAN } addition;
 
-typedef struct {
+typedef struct task {
     const codelet *codelet;
     task_operand operands[MOST_OPERANDS];
     const void *arguments; /* copied */

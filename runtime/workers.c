@@ -11,6 +11,7 @@
 #include "runtime/options.h"
 #include "runtime/share.h"
 #include "runtime/thread.h"
+#include "runtime/trace/trace.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -172,7 +173,7 @@ static void open_gpu_worker(void *unused)
 {
     (void)unused;
     const int worker = starpu_worker_get_id();
-    const char *fault = lane_open(worker);
+    const char *fault = lane_open(worker, trace_needs_times());
     if (!fault)
         fault = codelets_open_worker(worker);
     if (fault)

@@ -3,6 +3,7 @@
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
 #include "runtime/thread.h"
+#include "runtime/trace/trace.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -38,6 +39,7 @@ static int end_with_mpi(MPI_Comm comm, int key, void *value, void *extra)
     (void)comm, (void)key, (void)value, (void)extra;
     library_lock_when_idle();
     transfers_stop();
+    trace_flush();
     has_ended = true;
     library_unlock();
     for (communicators *comms = pool; comms; comms = comms->next)

@@ -15,6 +15,7 @@ typedef struct communicators {
     int64_t id; /* the same on all its ranks */
     bool is_taken, is_new;
     int64_t known_since; /* the start of StarPU-MPI that listens on it */
+    int64_t grids_served, collectives_traced;
     struct communicators *next;
 } communicators;
 

@@ -5,8 +5,10 @@
 #include "runtime/grid/nccl_queue.h"
 #include "runtime/idle.h"
 #include "runtime/thread.h"
+#include "runtime/trace/trace.h"
 #include "runtime/workers.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <starpu_mpi.h>
 
@@ -16,6 +18,9 @@ extern void (*starpu_mpi_progress_hook)(int moving, unsigned events) __attribute
 static enum { STOPPED, OURS, JOINED } state;
 static MPI_Comm first_comm;
 static int64_t starts;
+
+static const char *const actions[] = {
+    [SEND] = "send", [RECEIVE] = "receive", [BROADCAST] = "broadcast", [SUM_UP] = "sum up"};
 
 static void rest_between_messages(int moving, unsigned events)
 {
@@ -95,6 +100,8 @@ void transfers_start(communicators *comms)
     if (comms->known_since != starts && comms->of[FOR_TILES] != first_comm)
         introduce(comms->of[FOR_TILES]);
     comms->known_since = starts;
+    comms->grids_served++;
+    comms->collectives_traced = 0;
 }
 
 void transfers_stop(void)
@@ -111,6 +118,12 @@ void transfer_finish(void *pending)
 {
     pending_transfer *t = pending;
     t->record->ctx->counts[t->what.by == BY_MPI ? TG_BYTES_SENT_BY_MPI : TG_BYTES_SENT_BY_NCCL] += t->what.bytes_sent;
+    if (t->traced_as)
+        trace_finish_transfer((transfer_event){.action = actions[t->what.kind],
+                                               .is_by_nccl = t->what.by == BY_NCCL,
+                                               .call = {t->record->own.routine, t->traced_as},
+                                               .peer = t->peer_process,
+                                               .bytes_sent = t->what.bytes_sent});
     latch_lower(t->batch);
     record_step(t->record);
     free(t);
@@ -170,6 +183,19 @@ static void submit_to_mpi(const call *c, pending_transfer *t)
     }
 }
 
+/* Grids reuse communicators and count their tags anew, and a collective has no tag. */
+static void trace_transfer(const call *c, pending_transfer *t)
+{
+    const tg_grid *grid = c->grid;
+    const bool is_collective = t->what.kind == BROADCAST || t->what.kind == SUM_UP;
+    char message[96];
+    snprintf(message, sizeof message, "g%d_%" PRId64 "_%" PRId64 "%c%" PRId64, grid->process_of_rank[0] & INT32_MAX,
+             grid->comms->id, grid->comms->grids_served, is_collective ? 'c' : 'm',
+             is_collective ? ++grid->comms->collectives_traced : t->what.tag);
+    t->peer_process = grid->process_of_rank[t->what.peer];
+    trace_add_transfer(actions[t->what.kind], message, t->handle, t->mode);
+}
+
 void transfer_submit(call *c, transfer t)
 {
     pending_transfer *pending = malloc(sizeof *pending);
@@ -177,7 +203,9 @@ void transfer_submit(call *c, transfer t)
     tile_handle handle = task_claim_tile(c, t.tile, mode);
     bool submitted = pending && !c->stopped_alone;
     if (submitted) {
-        *pending = (pending_transfer){t, handle, mode, c->record, latch_raise(c->batch)};
+        *pending = (pending_transfer){t, handle, mode, c->record, latch_raise(c->batch), c->traced_as, 0};
+        if (c->traced_as)
+            trace_transfer(c, pending);
         c->record->outstanding++;
         workers_wake();
         if (t.by == BY_MPI)

@@ -23,6 +23,8 @@ typedef struct {
     access_mode mode;
     record *record;
     latch *batch;
+    int64_t traced_as; /* of its call */
+    int peer_process;
 } pending_transfer;
 
 /* Starts StarPU-MPI, or joins the application's, unless that is done. Needs the workers and the library's lock. */

@@ -1,0 +1,32 @@
+/* What a task carries from its submission to its end, and the functions that StarPU calls with it. */
+#ifndef RUNTIME_PAYLOAD_H
+#define RUNTIME_PAYLOAD_H
+
+#include "runtime/task.h"
+
+typedef struct {
+    int buffer;
+    int64_t row, col; /* within the buffer */
+    storage *awaits_launch;
+} binding;
+
+typedef struct {
+    const codelet *codelet;
+    job job;
+    binding *bindings; /* these and the job's operands lie behind the arguments */
+    int info;
+    int64_t first_column;
+    double seconds[PROCESSOR_KINDS];
+    bool urgent, open_to_cores;
+    latch *batch;
+    struct task_event *event; /* likewise; NULL unless the call is traced */
+    max_align_t arguments[];
+} payload;
+
+/* In one piece, for free. NULL when memory runs out. */
+payload *payload_create(const call *c, const task *t);
+void payload_run_on_host(void *buffers[], void *arg);
+void payload_run_on_gpu(void *buffers[], void *arg);
+void payload_finish(void *arg);
+
+#endif
