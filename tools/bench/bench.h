@@ -15,6 +15,7 @@ typedef enum {
     HER2K,
     TRMM,
     TRSM,
+    ADD,
     COPY,
     LASET,
     NORM,

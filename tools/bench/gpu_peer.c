@@ -157,6 +157,9 @@ static void start(raw_call call)
     case TRSM:
         CHECK(cublasDtrsm(blas, CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, n, &one, A, n, C, n));
         break;
+    case ADD:
+        CHECK(cublasDgeam(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, &one, A, n, &one, C, n, C, n));
+        break;
     case COPY:
         CHECK(cublasDgeam(blas, CUBLAS_OP_T, CUBLAS_OP_N, n, n, &one, A, n, &zero, C, n, C, n));
         break;

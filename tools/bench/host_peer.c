@@ -76,6 +76,10 @@ static void start(raw_call call)
     case TRSM:
         cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, n, 1, A, n, C, n);
         break;
+    case ADD:
+        for (int64_t j = 0; j < n; j++)
+            cblas_daxpy(n, 1, A + j * n, 1, C + j * n, 1);
+        break;
     case COPY:
         for (int64_t j = 0; j < n; j++)
             cblas_dcopy(n, A + j, n, C + j * n, 1);

@@ -16,11 +16,11 @@ static const char usage[] =
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
     "traced- rows set Tegula with the option trace against Tegula without.\n"
-    "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, copy, laset, norm. N is at least 16.\n"
+    "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm.\n"
+    "N is at least 16.\n"
     "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 host-getrf\n"
-    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. Two more "
-    "options:\n"
-    "grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
+    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. There are two\n"
+    "more options: grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
 
 static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
 static const char traced[] = "traced-";
@@ -63,6 +63,7 @@ static const entry table[] = {
     {"trsm:16384", .least_ratio = 0.95},
     {.step = "potrs:16384"},
     {.step = "getrs:16384"},
+    {.step = "add:16384"},
     {.step = "copy:16384"},
     {.step = "laset:16384"},
     {.step = "norm:16384"},

@@ -50,6 +50,11 @@ static tg_status trsm(operands m)
     return tg_trsm(NULL, TG_LEFT, 1, tg_lower(m.A), m.C);
 }
 
+static tg_status add(operands m)
+{
+    return tg_add(NULL, 1, m.A, 1, m.C);
+}
+
 static tg_status copy(operands m)
 {
     return tg_copy(NULL, tg_transpose(m.A), m.C);
@@ -66,11 +71,18 @@ static tg_status norm(operands m)
 }
 
 const routine routines[ROUTINE_COUNT] = {
-    [POTRF] = {"potrf", 1.0 / 3, 0, 0, potrf}, [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, potrs},
-    [GETRF] = {"getrf", 2.0 / 3, 0, 0, getrf}, [GETRS] = {"getrs", 0, 0, SOLVED_COLUMNS, getrs},
-    [GEMM] = {"gemm", 2, 0, 0, gemm},          [HEMM] = {"hemm", 2, 0, 0, hemm},
-    [HERK] = {"herk", 1, 0, 0, herk},          [HER2K] = {"her2k", 2, 0, 0, her2k},
-    [TRMM] = {"trmm", 1, 0, 0, trmm},          [TRSM] = {"trsm", 1, 0, 0, trsm},
-    [COPY] = {"copy", 0, 0, 0, copy},          [LASET] = {"laset", 0, 0, 0, laset},
+    [POTRF] = {"potrf", 1.0 / 3, 0, 0, potrf},
+    [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, potrs},
+    [GETRF] = {"getrf", 2.0 / 3, 0, 0, getrf},
+    [GETRS] = {"getrs", 0, 0, SOLVED_COLUMNS, getrs},
+    [GEMM] = {"gemm", 2, 0, 0, gemm},
+    [HEMM] = {"hemm", 2, 0, 0, hemm},
+    [HERK] = {"herk", 1, 0, 0, herk},
+    [HER2K] = {"her2k", 2, 0, 0, her2k},
+    [TRMM] = {"trmm", 1, 0, 0, trmm},
+    [TRSM] = {"trsm", 1, 0, 0, trsm},
+    [ADD] = {"add", 0, 0, 0, add},
+    [COPY] = {"copy", 0, 0, 0, copy},
+    [LASET] = {"laset", 0, 0, 0, laset},
     [NORM] = {"norm", 0, 1, 1, norm},
 };
