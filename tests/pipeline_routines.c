@@ -52,14 +52,22 @@ static view random_part(view A, int part_count)
     return part_of(A, (part)random_below(part_count));
 }
 
-static bool recall_triangle(pipeline *p, view *triangle)
+static bool recall_square(pipeline *p, view *recalled)
 {
     if (p->square_count == 0)
         return false;
     view square = p->squares[random_below(p->square_count < REMEMBERED_SQUARES ? p->square_count : REMEMBERED_SQUARES)];
     int64_t skipped = one_in(4) ? random_below(square.rows) : 0, order = square.rows - skipped;
-    square = oriented(block_of(square, skipped, skipped, order, order), (orientation)random_below(ORIENTATION_COUNT));
-    *triangle = random_part(square, TRIANGLE_COUNT);
+    *recalled =
+        oriented(block_of(square, skipped, skipped, order, order), (orientation)random_below(ORIENTATION_COUNT));
+    return true;
+}
+
+static bool recall_triangle(pipeline *p, view *triangle)
+{
+    if (!recall_square(p, triangle))
+        return false;
+    *triangle = random_part(*triangle, TRIANGLE_COUNT);
     return true;
 }
 
@@ -381,6 +389,63 @@ static tg_status submit_gemm(tg_context *ctx, step *s)
     return tg_gemm(ctx, s->alpha, input(s, 0), input(s, 1), s->beta, s->output.handle);
 }
 
+/* Sets s->choice to a side, and gives a matrix that a square of that order can multiply from there. */
+static view random_beside(pipeline *p, step *s, int64_t order)
+{
+    int64_t count = random_side();
+    s->choice = one_in(2) ? TG_LEFT : TG_RIGHT;
+    return s->choice == TG_LEFT ? random_view(p, order, count) : random_view(p, count, order);
+}
+
+static dense sided_product_plus(const step *s, dense A, dense B, tg_scalar beta)
+{
+    bool left = s->choice == TG_LEFT;
+    return product_plus(s->alpha, left ? A : B, left ? B : A, beta, seen(s->output));
+}
+
+static bool propose_hemm(pipeline *p, step *s)
+{
+    int64_t order = random_side();
+    add_input(s, random_part(random_view(p, order, order), TRIANGLE_COUNT));
+    add_input(s, random_beside(p, s, order));
+    s->output = random_view(p, s->inputs[1].rows, s->inputs[1].cols);
+    choose_factors(s, p->type, order);
+    return true;
+}
+
+static bool compute_hemm(step *s, dense *result)
+{
+    *result = sided_product_plus(s, hermitian_from(seen(s->inputs[0])), seen(s->inputs[1]), s->beta);
+    return true;
+}
+
+static tg_status submit_hemm(tg_context *ctx, step *s)
+{
+    return tg_hemm(ctx, (tg_side)s->choice, s->alpha, input(s, 0), input(s, 1), s->beta, s->output.handle);
+}
+
+static bool propose_trmm(pipeline *p, step *s)
+{
+    int64_t order = random_side();
+    part which = (part)(random_below(TRIANGLE_COUNT) + (one_in(4) ? UNIT_LOWER : LOWER));
+    add_input(s, part_of(random_view(p, order, order), which));
+    s->output = random_beside(p, s, order);
+    choose_factors(s, p->type, order);
+    s->reads_output = !s->skips_inputs;
+    return true;
+}
+
+static bool compute_trmm(step *s, dense *result)
+{
+    *result = sided_product_plus(s, seen(s->inputs[0]), seen(s->output), 0);
+    return true;
+}
+
+static tg_status submit_trmm(tg_context *ctx, step *s)
+{
+    return tg_trmm(ctx, (tg_side)s->choice, s->alpha, input(s, 0), s->output.handle);
+}
+
 static bool propose_herk(pipeline *p, step *s)
 {
     int64_t n = random_side(), k = random_side();
@@ -401,6 +466,27 @@ static bool compute_herk(step *s, dense *result)
 static tg_status submit_herk(tg_context *ctx, step *s)
 {
     return tg_herk(ctx, creal(s->alpha), input(s, 0), creal(s->beta), s->output.handle);
+}
+
+static bool propose_her2k(pipeline *p, step *s)
+{
+    propose_herk(p, s);
+    add_input(s, random_view(p, s->inputs[0].rows, s->inputs[0].cols));
+    s->alpha *= scalar_for(p->type, 0.5 + 0.25 * I);
+    return true;
+}
+
+static bool compute_her2k(step *s, dense *result)
+{
+    dense a = seen(s->inputs[0]), b = seen(s->inputs[1]);
+    dense first = product_plus(s->alpha, a, adjoint_of(b), s->beta, seen(s->output));
+    *result = with_real_diagonal(product_plus(conj(s->alpha), b, adjoint_of(a), 1, first));
+    return true;
+}
+
+static tg_status submit_her2k(tg_context *ctx, step *s)
+{
+    return tg_her2k(ctx, s->alpha, input(s, 0), input(s, 1), creal(s->beta), s->output.handle);
 }
 
 /* ---- Factorizations and solves ---- */
@@ -491,6 +577,50 @@ static tg_status submit_potrs(tg_context *ctx, step *s)
     return tg_potrs(ctx, input(s, 0), s->output.handle);
 }
 
+static bool propose_getrf(pipeline *p, step *s)
+{
+    s->reads_output = true;
+    return recall_square(p, &s->output);
+}
+
+/* In a matrix with a dominant diagonal LAPACK swaps no rows either. */
+static bool compute_getrf(step *s, dense *result)
+{
+    int n = (int)s->output.rows, pivots[POOL_ORDER];
+    *result = seen(s->output);
+    return is_dominant(*result) && LAPACKE_zgetrf(LAPACK_COL_MAJOR, n, n, result->values, n, pivots) == 0;
+}
+
+static tg_status submit_getrf(tg_context *ctx, step *s)
+{
+    return tg_getrf(ctx, s->output.handle, TG_NONE);
+}
+
+static bool propose_getrs(pipeline *p, step *s)
+{
+    if (!recall_square(p, &s->inputs[s->input_count++]))
+        return false;
+    s->output = random_view(p, s->inputs[0].rows, random_side());
+    s->choice = (int)random_below(TG_ADJOINT + 1);
+    s->reads_output = true;
+    return true;
+}
+
+static bool compute_getrs(step *s, dense *result)
+{
+    static const CBLAS_TRANSPOSE ops[] = {CblasNoTrans, CblasTrans, CblasConjTrans};
+    view L = part_of(s->inputs[0], UNIT_LOWER), U = part_of(s->inputs[0], UPPER);
+    bool is_plain = s->choice == TG_PLAIN;
+    *result = seen(s->output);
+    return solve_in_place(is_plain ? L : U, CblasLeft, ops[s->choice], *result) &&
+           solve_in_place(is_plain ? U : L, CblasLeft, ops[s->choice], *result);
+}
+
+static tg_status submit_getrs(tg_context *ctx, step *s)
+{
+    return tg_getrs(ctx, (tg_op)s->choice, input(s, 0), TG_NONE, s->output.handle);
+}
+
 /* ---- Calls that write nothing ---- */
 
 static bool propose_then(pipeline *p, step *s)
@@ -568,7 +698,7 @@ const routine routines[] = {
     {"mirror", 3, propose_mirror, compute_copy, submit_copy, .allows_overlap = true},
     {"laset", 3, propose_laset, compute_laset, .submit = submit_laset},
     {"generate", 6, propose_random_values, compute_generate, .submit = submit_generate},
-    {"generate a square", 12, propose_dominant_square, compute_generate, .submit = submit_generate},
+    {"generate a square", 16, propose_dominant_square, compute_generate, .submit = submit_generate},
     {"norm", 5, propose_norm, compute_norm, .submit = submit_norm},
     {"add", 4, propose_add, compute_scale, .submit = submit_add},
     {"scale", 4, propose_scale, compute_scale, .submit = submit_scale},
@@ -576,10 +706,15 @@ const routine routines[] = {
     {"shift", 2, propose_shift, compute_shift, .submit = submit_shift},
     {"dot", 3, propose_dot, compute_dot, .submit = submit_dot},
     {"gemm", 14, propose_gemm, compute_gemm, .submit = submit_gemm},
+    {"hemm", 4, propose_hemm, compute_hemm, .submit = submit_hemm},
+    {"her2k", 4, propose_her2k, compute_her2k, .submit = submit_her2k},
+    {"trmm", 4, propose_trmm, compute_trmm, .submit = submit_trmm},
     {"herk", 7, propose_herk, compute_herk, .submit = submit_herk},
     {"trsm", 10, propose_trsm, compute_trsm, .submit = submit_trsm},
     {"potrf", 14, propose_potrf, compute_potrf, submit_potrf, .can_fail = true},
     {"potrs", 8, propose_potrs, compute_potrs, .submit = submit_potrs},
+    {"getrf", 6, propose_getrf, compute_getrf, submit_getrf, .can_fail = true},
+    {"getrs", 5, propose_getrs, compute_getrs, .submit = submit_getrs},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
     {"element", 1, propose_element, NULL, .submit = submit_element},
     {"sync", 1, propose_sync, NULL, .submit = submit_sync},

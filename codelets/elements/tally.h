@@ -54,6 +54,19 @@ ALWAYS_INLINE double magnitude_of(number x, bool has_im)
     return is_safe_square(square) ? sqrt(square) : length_of(x.re, x.im);
 }
 
+/* In several chains, so that an addition need not wait for the one before. */
+ALWAYS_INLINE double sum_of_run(const double terms[RUN_LENGTH])
+{
+    double a = terms[0], b = terms[1], c = terms[2], d = terms[3];
+    for (int k = 4; k < RUN_LENGTH; k += 4) {
+        a += terms[k];
+        b += terms[k + 1];
+        c += terms[k + 2];
+        d += terms[k + 3];
+    }
+    return (a + c) + (b + d);
+}
+
 ALWAYS_INLINE void tally_square(tally *t, double value)
 {
     const double size = fabs(value);
@@ -67,9 +80,10 @@ ALWAYS_INLINE void tally_square(tally *t, double value)
 
 ALWAYS_INLINE void tally_squares(tally *t, const run_values *x, bool has_im)
 {
-    double sum = 0;
+    double squares[RUN_LENGTH];
     FOR_EACH_IN_RUN (k)
-        sum += square_of(value_in(x, k, has_im), has_im);
+        squares[k] = square_of(value_in(x, k, has_im), has_im);
+    const double sum = sum_of_run(squares);
     if (is_safe_square(sum)) {
         t->value.re += sum;
         return;
@@ -83,13 +97,15 @@ ALWAYS_INLINE void tally_squares(tally *t, const run_values *x, bool has_im)
 
 ALWAYS_INLINE void tally_magnitudes(tally *t, column_measure measure, const run_values *x, bool has_im)
 {
-    double sum = 0, most = 0;
-    FOR_EACH_IN_RUN (k) {
-        const double size = magnitude_of(value_in(x, k, has_im), has_im);
-        sum += size;
-        most = size > most ? size : most;
+    double sizes[RUN_LENGTH];
+    FOR_EACH_IN_RUN (k)
+        sizes[k] = magnitude_of(value_in(x, k, has_im), has_im);
+    if (measure == SUM) {
+        t->value.re += sum_of_run(sizes);
+        return;
     }
-    t->value.re = measure == SUM || sum != sum ? t->value.re + sum : larger(t->value.re, most);
+    FOR_EACH_IN_RUN (k)
+        t->value.re = larger(t->value.re, sizes[k]);
 }
 
 ALWAYS_INLINE void tally_total(tally *t, const measurement *m, run r, run_values *x, bool has_im)
@@ -100,10 +116,7 @@ ALWAYS_INLINE void tally_total(tally *t, const measurement *m, run r, run_values
         FOR_EACH_IN_RUN (k)
             set_value(x, k, times(make_number(x->re[k], has_im ? -x->im[k] : 0), value_in(&y, k, has_im)), has_im);
     }
-    number sum = make_number(0, 0);
-    FOR_EACH_IN_RUN (k)
-        sum = plus(sum, value_in(x, k, has_im));
-    t->value = plus(t->value, sum);
+    t->value = plus(t->value, make_number(sum_of_run(x->re), has_im ? sum_of_run(x->im) : 0));
 }
 
 /* Of the rows first, first + step, ... of column j, below `end`. */
