@@ -1,5 +1,6 @@
 /* tg_copy, tg_clone, tg_resize and tg_laset, and through them tg_create and the algebra of views. */
 #include "problems.h"
+#include "ranks.h"
 #include "sweep.h"
 
 #include <string.h>
@@ -241,6 +242,17 @@ START_TEST(clone_and_resize_keep_a_failure)
 }
 END_TEST
 
+START_TEST(one_rank_refuses_a_clone_or_a_resize_for_all)
+{
+    const bool objects = own_rank == rank_count - 1;
+    tg_matrix *A = clone_of(use(new_holding(TG_DOUBLE, constant(5, 4, 2)))), B = {0};
+    assert_error(tg_clone(context, objects ? NULL : &B, *A), TG_INVALID_ARGUMENT, -1);
+    assert_error(tg_resize(context, A, objects ? -1 : 3, 3), TG_INVALID_ARGUMENT, -2);
+    ck_assert_ptr_null(B.storage);
+    assert_holds(*A, constant(5, 4, 2));
+}
+END_TEST
+
 static void assert_sets(view A)
 {
     tg_scalar off_diagonal = random_factor(A.of->type), diagonal = scalar_for(A.of->type, 3 - 7 * I);
@@ -313,6 +325,7 @@ Suite *copy_suite(void)
     add_loop_test(suite, copy_mirrors_a_triangle_in_place, TYPE_COUNT);
     add_loop_test(suite, clone_and_resize_over_views, 3);
     add_test(suite, clone_and_resize_keep_a_failure);
+    add_test(suite, one_rank_refuses_a_clone_or_a_resize_for_all);
     add_loop_test(suite, laset_over_views, FLOATING_TYPE_COUNT);
     add_test(suite, laset_keeps_the_diagonal_of_a_parent_triangle);
     add_loop_test(suite, created_matrices_start_as_zeros, TYPE_COUNT);

@@ -363,6 +363,7 @@ START_TEST(overlap_between_two_wraps)
     assert_refused(tg_copy(context, top, shifted), 2, "B");
     assert_refused(tg_copy(context, shifted, bottom), 2, "B");
     assert_refused(tg_copy(context, tg_diagonal(top), tg_diagonal(shifted)), 2, "B");
+    assert_refused(tg_divide(context, top, leading(shifted, 1, 1), top), 3, "B");
     data[0] = 7;
     assert_ok(tg_copy(context, top, bottom));
     assert_ok(tg_free(&top));

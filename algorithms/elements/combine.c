@@ -17,7 +17,8 @@ bool require_result_for(call *c, int position, tg_matrix B, tg_matrix A)
 bool require_weights_for(call *c, int position, tg_matrix D, int output, tg_matrix B)
 {
     const bool fits = (D.rows == B.rows || D.rows == 1) && (D.cols == B.cols || D.cols == 1);
-    const bool is_line = D.rows == 1 || D.cols == 1;
+    /* Two wraps of one memory are not ordered, so even a line could not be read first. */
+    const bool is_own_line = D.storage == B.storage && (D.rows == 1 || D.cols == 1);
     return require_that(c, position, D, fits,
                         "is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64
                         ", a row or a column of that, or 1 x 1",
@@ -25,7 +26,7 @@ bool require_weights_for(call *c, int position, tg_matrix D, int output, tg_matr
            require_that(c, position, D, !is_repeated(view_of(D), view_of(B)) || is_full(view_of(D)),
                         "is repeated, so it cannot be a triangle or a tg_unit view") &&
            require_complex_like(c, output, B, D) &&
-           (is_line || are_one_view(view_of(D), view_of(B)) || require_apart(c, output, B, D));
+           (is_own_line || are_one_view(view_of(D), view_of(B)) || require_apart(c, output, B, D));
 }
 
 /* From a piece of B to the piece of D that weighs it, or back. Where D is repeated, the size is given. */
