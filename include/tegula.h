@@ -94,8 +94,8 @@ const tg_component_info *tg_component(int index);
 tg_status tg_device(int index, const tg_device_info **device);
 /* A running total over the finished tasks and transfers of ctx, in this process. */
 int64_t tg_count(tg_context *ctx, tg_counter counter);
-/* The share, from 0 to 1, that is done of the work given to ctx since it last had none; 1 when it has none. On a grid
- * it is this rank's. It never waits, and any thread may ask. */
+/* The share, from 0 to 1, that is done of the work given to ctx since it last had none; 1 when it has none. More work
+ * makes it stand still, never fall. On a grid it is this rank's. It never waits, and any thread may ask. */
 double tg_progress(tg_context *ctx);
 
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the

@@ -146,6 +146,7 @@ void call_use(call *c, view A, access_mode mode)
         s->in_use = !c->stopped;
     }
     c->uses[c->use_count++] = (use){.view = A, .mode = mode};
+    workload_expect_elements(c, A);
 }
 
 void call_measure_gpu_memory(call *c)
@@ -245,6 +246,7 @@ tg_status call_end(call *c)
     log_call(c);
     pass_on_failures(c);
     storage_destroy_list(&c->temporaries);
+    workload_end_call(c);
     if (c->traced_as)
         trace_end_call(c);
     const tg_status status = c->refusal;

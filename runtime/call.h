@@ -70,6 +70,8 @@ typedef struct call {
 
     int64_t traced_as; /* its number, or 0 when nobody watches */
     double began;
+    int64_t expected; /* of its context's workload, and not yet submitted */
+    bool expects_arithmetic;
 } call;
 
 /* Starts the workers if need be. Never NULL. */

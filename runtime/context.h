@@ -5,11 +5,13 @@
 #include "runtime/grid/layout.h"
 #include "runtime/options.h"
 #include "runtime/record.h"
+#include "runtime/trace/workload.h"
 
 struct tg_context {
     atomic_int references;
     option_values options;
     pipeline pipeline;
+    workload workload;
     struct gate *gate; /* from tg_after_stream; guarded by the library's lock */
     tg_grid *grid;     /* from tg_set_grid; likewise */
     _Atomic int64_t counts[TG_BYTES_SENT_BY_NCCL + 1];

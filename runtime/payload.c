@@ -91,8 +91,10 @@ void payload_finish(void *arg)
         record_fail(r, p->codelet->failure, p->first_column + *p->job.info, "");
     if (p->event)
         trace_finish_task(p->event, &p->job);
-    if (r->ctx)
+    if (r->ctx) {
         r->ctx->counts[p->job.stream ? TG_TASKS_ON_GPU : TG_TASKS_ON_CPU]++;
+        r->ctx->workload.done += p->workload;
+    }
     if (p->open_to_cores)
         count_core_tasks(-1);
     latch_lower(p->batch);

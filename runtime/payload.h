@@ -15,7 +15,7 @@ typedef struct {
     job job;
     binding *bindings; /* these and the job's operands lie behind the arguments */
     int info;
-    int64_t first_column;
+    int64_t first_column, workload;
     double seconds[PROCESSOR_KINDS];
     bool urgent, open_to_cores;
     latch *batch;

@@ -84,6 +84,7 @@ int64_t plan(call *c, work w)
         p.retiling_time = retiling_time(c, largest.storage);
     }
     c->stays_on_host = false;
+    workload_expect(c, w);
     const int64_t asked = tile_option(c);
     const int64_t nb = asked == AUTO ? best_tile(m, &p) : asked;
     if (log_is_on(TG_LOG_DECISIONS))

@@ -141,6 +141,8 @@ static record *end_one(record *r, record *rest)
         free(f);
     }
     if (r->ctx) {
+        if (!r->older && !r->newer)
+            workload_clear(&r->ctx->workload);
         leave_pipeline(&r->ctx->pipeline, r);
         if (r->culprit)
             remember_failure(&r->ctx->pipeline, r->culprit);

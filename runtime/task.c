@@ -192,6 +192,7 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     if (p->open_to_cores)
         count_core_tasks(1);
     p->batch = latch_raise(c->batch);
+    p->workload = workload_add_task(c, t->work);
 }
 
 void task_submit(call *c, const task *t)

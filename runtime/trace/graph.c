@@ -71,7 +71,7 @@ static int hue_of(const char *codelet)
 {
     unsigned hash = 0;
     while (*codelet)
-        hash = hash * 37 + (unsigned char)*codelet++;
+        hash = hash * 27 + (unsigned char)*codelet++;
     return (int)(hash % 997);
 }
 
