@@ -1,10 +1,15 @@
 /* The tegula command, run as a user runs it: from a shell, in a folder of files. */
 #include "files.h"
+#include "json.h"
 #include "ranks.h"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #define REAL ARRAY
 #define COMPLEX BANNER "array complex general\n"
@@ -23,6 +28,12 @@ static const char *const files[][2] = {
     {"complex_symmetric.mtx", COMPLEX "2 2\n4 0\n0 2\n0 2\n5 0\n"},
     {"complex_diagonal.mtx", COMPLEX "1 1\n4 1\n"},
     {"singular.mtx", REAL "2 2\n1\n1\n1\n1\n"},
+    {"needs_pivots.mtx", REAL "2 2\n0\n2\n4\n1\n"},
+    {"indefinite.mtx", REAL "2 2\n1\n2\n2\n0\n"},
+    {"nearly_singular.mtx", REAL "2 2\n1\n1\n1\n1.0000000000000002\n"},
+    {"singular_in_float.mtx", REAL "2 2\n1\n2\n1\n2.0000002\n"},
+    {"badly_scaled.mtx", REAL "2 2\n2e150\n1\n1\n3e-150\n"},
+    {"growing.mtx", REAL "2 2\n1.6e308\n-1.6e308\n1.6e308\n1.6e308\n"},
     {"tall.mtx", REAL "3 1\n1\n2\n3\n"},
     {"nan.mtx", REAL "2 2\n4\n2\nnan\n5\n"},
     {"inf.mtx", REAL "2 1\n1\n-inf\n"},
@@ -85,7 +96,7 @@ static double number_after(const char *text, const char *label)
 }
 
 static const char *const successes[][2] = {
-    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky] [--type s|d|c|z] [--grid PxQ]\n"},
+    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
     {"tegula solve a.mtx --grid 1x1", "method:         cholesky\n"},
     {"tegula solve --help", "-o, --output X"},
     {"tegula solve a.mtx", "2 x 2, 1 right-hand side, double\nmethod:         cholesky\nbackward error: 0.00e+00\n"},
@@ -99,6 +110,17 @@ static const char *const successes[][2] = {
     {"cat a.mtx | tegula solve /dev/stdin <(cat b.mtx)", "2 right-hand sides"},
     {"tegula solve rounded.mtx", "method:         cholesky\n"},
     {"tegula solve extreme.mtx", "method:         cholesky\n"},
+    {"tegula solve a.mtx b.mtx --method lu -o x.mtx && cat x.mtx", REAL "2 2\n1\n2\n1\n-1\n"},
+    {"tegula solve a.mtx --method lu", "method:         lu\nbackward error: 0.00e+00\n"},
+    {"tegula solve needs_pivots.mtx b.mtx -o x.mtx && cat x.mtx", REAL "2 2\n5\n2\n-1.75\n0.5\n"},
+    {"tegula solve unsymmetric.mtx", "method:         lu\n"},
+    {"tegula solve complex_symmetric.mtx", "method:         lu\n"},
+    {"tegula solve indefinite.mtx", "method:         lu, since cholesky failed at column 2\n"},
+    {"tegula solve indefinite.mtx b.mtx -o x.mtx && cat x.mtx", REAL "2 2\n6\n1\n-1.5\n1.75\n"},
+    {"tegula solve singular_in_float.mtx", "method:         lu\n"},
+    {"tegula solve badly_scaled.mtx", "condition:      2.4e+00\n"},
+    {"tegula solve --json --help", "Usage: tegula solve"},
+    {"tegula solve empty.mtx --method lu -o x.mtx && cat x.mtx", REAL "0 1\n"},
     {"tegula solve empty.mtx -o x.mtx && cat x.mtx", REAL "0 1\n"},
     {"tegula solve a.mtx no_columns.mtx -o x.mtx && cat x.mtx", REAL "2 0\n"},
     {"TEGULA_CORES=1 tegula solve a.mtx", " on 1 CPU core\n"},
@@ -125,7 +147,8 @@ static const struct {
     {"tegula info all", 2, "unexpected argument 'all'"},
     {"tegula solve a.mtx --tpye=s", 2, "unknown flag '--tpye' for solve; valid: -o, --output, --method, --type"},
     {"tegula solve a.mtx --type float", 2, "unknown --type 'float'; valid: s, d, c, z"},
-    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky"},
+    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu"},
+    {"tegula solve a.mtx --json=yes", 2, "--json takes no value"},
     {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
     {"tegula solve a.mtx --grid 2by2", 2, "--grid is '2by2', but must be rows by columns"},
     {"tegula info --grid 0x4", 2, "--grid is '0x4'"},
@@ -135,10 +158,10 @@ static const struct {
     {"tegula solve vast.mtx", 2, "vast.mtx:2: a dense 10000000 x 10000000 matrix needs"},
     {"tegula solve tall.mtx", 2, "tall.mtx: the matrix is 3 x 1, not square"},
     {"tegula solve a.mtx tall.mtx", 2, "tall.mtx: the right-hand side is 3 x 1, but must have the 2 rows of a.mtx"},
-    {"tegula solve unsymmetric.mtx", 2,
+    {"tegula solve unsymmetric.mtx --method cholesky", 2,
      "not symmetric, as cholesky needs: element (2, 1) is 2, but (1, 2) is 2.000001"},
-    {"tegula solve complex_symmetric.mtx", 2, "not Hermitian"},
-    {"tegula solve complex_diagonal.mtx", 2, "element (1, 1) is 4+1i, not real"},
+    {"tegula solve complex_symmetric.mtx --method cholesky", 2, "not Hermitian"},
+    {"tegula solve complex_diagonal.mtx --method cholesky", 2, "element (1, 1) is 4+1i, not real"},
     {"tegula solve nan.mtx", 2, "nan.mtx: element (1, 2) is nan, not a finite number"},
     {"tegula solve a.mtx inf.mtx", 2, "inf.mtx: element (2, 1) is -inf"},
     {"tegula solve overflowing.mtx", 2, "A times ones: element (1, 1) is inf"},
@@ -155,8 +178,13 @@ static const struct {
     {"tegula --version >&-", 2, "cannot write to standard output"},
     {"TEGULA_TILE=big tegula solve a.mtx", 2, "TEGULA_TILE"},
     {"TEGULA_TILES=64 tegula info", 2, "TEGULA_TILES"},
-    {"tegula solve singular.mtx -o old.mtx", 1, "order 2 is not positive definite"},
-    {"tegula solve singular.mtx no_columns.mtx", 1, "order 2 is not positive definite"},
+    {"TEGULA_TRACE=none/run.json tegula solve a.mtx", 2, "cannot write the trace to \"none/run.json\": No such file"},
+    {"tegula solve indefinite.mtx --method cholesky -o old.mtx", 1, "order 2 is not positive definite"},
+    {"tegula solve singular.mtx -o old.mtx", 1, "singular.mtx: the matrix is singular: the pivot in column 2 is zero"},
+    {"tegula solve singular.mtx no_columns.mtx --method lu", 1, "the pivot in column 2 is zero"},
+    {"tegula solve nearly_singular.mtx -o old.mtx", 1, "the matrix is singular to the precision of double"},
+    {"tegula solve singular_in_float.mtx --type s -o old.mtx", 1, "the matrix is singular to the precision of float"},
+    {"tegula solve growing.mtx b.mtx -o old.mtx", 1, "its factors overflow"},
     {"tegula solve tiny.mtx huge.mtx -o old.mtx", 1, "the solution overflows double"},
     {"tegula solve huge.mtx tiny.mtx -o old.mtx", 1, "the backward error is too large"},
 };
@@ -201,6 +229,164 @@ START_TEST(the_backward_error_is_that_of_the_solution)
     double x = number_after(report, "general\n1 1\n"), expected = fabs(1 - 3 * x) / (3 * x + 1);
     ck_assert(expected > 0 && expected < 1e-6);
     ck_assert_double_eq_tol(number_after(report, "backward error:"), expected, expected / 100);
+}
+END_TEST
+
+/* Against the norms of the inverse, which is known. Scaling leaves this matrix as it is. */
+START_TEST(the_condition_number_is_that_of_the_matrix)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const double off_diagonal = 1 - 0x1p-20, expected = (1 + off_diagonal) / (1 - off_diagonal);
+    const char *path = save(text_bytes(scratch_text(REAL "2 2\n1\n%.17g\n%.17g\n1\n", off_diagonal, off_diagonal)));
+    const char *report =
+        output_of(scratch_text(CPU_ONLY "tegula solve %s --json --method %s", path, _i ? "lu" : "cholesky"));
+    ck_assert_double_eq_tol(number_in(parse_json(report), "condition"), expected, 1e-6 * expected);
+}
+END_TEST
+
+START_TEST(json_reports_a_solve)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *report =
+        parse_json(output_of(CPU_ONLY "TEGULA_CORES=1 tegula solve indefinite.mtx b.mtx --json --type c"));
+    ck_assert_str_eq(text_in(report, "method"), "lu");
+    ck_assert_str_eq(text_in(report, "type"), "complex float");
+    ck_assert_int_eq(integer_in(report, "cholesky_failed_at"), 2);
+    ck_assert_int_eq(integer_in(report, "order"), 2);
+    ck_assert_int_eq(integer_in(report, "right_hand_sides"), 2);
+    ck_assert_double_eq(number_in(report, "backward_error"), 0);
+    ck_assert_double_gt(number_in(report, "seconds"), 0);
+    ck_assert_int_eq(integer_in(report, "cores"), 1);
+    ck_assert_int_gt(integer_in(report, "cpu_tasks"), 0);
+    ck_assert_int_eq(integer_in(report, "gpus") + integer_in(report, "gpu_tasks"), 0);
+    ck_assert_int_eq(integer_in(report, "status"), 0);
+    ck_assert_int_eq(member(report, "error")->kind, JSON_NULL);
+    ck_assert_ptr_null(find_member(report, "grid"));
+}
+END_TEST
+
+START_TEST(json_reports_devices_versions_and_options)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *report = parse_json(output_of(CPU_ONLY "TEGULA_CORES=1 TEGULA_TILE=77 tegula info --json"));
+    const json *host = member(report, "devices")->first, *options = member(report, "options");
+    ck_assert_int_eq(member(host, "is_gpu")->kind, JSON_FALSE);
+    ck_assert_int_eq(integer_in(host, "workers"), 1);
+    ck_assert_str_eq(text_in(member(report, "versions"), tg_component(0)->name), tg_component(0)->version);
+    for (int o = 0; tg_option(o); o++)
+        ck_assert_str_eq(text_in(member(options, tg_option(o)->name), "variable"), tg_option(o)->variable);
+    ck_assert_str_eq(text_in(member(options, "tile"), "value"), "77");
+}
+END_TEST
+
+static const struct {
+    const char *line;
+    int status;
+    const char *error;
+} failures_in_json[] = {
+    {"tegula solve singular.mtx --json", 1, "singular.mtx: the matrix is singular"},
+    {"tegula solve nearly_singular.mtx --json", 1, "singular to the precision of double"},
+    {"tegula solve a.mtx --tpye s --json", 2, "unknown flag '--tpye'"},
+    {"tegula slove --json", 2, "unknown command 'slove'"},
+    {"TEGULA_TILE=big tegula info --json", 2, "TEGULA_TILE"},
+    {"tegula solve --json $'\"\\\\\\t\\xc3\\xa9\\xff.mtx'", 2, "\"\\\t\u00e9\ufffd.mtx: cannot open it"},
+};
+
+START_TEST(json_reports_a_failure)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const program_result result = shell(scratch_text(CPU_ONLY "%s", failures_in_json[_i].line));
+    const json *report = parse_json(result.out);
+    assert_contains(text_in(report, "error"), failures_in_json[_i].error);
+    ck_assert_int_eq(integer_in(report, "status"), failures_in_json[_i].status);
+    ck_assert_int_eq(result.status, failures_in_json[_i].status);
+    assert_contains(result.err, "tegula: ");
+}
+END_TEST
+
+enum { TERMINAL_COLUMNS = 40 };
+
+static void close_descriptor(void *descriptor)
+{
+    close(*(int *)descriptor);
+}
+
+static int scratch_descriptor(int descriptor)
+{
+    ck_assert_int_ge(descriptor, 0);
+    at_test_end(close_descriptor, memcpy(scratch(sizeof descriptor), &descriptor, sizeof descriptor));
+    return descriptor;
+}
+
+/* Solves ever larger systems in tiny tiles, until one lasts for several frames. Returns all that went to stderr. */
+static const char *solve_slowly(const char *settings, const char *redirection)
+{
+    const char *errors = "";
+    double seconds = 0;
+    for (int n = 100; seconds < 0.25; n += n / 3) {
+        const char *identity = scratch_text(COORDINATE "%d %d %d\n", n, n, n);
+        for (int i = 1; i <= n; i++)
+            identity = scratch_text("%s%d %d 1\n", identity, i, i);
+        const program_result result =
+            shell(scratch_text(CPU_ONLY "%s TEGULA_CORES=1 TEGULA_TILE=2 tegula solve %s --json %s", settings,
+                               save(text_bytes(identity)), redirection));
+        seconds = number_in(parse_json(result.out), "seconds");
+        errors = scratch_text("%s%s", errors, result.err);
+    }
+    return errors;
+}
+
+static const char *solve_slowly_on_a_terminal(const char *settings)
+{
+    enum { MOST_BYTES = 65536 };
+    static const char end_mark[] = "<end>";
+    const int screen = scratch_descriptor(posix_openpt(O_RDWR | O_NOCTTY));
+    ck_assert(grantpt(screen) == 0 && unlockpt(screen) == 0);
+    const int terminal = scratch_descriptor(open(ptsname(screen), O_RDWR | O_NOCTTY));
+    ck_assert_int_eq(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_row = 24, .ws_col = TERMINAL_COLUMNS}), 0);
+    solve_slowly(settings, scratch_text("2>%s", ptsname(screen)));
+    ck_assert_int_eq(write(terminal, end_mark, strlen(end_mark)), strlen(end_mark));
+    char *shown = scratch(MOST_BYTES + 1);
+    while (!strstr(shown, end_mark))
+        ck_assert_int_gt(read(screen, shown + strlen(shown), MOST_BYTES - strlen(shown)), 0);
+    *strstr(shown, end_mark) = '\0';
+    return shown;
+}
+
+#define SKIP_WITHOUT_TERMINALS()                   \
+    do {                                           \
+        if (access("/dev/ptmx", R_OK | W_OK) != 0) \
+            SKIP("there are no pseudo-terminals"); \
+    } while (0)
+
+START_TEST(a_terminal_shows_a_bar_that_grows_and_is_wiped)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    SKIP_WITHOUT_TERMINALS();
+    char *shown = scratch_text("%s", solve_slowly_on_a_terminal("")), *rest = NULL;
+    ck_assert(*shown == '\r' && shown[strlen(shown) - 1] == '\r' && !strchr(shown, '\n'));
+    int percent = 0, highest = 0;
+    bool is_wiped = false;
+    for (char *frame = strtok_r(shown, "\r", &rest); frame; frame = strtok_r(NULL, "\r", &rest)) {
+        ck_assert_uint_eq(strlen(frame), TERMINAL_COLUMNS - 1);
+        is_wiped = strspn(frame, " ") == strlen(frame);
+        const int before = percent;
+        percent = is_wiped ? 0 : (int)number_after(frame, "]");
+        ck_assert(is_wiped || (strstr(frame, "cholesky [") == frame && before <= percent && percent < 100));
+        highest = percent > highest ? percent : highest;
+    }
+    ck_assert(highest > 0 && is_wiped);
+}
+END_TEST
+
+START_TEST(no_bar_goes_to_a_file_or_into_the_log)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    ck_assert_str_eq(solve_slowly("", ""), "");
+    SKIP_WITHOUT_TERMINALS();
+    const char *shown = solve_slowly_on_a_terminal("TEGULA_LOG_LEVEL=calls");
+    assert_contains(shown, "tg_potrf");
+    ck_assert_ptr_null(strstr(shown, "cholesky ["));
 }
 END_TEST
 
@@ -250,9 +436,85 @@ START_TEST(a_singular_mass_matrix_fails_at_its_column)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
     REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    program_result result = shell("tegula solve \"$MATRICES/bcsstm13.mtx\"");
+    program_result result = shell("tegula solve \"$MATRICES/bcsstm13.mtx\" --method cholesky");
     assert_contains(result.err, "order 4 is not positive definite");
     ck_assert_int_eq(result.status, 1);
+}
+END_TEST
+
+/* What is known of the collection. Any other file in the folder only has to solve or be called singular. */
+static const struct {
+    const char *file, *method;
+    bool is_singular;
+} known[] = {
+    {"494_bus.mtx", "cholesky"}, {"bcsstk13.mtx", "cholesky"}, {"lund_a.mtx", "cholesky"},
+    {"lund_b.mtx", "cholesky"},  {"mhd1280b.mtx", "cholesky"}, {"olm1000.mtx", "lu"},
+    {"west0067.mtx", "lu"},      {"young1c.mtx", "lu"},        {"bcsstm13.mtx", "lu", true},
+    {"karate.mtx", "lu", true},  {"Ragusa16.mtx", "lu", true},
+};
+
+static bool is_square(const char *path)
+{
+    tg_matrix A = {0};
+    assert_ok(tg_read(context, &A, TG_DENSE, path));
+    const bool square = A.rows == A.cols;
+    assert_ok(tg_free(&A));
+    return square;
+}
+
+static void assert_solves_or_is_singular(const char *settings, const char *path)
+{
+    const program_result result = shell(scratch_text("%s tegula solve '%s' --json", settings, path));
+    const json *report = parse_json(result.out);
+    ck_assert_int_eq(integer_in(report, "status"), result.status);
+    if (result.status == 0) {
+        ck_assert_double_lt(number_in(report, "backward_error"), 1e-14);
+    } else {
+        assert_contains(text_in(report, "error"), "the matrix is singular");
+        ck_assert_int_eq(result.status, 1);
+    }
+    for (int k = 0; k < COUNT(known); k++) {
+        if (strcmp(strrchr(path, '/') + 1, known[k].file) == 0) {
+            ck_assert_str_eq(text_in(report, "method"), known[k].method);
+            ck_assert_int_eq(result.status, known[k].is_singular);
+        }
+    }
+}
+
+static void free_paths(void *paths)
+{
+    globfree(paths);
+}
+
+static void solve_the_collection(const char *settings)
+{
+    glob_t *paths = scratch(sizeof *paths);
+    ck_assert_int_eq(glob(scratch_text("%s/*.mtx", path_in_variable("TEGULA_TEST_MATRICES")), 0, NULL, paths), 0);
+    at_test_end(free_paths, paths);
+    int squares = 0;
+    for (char **path = paths->gl_pathv; *path; path++) {
+        if (is_square(*path)) {
+            assert_solves_or_is_singular(settings, *path);
+            squares++;
+        }
+    }
+    ck_assert_int_gt(squares, 0);
+}
+
+START_TEST(every_square_matrix_solves_or_is_singular)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    solve_the_collection(CPU_ONLY);
+}
+END_TEST
+
+START_TEST(every_square_matrix_solves_or_is_singular_on_a_gpu)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    SKIP_WITHOUT_GPU();
+    solve_the_collection("TEGULA_CORES=0");
 }
 END_TEST
 
@@ -279,10 +541,11 @@ static const struct {
     {6, 0, "tegula solve empty.mtx", "grid:           2 x 3 ranks"},
     {2, 0, "tegula info --grid=2x1", "of 2 x 1 ranks"},
     {2, 0, "tegula --version", "tegula 0."},
-    {2, 1, "tegula solve singular.mtx -o old.mtx", "order 2 is not positive definite"},
+    {2, 0, "TEGULA_TILE=1 tegula solve indefinite.mtx b.mtx -o x.mtx && cat x.mtx", "2 2\n6\n1\n-1.5\n1.75\n"},
+    {2, 1, "tegula solve singular.mtx -o old.mtx", "the pivot in column 2 is zero"},
     {2, 2, "tegula solve a.mtx --grid 2x2", "a 2 x 2 grid takes 4 ranks, but there are 2"},
     {2, 2, "tegula solve a.mtx broken.mtx", "broken.mtx:4: '2,5' is not a number"},
-    {2, 2, "tegula solve unsymmetric.mtx", "not symmetric"},
+    {2, 2, "tegula solve unsymmetric.mtx --method cholesky", "not symmetric"},
     {2, 2, "tegula solve a.mtx -o a.mtx", "would replace the input"},
 };
 
@@ -305,6 +568,26 @@ START_TEST(solves_a_collected_matrix_on_a_grid)
     assert_contains(solve_definite(on_ranks(4, ""), 0), "2 x 2 ranks, linked by MPI");
 }
 END_TEST
+
+START_TEST(every_square_matrix_solves_or_is_singular_on_a_grid)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    solve_the_collection(scratch_text(CPU_ONLY "%s", on_ranks(2, "")));
+}
+END_TEST
+
+START_TEST(json_reports_the_grid)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *line = on_ranks(2, "TEGULA_CORES=1 TEGULA_TILE=1 tegula solve needs_pivots.mtx --grid 2x1 --json");
+    const json *report = parse_json(output_of(scratch_text(CPU_ONLY "%s", line))), *grid = member(report, "grid");
+    ck_assert(integer_in(grid, "rows") == 2 && integer_in(grid, "cols") == 1);
+    ck_assert_str_eq(text_in(grid, "link"), "MPI");
+    ck_assert_int_eq(integer_in(report, "cores"), 2);
+    ck_assert_double_eq(number_in(report, "backward_error"), 0);
+}
+END_TEST
 #endif
 
 Suite *command_suite(void)
@@ -315,12 +598,22 @@ Suite *command_suite(void)
     add_test(suite, shows_the_version);
     add_test(suite, info_shows_devices_versions_and_options);
     add_test(suite, the_backward_error_is_that_of_the_solution);
+    add_loop_test(suite, the_condition_number_is_that_of_the_matrix, 2);
+    add_test(suite, json_reports_a_solve);
+    add_test(suite, json_reports_devices_versions_and_options);
+    add_loop_test(suite, json_reports_a_failure, COUNT(failures_in_json));
+    add_test(suite, a_terminal_shows_a_bar_that_grows_and_is_wiped);
+    add_test(suite, no_bar_goes_to_a_file_or_into_the_log);
     add_loop_test(suite, solves_collected_matrices, COUNT(definite));
     add_loop_test(suite, solves_collected_matrices_on_a_gpu, 3);
     add_test(suite, a_singular_mass_matrix_fails_at_its_column);
+    add_test(suite, every_square_matrix_solves_or_is_singular);
+    add_test(suite, every_square_matrix_solves_or_is_singular_on_a_gpu);
 #ifdef HAVE_MPI
     add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
     add_test(suite, solves_a_collected_matrix_on_a_grid);
+    add_test(suite, every_square_matrix_solves_or_is_singular_on_a_grid);
+    add_test(suite, json_reports_the_grid);
 #endif
     return suite;
 }

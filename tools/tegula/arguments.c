@@ -36,24 +36,29 @@ static word_list describe_value(const flag *described)
     if (described->choices)
         return list_choices(described->choices, "|");
     word_list list = {""};
-    append(&list, "", described->placeholder);
+    if (described->placeholder)
+        append(&list, "", described->placeholder);
     return list;
 }
 
 static const flag grid_flag = {"--grid", NULL, "PxQ", NULL,
                                "under mpirun, the ranks' rows and columns; by default near a square"};
+static const flag json_flag = {"--json", NULL, NULL, NULL, "print the report, or the failure, as one JSON object"};
+
+enum { COMMON_FLAGS = 2 };
 
 static int count_flags(const subcommand *command)
 {
     int count = 0;
-    while (count < MOST_FLAGS - 1 && command->flags[count].name)
+    while (count < MOST_FLAGS - COMMON_FLAGS && command->flags[count].name)
         count++;
-    return count + 1;
+    return count + COMMON_FLAGS;
 }
 
 static const flag *flag_at(const subcommand *command, int index)
 {
-    return index == count_flags(command) - 1 ? &grid_flag : &command->flags[index];
+    const int from_end = count_flags(command) - index;
+    return from_end > COMMON_FLAGS ? &command->flags[index] : from_end == 1 ? &json_flag : &grid_flag;
 }
 
 static word_list list_spellings(const flag *described)
@@ -68,6 +73,13 @@ static word_list list_spellings(const flag *described)
 bool is_help_flag(const char *word)
 {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+bool mentions_json(char *const *words)
+{
+    while (*words && strcmp(*words, "--") != 0 && strcmp(*words, json_flag.name) != 0)
+        words++;
+    return *words && strcmp(*words, json_flag.name) == 0;
 }
 
 int choose(const char *word, choice_names *names, const char *role)
@@ -110,6 +122,10 @@ static bool parse_flag(const subcommand *command, char *const **words, arguments
     if (index < 0)
         return false;
     const flag *found = flag_at(command, index);
+    if (found == &json_flag) {
+        given->json = word;
+        return !word[length] || refuse("%s takes no value", found->name);
+    }
     const char *value = word[length] ? word + length + 1 : *++*words;
     if (!value || !*value) {
         word_list expected = describe_value(found);
@@ -155,7 +171,7 @@ void print_usage(const subcommand *command)
     for (int i = 0; i < count_flags(command); i++) {
         const flag *shown = flag_at(command, i);
         word_list value = describe_value(shown);
-        printf(" [%s %s]", shown->short_name ? shown->short_name : shown->name, value.text);
+        printf(" [%s%s%s]", shown->short_name ? shown->short_name : shown->name, *value.text ? " " : "", value.text);
     }
     putchar('\n');
 }
@@ -168,6 +184,6 @@ void print_help(const subcommand *command)
     for (int i = 0; i < count_flags(command); i++) {
         word_list form = list_spellings(flag_at(command, i)), value = describe_value(flag_at(command, i));
         append(&form, " ", value.text);
-        printf("%s  %-20s %s\n", i == 0 ? "\n" : "", form.text, flag_at(command, i)->purpose);
+        printf("%s  %-21s %s\n", i == 0 ? "\n" : "", form.text, flag_at(command, i)->purpose);
     }
 }

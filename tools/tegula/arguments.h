@@ -4,14 +4,14 @@
 
 #include <stdbool.h>
 
-enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 }; /* that of the grid included */
+enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 }; /* those that every subcommand has included */
 
 /* The values that a flag takes, one for each index from 0, and then NULL. */
 typedef const char *choice_names(int index);
 
 typedef struct {
     const char *name, *short_name;
-    const char *placeholder; /* for a free value; otherwise there are choices */
+    const char *placeholder; /* for a free value; otherwise there are choices, or it takes no value */
     choice_names *choices;
     const char *purpose;
 } flag;
@@ -21,7 +21,7 @@ typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where not given */
     const char *values[MOST_FLAGS];      /* in the order of the flags, NULL where not given */
     int choices[MOST_FLAGS];             /* the indices of those values that are choices */
-    const char *grid;                    /* every subcommand has this flag */
+    const char *grid, *json;             /* every subcommand has these flags */
 } arguments;
 
 typedef struct {
@@ -33,6 +33,8 @@ typedef struct {
 } subcommand;
 
 bool is_help_flag(const char *word);
+/* Without parsing them, so that a mistake in them can be told in JSON too. */
+bool mentions_json(char *const *words);
 /* Gives the index of word, or refuses it as a `role`, naming the valid ones, and gives -1. */
 int choose(const char *word, choice_names *names, const char *role);
 /* words follow the subcommand's name and end with NULL. */

@@ -159,6 +159,12 @@ static bool find_asymmetry(const dense *A, const number_type *type, position *fo
     return false;
 }
 
+bool is_hermitian(const dense *A, const number_type *type)
+{
+    position at;
+    return !find_asymmetry(A, type, &at);
+}
+
 bool check_hermitian(const dense *A, const number_type *type, const char *name, const char *needed_by)
 {
     position at;

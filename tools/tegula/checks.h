@@ -12,6 +12,8 @@ typedef struct {
 
 /* Gives whether it found one. */
 bool find_non_finite(const dense *A, position *found);
+/* Or symmetric, to within the rounding of `type`. */
+bool is_hermitian(const dense *A, const number_type *type);
 
 /* That tg_write can be expected to write path, and that it is none of the operands. */
 bool check_output(const char *path, const arguments *given);

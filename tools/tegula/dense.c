@@ -18,7 +18,7 @@ static double *column_parts(const dense *A, int64_t col)
     return (double *)A->data + col * parts_in_column(A);
 }
 
-static bool allocate(dense *A, bool is_complex, int64_t rows, int64_t cols)
+bool dense_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols)
 {
     *A = (dense){.rows = rows, .cols = cols, .is_complex = is_complex};
     return ON_LEADER(A->data = calloc((size_t)(parts_in_column(A) * cols) + 1, sizeof(double))) ||
@@ -39,7 +39,7 @@ static bool wrap(const dense *A, tg_matrix *wrapped)
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy)
 {
     tg_matrix wrapped = {0};
-    bool copied = allocate(copy, is_complex, A.rows, A.cols) && wrap(copy, &wrapped) &&
+    bool copied = dense_zeros(copy, is_complex, A.rows, A.cols) && wrap(copy, &wrapped) &&
                   succeeded(tg_copy(NULL, A, wrapped)) && succeeded(tg_sync(wrapped));
     tg_free(&wrapped);
     return copied;
@@ -56,7 +56,7 @@ bool dense_to_matrix(const dense *A, tg_type type, tg_matrix *copy)
 
 bool dense_row_sums(const dense *A, dense *sums)
 {
-    if (!allocate(sums, A->is_complex, A->rows, 1))
+    if (!dense_zeros(sums, A->is_complex, A->rows, 1))
         return false;
     for (int64_t col = 0; sums->data && col < A->cols; col++)
         for (int64_t i = 0; i < parts_in_column(A); i++)

@@ -20,7 +20,8 @@ static inline double complex dense_at(const dense *A, int64_t row, int64_t col)
     return A->is_complex ? ((const double complex *)A->data)[index] : ((const double *)A->data)[index];
 }
 
-/* For all ranks. The caller frees what each of these three makes, after a failure too. */
+/* For all ranks. The caller frees what each of these four makes, after a failure too. */
+bool dense_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols);
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy);
 bool dense_to_matrix(const dense *A, tg_type type, tg_matrix *copy);
 /* A times a column of ones. */

@@ -2,21 +2,23 @@
 
 #include "tools/tegula/ranks.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 
 static outcome first_failure;
+static char first_message[3 * PATH_MAX];
 
 static void tell(outcome failure, const char *reason, va_list arguments)
 {
+    char later_message[sizeof first_message], *message = first_failure == SUCCESS ? first_message : later_message;
+    vsnprintf(message, sizeof first_message, reason, arguments);
     if (first_failure == SUCCESS)
         first_failure = failure;
     if (!is_leader())
         return;
     fflush(stdout);
-    fputs("tegula: ", stderr);
-    vfprintf(stderr, reason, arguments);
-    fputc('\n', stderr);
+    fprintf(stderr, "tegula: %s\n", message);
 }
 
 bool refuse(const char *reason, ...)
@@ -62,4 +64,9 @@ bool succeeded(tg_status status)
 outcome exit_status(void)
 {
     return first_failure;
+}
+
+const char *first_failure_message(void)
+{
+    return first_failure == SUCCESS ? NULL : first_message;
 }

@@ -12,5 +12,7 @@ bool fail_numerically(const char *reason, ...) __attribute__((format(printf, 1, 
 /* Unless status is TG_OK, tells the library's last error and gives false. */
 bool succeeded(tg_status status);
 outcome exit_status(void);
+/* NULL while there is none. */
+const char *first_failure_message(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/ranks.h"
+#include "tools/tegula/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,6 +41,7 @@ static void run_command(const subcommand *command, char *const *words)
     arguments given;
     if (!parse_arguments(command, words, &given))
         return;
+    set_json(given.json && !given.wants_help);
     if (given.wants_help) {
         print_help(command);
         return;
@@ -56,8 +58,10 @@ static void dispatch(char *const *words)
     if (!*words) {
         refuse("no command given; see 'tegula --help'");
     } else if (is_help_flag(*words) || strcmp(*words, "help") == 0) {
+        set_json(false);
         print_overview();
     } else if (strcmp(*words, "--version") == 0) {
+        set_json(false);
         print_version();
     } else if (**words == '-') {
         refuse("unknown flag '%s'; valid before a command: --help, --version", *words);
@@ -79,7 +83,11 @@ int main(int argc, char **argv)
         refuse("cannot write to standard output: it is closed");
     } else {
         join_ranks();
-        dispatch(argv + (argc > 0));
+        char *const *words = argv + (argc > 0);
+        set_json(mentions_json(words));
+        dispatch(words);
+        if (!json_print((int)exit_status(), first_failure_message()))
+            refuse("out of memory for the report");
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         refuse("cannot write to standard output: %s", strerror(errno));

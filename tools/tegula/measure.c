@@ -1,7 +1,9 @@
 #include "tools/tegula/measure.h"
 
 #include "tools/tegula/failure.h"
+#include "tools/tegula/progress.h"
 #include "tools/tegula/ranks.h"
+#include "tools/tegula/report.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,45 +30,53 @@ static bool count_devices(measurement *measured)
     return false;
 }
 
-/* Turns zeros into the running totals, and those into what has been added since. */
-static bool take_reading(measurement *measured)
+static double seconds_now(void)
 {
-    if (!succeeded(tg_wait(NULL)))
-        return false;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    measured->seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec - measured->seconds;
-    measured->cpu_tasks = tg_count(NULL, TG_TASKS_ON_CPU) - measured->cpu_tasks;
-    measured->gpu_tasks = tg_count(NULL, TG_TASKS_ON_GPU) - measured->gpu_tasks;
-    return true;
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-bool start_measuring(measurement *measured)
+bool start_measuring(measurement *measured, const char *label)
 {
     *measured = (measurement){0};
-    return count_devices(measured) && take_reading(measured);
-}
-
-bool stop_measuring(measurement *measured)
-{
-    if (!take_reading(measured))
+    if (!count_devices(measured) || !succeeded(tg_wait(NULL)) || !succeeded(tg_context_create(&measured->ctx)))
         return false;
-    measured->cpu_tasks = total_over_ranks(measured->cpu_tasks);
-    measured->gpu_tasks = total_over_ranks(measured->gpu_tasks);
-    measured->cores = (int)total_over_ranks(measured->cores);
-    measured->gpus = (int)total_over_ranks(measured->gpus);
+    show_progress(measured->ctx, label);
+    measured->seconds = seconds_now();
     return true;
 }
 
-void print_measurement(const measurement *measured)
+tg_status stop_measuring(measurement *measured, tg_status submitted)
 {
-    printf("time:           %.6f s\n", measured->seconds);
-    printf("devices:        %" PRId64 " task%s on %d CPU core%s", measured->cpu_tasks, plural(measured->cpu_tasks),
-           measured->cores, plural(measured->cores));
+    const tg_status status = submitted ? submitted : tg_wait(measured->ctx);
+    measured->seconds = seconds_now() - measured->seconds;
+    hide_progress();
+    if (!status) {
+        measured->cpu_tasks = total_over_ranks(tg_count(measured->ctx, TG_TASKS_ON_CPU));
+        measured->gpu_tasks = total_over_ranks(tg_count(measured->ctx, TG_TASKS_ON_GPU));
+        measured->cores = (int)total_over_ranks(measured->cores);
+        measured->gpus = (int)total_over_ranks(measured->gpus);
+    }
+    tg_context_free(measured->ctx);
+    measured->ctx = NULL;
+    return status;
+}
+
+void report_measurement(const measurement *measured)
+{
+    say("time:           %.6f s\n", measured->seconds);
+    say("devices:        %" PRId64 " task%s on %d CPU core%s", measured->cpu_tasks, plural(measured->cpu_tasks),
+        measured->cores, plural(measured->cores));
     if (measured->gpus > 0)
-        printf(", %" PRId64 " task%s on %d GPU%s (%s%s)", measured->gpu_tasks, plural(measured->gpu_tasks),
-               measured->gpus, plural(measured->gpus), measured->first_gpu ? measured->first_gpu : "on other ranks",
-               measured->gpus_differ ? " and others" : "");
-    putchar('\n');
-    print_grid("grid:           ");
+        say(", %" PRId64 " task%s on %d GPU%s (%s%s)", measured->gpu_tasks, plural(measured->gpu_tasks), measured->gpus,
+            plural(measured->gpus), measured->first_gpu ? measured->first_gpu : "on other ranks",
+            measured->gpus_differ ? " and others" : "");
+    say("\n");
+    json_number("seconds", measured->seconds);
+    json_integer("cores", measured->cores);
+    json_integer("cpu_tasks", measured->cpu_tasks);
+    json_integer("gpus", measured->gpus);
+    json_integer("gpu_tasks", measured->gpu_tasks);
+    report_grid("grid:           ");
 }

@@ -5,6 +5,7 @@
 #include "tegula.h"
 
 typedef struct {
+    tg_context *ctx; /* for the calls that are measured */
     double seconds;
     int64_t cpu_tasks, gpu_tasks;
     int cores, gpus;
@@ -12,10 +13,13 @@ typedef struct {
     bool gpus_differ;
 } measurement;
 
-/* Each waits for the calls before it and tells their failure. Starting the workers is not timed. */
-bool start_measuring(measurement *measured);
-bool stop_measuring(measurement *measured);
-void print_measurement(const measurement *measured);
+/* Waits for earlier calls, tells its own failure, and shows a progress bar with the label. Starting the workers is not
+ * timed. */
+bool start_measuring(measurement *measured, const char *label);
+/* After a start that succeeded. Waits for the calls, and gives the status of their submission or else their own, which
+ * it does not tell. */
+tg_status stop_measuring(measurement *measured, tg_status submitted);
+void report_measurement(const measurement *measured);
 
 /* The ending of a noun. */
 const char *plural(int64_t count);

@@ -2,6 +2,7 @@
 
 #include "tools/launcher.h"
 #include "tools/tegula/failure.h"
+#include "tools/tegula/report.h"
 
 #ifdef HAVE_MPI
 #include "tegula/mpi.h"
@@ -76,11 +77,18 @@ bool close_grid(void)
     return succeeded(tg_set_grid(NULL, NULL)) && succeeded(tg_grid_free(&grid));
 }
 
-void print_grid(const char *label)
+void report_grid(const char *label)
 {
     const tg_grid_info *info = tg_grid_describe(grid);
-    if (info)
-        printf("%s%d x %d ranks, linked by %s\n", label, info->rows, info->cols, info->uses_nccl ? "NCCL" : "MPI");
+    if (!info)
+        return;
+    const char *link = info->uses_nccl ? "NCCL" : "MPI";
+    say("%s%d x %d ranks, linked by %s\n", label, info->rows, info->cols, link);
+    json_open_object("grid");
+    json_integer("rows", info->rows);
+    json_integer("cols", info->cols);
+    json_text("link", link);
+    json_close();
 }
 
 bool leaders_answer(bool answer)
@@ -126,7 +134,7 @@ bool close_grid(void)
     return true;
 }
 
-void print_grid(const char *label)
+void report_grid(const char *label)
 {
     (void)label;
 }

@@ -15,7 +15,7 @@ int ranks_on_node(void);
 bool open_grid(const char *shape);
 bool close_grid(void);
 /* A line for the report, where there is a grid. */
-void print_grid(const char *label);
+void report_grid(const char *label);
 
 /* Evaluates the condition on the leader alone, and gives its value on all. */
 #define ON_LEADER(condition) leaders_answer(is_leader() && (condition))

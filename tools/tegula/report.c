@@ -1,0 +1,149 @@
+#include "tools/tegula/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEEPEST = 8 };
+
+static bool wanted, is_incomplete, needs_comma;
+static FILE *members;
+static char *members_text;
+static size_t members_length;
+static char closers[DEEPEST];
+static int depth;
+
+void set_json(bool is_wanted)
+{
+    wanted = is_wanted;
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!wanted)
+        vprintf(format, arguments);
+    va_end(arguments);
+}
+
+__attribute__((format(printf, 1, 2))) static void put(const char *format, ...)
+{
+    if (!wanted)
+        return;
+    if (!members)
+        members = open_memstream(&members_text, &members_length);
+    va_list arguments;
+    va_start(arguments, format);
+    is_incomplete |= !members || vfprintf(members, format, arguments) < 0;
+    va_end(arguments);
+}
+
+/* The bytes of the character beyond ASCII that the text starts with, or 0 if it is not UTF-8. */
+static int character_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const int length = *text < 0xc0 || *text >= 0xf8 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t code = *text & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+/* A file's name, and what a message quotes from one, can hold any bytes. */
+static void put_string(const char *text)
+{
+    put("\"");
+    for (const unsigned char *next = (const unsigned char *)text; *next;) {
+        const int length = *next < 0x80 ? 1 : character_length(next);
+        if (length == 0 || *next < ' ')
+            put("\\u%04x", length == 0 ? 0xfffdU : *next);
+        else
+            put("%s%.*s", strchr("\"\\", *next) ? "\\" : "", length, (const char *)next);
+        next += length > 0 ? length : 1;
+    }
+    put("\"");
+}
+
+static void begin_value(const char *name)
+{
+    put("%s", needs_comma ? ", " : "");
+    needs_comma = true;
+    if (name) {
+        put_string(name);
+        put(": ");
+    }
+}
+
+void json_text(const char *name, const char *text)
+{
+    begin_value(name);
+    if (text)
+        put_string(text);
+    else
+        put("null");
+}
+
+void json_integer(const char *name, int64_t value)
+{
+    begin_value(name);
+    put("%" PRId64, value);
+}
+
+void json_number(const char *name, double value)
+{
+    begin_value(name);
+    if (isfinite(value))
+        put("%.9g", value);
+    else
+        put("null");
+}
+
+void json_truth(const char *name, bool value)
+{
+    begin_value(name);
+    put("%s", value ? "true" : "false");
+}
+
+static void open_with(const char *name, const char brackets[2])
+{
+    begin_value(name);
+    put("%c", brackets[0]);
+    closers[depth++] = brackets[1];
+    needs_comma = false;
+}
+
+void json_open_object(const char *name)
+{
+    open_with(name, "{}");
+}
+
+void json_open_list(const char *name)
+{
+    open_with(name, "[]");
+}
+
+void json_close(void)
+{
+    put("%c", closers[--depth]);
+    needs_comma = true;
+}
+
+bool json_print(int status, const char *error)
+{
+    while (depth > 0)
+        json_close();
+    json_integer("status", status);
+    json_text("error", error);
+    is_incomplete |= members && fclose(members) != 0;
+    if (wanted && !is_incomplete)
+        printf("{%s}\n", members_text);
+    free(members_text);
+    return !is_incomplete;
+}
