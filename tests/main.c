@@ -58,7 +58,8 @@ static const suite_entry suites[] = {
     {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},
     {"log", log_suite, ON_CORES},
-    {"trace", trace_suite, ON_CORES | BY_DEFAULT},
+    {"trace", trace_suite, ON_CORES},
+    {"progress", progress_suite, ON_CORES},
     {"workers", workers_suite, ON_CORES},
     {"guest", guest_suite, ON_CORES},
 #ifdef HAVE_MPI

@@ -35,6 +35,7 @@ Suite *writing_suite(void);
 Suite *heuristics_suite(void);
 Suite *limits_suite(void);
 Suite *trace_suite(void);
+Suite *progress_suite(void);
 Suite *lu_suite(void);
 Suite *symmetric_suite(void);
 Suite *elements_suite(void);
