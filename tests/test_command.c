@@ -519,11 +519,11 @@ START_TEST(every_square_matrix_solves_or_is_singular_on_a_gpu)
 END_TEST
 
 #ifdef HAVE_MPI
-/* A line of shell in which `tegula` runs on so many ranks. */
+/* A line of shell in which `tegula` runs on so many ranks. After a failure mpirun would wait for seconds. */
 static const char *on_ranks(int ranks, const char *line)
 {
     const char *text = "export";
-    for (const char *const *entry = mpirun_environment(NULL); *entry; entry++)
+    for (const char *const *entry = mpirun_environment("OMPI_MCA_odls_base_sigkill_timeout=0"); *entry; entry++)
         text = scratch_text("%s %s", text, *entry);
     text = scratch_text("%s; tegula() {", text);
     for (const char *const *word = under_mpirun(ranks, STRINGS("--quiet")); *word; word++)
