@@ -80,11 +80,13 @@ static const char *adopt(shared_file **file, int descriptor, const char *head, c
     struct stat facts;
     if (fstat(descriptor, &facts) || !S_ISREG(facts.st_mode))
         return "it is not a regular file";
-    shared_file *f = *file = opened_before(&facts);
+    shared_file *f = opened_before(&facts);
     if (f && strcmp(f->tail, tail) != 0)
         return "another option writes there";
-    if (f)
+    if (f) {
+        *file = f;
         return facts.st_size == 0 ? join(f, head, needs_locks) : NULL;
+    }
     f = calloc(1, sizeof *f);
     if (!f)
         return strerror(ENOMEM);
@@ -107,7 +109,7 @@ const char *shared_file_open(shared_file **file, const char *path, const char *h
     if (descriptor < 0)
         return strerror(errno);
     const char *reason = adopt(file, descriptor, head, tail, needs_locks);
-    if (reason || (*file)->descriptor != descriptor)
+    if (!opened || opened->descriptor != descriptor)
         close(descriptor);
     return reason;
 }
