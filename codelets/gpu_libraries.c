@@ -1,5 +1,6 @@
 #include "codelets/gpu_libraries.h"
 
+#include "codelets/solvers/panel.h"
 #include "codelets/solvers/substitution.h"
 #include "runtime/codelet_hooks.h"
 
@@ -43,8 +44,10 @@ const char *codelets_open_worker(int worker)
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
-    if (worker == starpu_worker_get_by_devid(STARPU_CUDA_WORKER, starpu_worker_get_devid(worker)))
+    if (worker == starpu_worker_get_by_devid(STARPU_CUDA_WORKER, starpu_worker_get_devid(worker))) {
+        prepare_panels();
         load_kernels(l);
+    }
     return NULL;
 }
 

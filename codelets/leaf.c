@@ -35,7 +35,7 @@ operand operand_part(operand A, int row, int col, int rows, int cols)
         (char *)A.data + offset * type_size(A.type), A.type, A.ld, rows, cols, look_from(A.seen, row, col)};
 }
 
-static bool continues(operand A, operand next)
+bool continues(operand A, operand next)
 {
     return next.data == operand_part(A, A.rows, 0, 0, 0).data && next.ld == A.ld &&
            (A.seen.transposed || next.rows <= A.ld - A.rows);

@@ -37,6 +37,8 @@ operand with_other_conjugation(job *j, operand A);
 operand as_blas_input(job *j, operand A);
 
 operand operand_part(operand A, int row, int col, int rows, int cols);
+/* Whether `next` lies right below A in memory. */
+bool continues(operand A, operand next);
 /* Joins the tiles of a strip that are neighbours in memory too. Returns how many operands are left. */
 int join_neighbours(operand strip[], int length);
 

@@ -3,41 +3,53 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* The loop's owner waits for every index that was taken, so whoever has taken one may read the rest. */
-static struct {
-    void (*run)(const void *arg, int index);
+typedef struct {
+    loop_body *body;
     const void *arg;
-    atomic_int untaken, unfinished;
-    atomic_bool has_owner;
+    int count, share;
 } loop;
+
+/* The loop's owner waits for every range that was taken, so whoever has taken one may read the loop. */
+static loop on_offer;
+static atomic_int untaken, unfinished;
+static atomic_bool has_owner;
+
+static void run_range(const loop *l, int index)
+{
+    const int first = index * l->share;
+    l->body(l->arg, first, first + (int)min64(l->share, l->count - first));
+}
 
 bool help_with_loop(void)
 {
     bool has_helped = false;
-    for (int left = loop.untaken; left > 0;) {
-        if (!atomic_compare_exchange_weak(&loop.untaken, &left, left - 1))
+    for (int left = untaken; left > 0;) {
+        if (!atomic_compare_exchange_weak(&untaken, &left, left - 1))
             continue;
-        loop.run(loop.arg, left - 1);
-        loop.unfinished--;
+        run_range(&on_offer, left - 1);
+        unfinished--;
         has_helped = true;
-        left = loop.untaken;
+        left = untaken;
     }
     return has_helped;
 }
 
-void share_loop(void (*run)(const void *arg, int index), const void *arg, int count)
+void share_loop(const job *j, loop_body *body, const void *arg, int count, int share)
 {
-    if (count <= 1 || atomic_exchange(&loop.has_owner, true)) {
-        for (int index = 0; index < count; index++)
-            run(arg, index);
+    if (count <= 0)
+        return;
+    const loop own = {body, arg, count, j->may_share ? share : count};
+    const int ranges = (int)divide_up(count, own.share);
+    if (ranges == 1 || atomic_exchange(&has_owner, true)) {
+        for (int index = 0; index < ranges; index++)
+            run_range(&own, index);
         return;
     }
-    loop.run = run;
-    loop.arg = arg;
-    loop.unfinished = count;
-    loop.untaken = count;
+    on_offer = own;
+    unfinished = ranges;
+    untaken = ranges;
     help_with_loop();
-    while (loop.unfinished > 0)
+    while (unfinished > 0)
         sched_yield();
-    loop.has_owner = false;
+    has_owner = false;
 }

@@ -22,7 +22,8 @@ typedef struct {
     const void *arguments;
     void *stream; /* NULL on a CPU core */
     int worker;
-    int *info; /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
+    bool may_share; /* its loops with idle cores, since it runs on a core and others wait for it */
+    int *info;      /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
     void *scratch[MOST_SCRATCH];
     int scratch_count;
     struct record *record;

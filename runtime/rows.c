@@ -30,7 +30,7 @@ row_moves find_moves(call *c, view pivots, tiles A, int64_t k)
 
 void move_rows(call *c, row_moves moves, direction way, tiles A, int64_t j)
 {
-    if (c->stopped)
+    if (c->stopped || !moves.table.storage)
         return;
     const row_layout l = moves.layout;
     const view top = tile(A, l.first_row / A.nb, j);

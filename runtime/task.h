@@ -52,8 +52,8 @@ task_operand operand_at(const task *t, int index);
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);
-/* With the tiles of A, which lie one below another, as its strip. */
-void task_submit_on_strip(call *c, task t, view A, access_mode mode);
+/* With the tiles of the columns as its strip. Those of each lie one below another. */
+void task_submit_on_strip(call *c, task t, const task_operand columns[], int count);
 
 /* The handle of a whole tile, for a transfer. One that is to be overwritten is held back like a task. */
 tile_handle task_claim_tile(call *c, view tile, access_mode mode);

@@ -134,7 +134,7 @@ START_TEST(getrs_over_views)
 }
 END_TEST
 
-/* Around the GPU's leaves of 32 columns and its blocks of 512 rows, and with more tiles than one kernel takes. */
+/* Around the GPU's leaves of 32 columns and its blocks of 256 rows, and with more tiles than one kernel takes. */
 START_TEST(getrf_around_kernel_blocks)
 {
     static const layout layouts[] = {
@@ -153,10 +153,25 @@ END_TEST
 START_TEST(getrf_of_tall_matrices)
 {
     static const layout layouts[] = {
-        {9000, 35, 0, 0, WHOLE_MATRICES}, {70000, 10, 0, 0, WHOLE_MATRICES}, {280000, 3, 0, 0, WHOLE_MATRICES}};
+        {6000, 35, 0, 0, WHOLE_MATRICES}, {9000, 35, 0, 0, WHOLE_MATRICES}, {70000, 10, 0, 0, WHOLE_MATRICES}, {280000, 3, 0, 0, WHOLE_MATRICES}};
     for (int l = 0; l < (this_launch ? 1 : COUNT(layouts)); l++)
         if (current_placement()->memory == DEVICE_MEMORY || (_i == TG_DOUBLE && is_our_share(l)))
             run_trial((tg_type)_i, layouts[l], random_below(GETRF_VARIANTS), check_getrf);
+}
+END_TEST
+
+START_TEST(cores_take_several_tiles_of_an_array_at_once)
+{
+    enum { TILE = 4, TILES = 50, ORDER = TILE * TILES - 1 };
+    use_tile(TILE);
+    view A = new_in(HOST_MEMORY, (tg_type)_i, ORDER, ORDER), pivots = new_pivots(INT32_PIVOTS, ORDER);
+    assert_is_factored(A, pivots, suitable_for(pivots, (tg_type)_i, ORDER, ORDER));
+    assert_ok(tg_wait(context));
+    const int64_t products_of_tiles = (TILES - 1) * TILES * (2 * TILES - 1) / 6;
+    const tg_device_info *host = NULL;
+    assert_ok(tg_device(0, &host));
+    if (host->workers <= TILES)
+        ck_assert_int_lt(tg_count(context, TG_TASKS_ON_CPU), products_of_tiles);
 }
 END_TEST
 
@@ -438,6 +453,8 @@ Suite *lu_suite(void)
     add_loop_test(suite, getrs_over_views, TYPE_COUNT);
     add_loop_test(suite, getrf_around_kernel_blocks, TYPE_COUNT);
     add_loop_test(suite, getrf_of_tall_matrices, TYPE_COUNT);
+    if (!this_launch && current_placement()->workers == CORES_ONLY)
+        add_loop_test(suite, cores_take_several_tiles_of_an_array_at_once, TYPE_COUNT);
     add_loop_test(suite, solve_large, TYPE_COUNT);
     add_loop_test(suite, solve_at_condition_1e12, 2);
     add_loop_test(suite, pivots_are_lapacks, 2);

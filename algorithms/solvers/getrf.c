@@ -1,12 +1,20 @@
 /* P A = L U, right-looking. */
 #include "algorithms/solvers/solvers.h"
 
-static void update_column(call *c, tiles A, int64_t k, int64_t j)
+static view below(tiles A, int64_t i, int64_t j)
+{
+    const int64_t first = min64(i * A.nb, A.whole.rows);
+    return part(A.whole, first, j * A.nb, A.whole.rows - first, tile(A, 0, j).cols);
+}
+
+static void update_column(call *c, tiles A, row_moves moves, int64_t k, int64_t j)
 {
     const view U = tile(A, k, j);
+    schedule_ahead(c, k, j);
+    move_rows(c, moves, FORWARD, A, j);
     task_trsm(c, TG_LEFT, 1, unit_lower(part(tile(A, k, k), 0, 0, U.rows, U.rows)), U);
-    for (int64_t i = k + 1; i < A.mt; i++)
-        task_gemm(c, -1, tile(A, i, k), U, 1, tile(A, i, j));
+    schedule(c, k, j);
+    task_gemm_down(c, -1, below(A, k + 1, k), U, below(A, k + 1, j));
 }
 
 /* The panels look at the columns that have a pivot. In the others, a NaN or an infinity reaches the last row. */
@@ -22,19 +30,15 @@ void getrf(call *c, tiles A, view pivots)
     const bool has_pivots = pivots.storage, swaps_elsewhere = has_pivots && A.nt > 1;
     for (int64_t k = 0; k < min64(A.mt, A.nt); k++) {
         const int64_t first = k * A.nb;
-        const view panel = part(A.whole, first, first, A.whole.rows - first, tile(A, k, k).cols);
+        const view panel = below(A, k, k);
         const view chosen = has_pivots ? tile_of_pivots(c, panel, min64(panel.rows, panel.cols)) : pivots;
         schedule(c, k, k);
         task_getrf(c, panel, first, chosen);
         const row_moves moves = swaps_elsewhere ? find_moves(c, chosen, A, k) : (row_moves){0};
-        for (int64_t j = k + 1; j < A.nt; j++) {
-            schedule(c, k, j);
-            if (has_pivots)
-                move_rows(c, moves, FORWARD, A, j);
-            update_column(c, A, k, j);
-        }
+        for (int64_t j = k + 1; j < A.nt; j++)
+            update_column(c, A, moves, k, j);
         schedule_in_bulk(c, k, A.nt);
-        for (int64_t j = 0; has_pivots && j < k; j++)
+        for (int64_t j = 0; j < k; j++)
             move_rows(c, moves, FORWARD, A, j);
         if (has_pivots)
             copy_pieces(c, chosen, part(pivots, first, 0, chosen.rows, 1));

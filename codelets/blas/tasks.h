@@ -13,6 +13,8 @@ static inline view mirror_image(symmetry kind, view A)
 }
 
 void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
+/* C = alpha A B + C, where A and C are columns of tiles, cut alike. It may take several tasks. */
+void task_gemm_down(call *c, tg_scalar alpha, view A, view B, view C);
 /* hemm or symm. */
 void task_hemm(call *c, symmetry kind, tg_side side, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
 /* C = alpha A B' + alpha' B A' + beta C; or, where B has no storage, C = alpha A A' + beta C. */

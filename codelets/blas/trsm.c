@@ -1,11 +1,14 @@
 #include "codelets/leaf.h"
 #include "codelets/solvers/substitution.h"
+#include "runtime/crew.h"
 
 #include <limits.h>
 
 /* A solve is slower than a product of the same size, so larger triangles than these are halved, which leaves most of
  * the work to GEMM. That does not pay for a few right-hand sides, nor where cuBLAS would take the halves. */
 enum { CPU_BASE = 32, GPU_BASE = 512, LEAST_RIGHT_HAND_SIDES = 32 };
+/* Each share of the right-hand sides reads the whole triangle. */
+enum { MOST_SHARES = 6, LEAST_SHARE = 64 };
 
 static void on_cpu(bool left, scalar alpha, operand A, operand B)
 {
@@ -65,12 +68,26 @@ void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
                      suits_substitution(left, &A, &B) ? GPU_BASE : INT_MAX));
 }
 
+typedef struct {
+    job *j;
+    operand A;
+} shared_solve;
+
+static void solve_share(const void *arg, int first, int end)
+{
+    const shared_solve *s = arg;
+    const blas_arguments *a = s->j->arguments;
+    const bool left = a->side == TG_LEFT;
+    solve_triangle(s->j, left, a->alpha, s->A, slice(!left, s->j->operands[1], first, end - first));
+}
+
 static void body(job *j)
 {
-    const blas_arguments *a = j->arguments;
-    const operand A = as_blas_input(j, j->operands[0]);
-    if (A.data)
-        solve_triangle(j, a->side == TG_LEFT, a->alpha, A, j->operands[1]);
+    const shared_solve s = {j, as_blas_input(j, j->operands[0])};
+    const operand B = j->operands[1];
+    const int count = ((const blas_arguments *)j->arguments)->side == TG_LEFT ? B.cols : B.rows;
+    if (s.A.data)
+        share_loop(j, solve_share, &s, count, (int)divide_up(count, (int64_t)MOST_SHARES * LEAST_SHARE) * LEAST_SHARE);
 }
 
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B)

@@ -1,80 +1,53 @@
-/* Chooses a pivot among the threads of a whole grid of blocks, and gives its row to all of them.
+/* Chooses a pivot among the threads of all blocks, and gives its row to each. The blocks must be resident together.
  *
- * The blocks must be resident together. They talk through global memory with no barrier or fence: every 8 bytes of a
- * message carry its column as a tag, so a reader polls for the data itself. Two sets of slots alternate, since a block
- * is never more than a column ahead of another. */
+ * A block's best vote and its row travel through a cluster's shared memory, or else through global memory. Two sets of
+ * slots alternate, since a block is never more than a column ahead of another. */
 #ifndef CODELETS_SOLVERS_ELECTION_CUH
 #define CODELETS_SOLVERS_ELECTION_CUH
 
 #include <climits>
 #include <cstdint>
 
-constexpr int WARP = 32, WARPS = 8, VOTERS = WARP * WARPS, MOST_BLOCKS = 5 * WARP;
-/* A few blocks fetch every block's row along with the votes, which saves a second trip. */
-constexpr int COUNTING_WARP = WARPS - 1, EAGER_ROWS_A_WARP = 5, MOST_EAGER_BLOCKS = EAGER_ROWS_A_WARP * COUNTING_WARP;
+constexpr int WARP = 32, WARPS = 8, VOTERS = WARP * WARPS, MOST_BLOCKS = VOTERS, LARGEST_CLUSTER = 16;
 constexpr unsigned ALL_LANES = ~0U;
+constexpr uint64_t NOBODY = UINT_MAX;
 
-/* The largest size wins, and then the first row, as in LAPACK. */
-struct vote {
-    uint64_t size;
-    unsigned row;
+struct alignas(16) vote {
+    uint64_t size, row;
 
+    /* The largest size wins, and then the first row, as in LAPACK. */
     __device__ bool beats(const vote &other) const
     {
         return size > other.size || (size == other.size && row < other.row);
     }
 };
 
-constexpr unsigned NOBODY = UINT_MAX;
-
 __device__ inline vote abstention()
 {
     return {0, NOBODY};
 }
 
-struct alignas(16) message {
-    uint64_t halves[2];
-
-    __device__ void send(uint64_t value, unsigned extra, unsigned tag)
-    {
-        const uint64_t high = (value & ~0xffffffffULL) | (extra & ~0xffffU) | tag;
-        const uint64_t low = value << 32 | extra << 16 | tag;
-        asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(high), "l"(low) : "memory");
-    }
-    __device__ message fetch() const
-    {
-        message copy;
-        asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
-                     : "=l"(copy.halves[0]), "=l"(copy.halves[1])
-                     : "l"(this)
-                     : "memory");
-        return copy;
-    }
-    __device__ bool has(unsigned tag) const
-    {
-        return (halves[0] & 0xffff) == tag && (halves[1] & 0xffff) == tag;
-    }
-    __device__ uint64_t value() const
-    {
-        return (halves[0] & ~0xffffffffULL) | halves[1] >> 32;
-    }
-    __device__ unsigned extra() const
-    {
-        return (static_cast<unsigned>(halves[0]) & ~0xffffU) | static_cast<unsigned>(halves[1]) >> 16;
-    }
+struct alignas(16) candidate {
+    uint64_t row[WARP];
+    vote best;
 };
 
-/* Zeroed once for a panel, whose columns are few enough for the tags. */
-struct ballot_box {
-    message votes[2][MOST_BLOCKS], rows[2][MOST_BLOCKS][WARP];
+/* In shared memory. */
+struct polling_station {
+    candidate offered, finalists[2][LARGEST_CLUSTER];
+    vote of_warps[WARPS];
+    uint64_t arrivals[2];
 };
 
-/* In shared memory. A row is at most a word for each lane. */
-struct alignas(16) polling_station {
-    uint64_t offered[WARP], rows[MOST_EAGER_BLOCKS][WARP];
-    vote of_warps[WARPS], winner;
-    int winning_row, x_eager;
-};
+__device__ inline int own_lane()
+{
+    return static_cast<int>(threadIdx.x) % WARP;
+}
+
+__device__ inline int own_warp()
+{
+    return static_cast<int>(threadIdx.x) / WARP;
+}
 
 __device__ inline unsigned largest_in_warp(unsigned value)
 {
@@ -87,116 +60,206 @@ __device__ inline unsigned largest_in_warp(unsigned value)
 #endif
 }
 
-__device__ inline vote best_in_warp(vote own)
+/* The upper halves of the sizes nearly always decide. */
+__device__ __forceinline__ int winning_lane(vote own)
 {
-    const auto own_high = static_cast<unsigned>(own.size >> 32);
-    const unsigned high = largest_in_warp(own_high);
-    const uint64_t size =
-        uint64_t{high} << 32 | largest_in_warp(own_high == high ? static_cast<unsigned>(own.size) : 0);
-    return {size, ~largest_in_warp(own.size == size ? ~own.row : 0)};
-}
-
-template <int COUNT>
-__device__ __forceinline__ void await(message (&copies)[COUNT], const message *first, int step, int wanted,
-                                      unsigned tag)
-{
-    for (bool is_complete = false; !is_complete;) {
-        is_complete = true;
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            if (i < wanted)
-                copies[i] = first[i * step].fetch();
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            is_complete &= i >= wanted || copies[i].has(tag);
+    const auto high = static_cast<unsigned>(own.size >> 32);
+    bool leads = high == largest_in_warp(high);
+    unsigned leaders = __ballot_sync(ALL_LANES, leads);
+    if (leaders & (leaders - 1)) {
+        const unsigned low = leads ? static_cast<unsigned>(own.size) : 0;
+        leads &= low == largest_in_warp(low);
+        const unsigned earliness = leads ? ~static_cast<unsigned>(own.row) : 0;
+        leads &= earliness == largest_in_warp(earliness);
+        leaders = __ballot_sync(ALL_LANES, leads);
     }
+    return WARP - 1 - __clz(static_cast<int>(leaders));
 }
 
-/* By a whole warp. Returns the winner's block. */
-__device__ __forceinline__ int count_votes(polling_station &station, const message *votes, int blocks, unsigned tag)
-{
-    constexpr int COUNT = MOST_BLOCKS / WARP;
-    const int lane = static_cast<int>(threadIdx.x) % WARP, wanted = (blocks - lane + WARP - 1) / WARP;
-    message copies[COUNT];
-    await(copies, votes + lane, WARP, wanted, tag);
-    vote best = abstention();
-    int block = 0;
-#pragma unroll
-    for (int i = 0; i < COUNT; i++) {
-        const vote cast = {copies[i].value(), copies[i].extra()};
-        if (i < wanted && cast.beats(best)) {
-            best = cast;
-            block = lane + i * WARP;
+/* ---- Through global memory, with no barrier or fence ---- */
+
+/* Each half carries the column as a tag, so a reader polls for the data itself. */
+struct alignas(16) message {
+    uint64_t high, low;
+
+    __device__ void send(uint64_t value, unsigned extra, unsigned tag)
+    {
+        const uint64_t upper = (value & ~0xffffffffULL) | (extra & ~0xffffU) | tag,
+                       lower = value << 32 | extra << 16 | tag;
+        asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(upper), "l"(lower) : "memory");
+    }
+    __device__ message await(unsigned tag) const
+    {
+        message copy;
+        do {
+            asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(copy.high), "=l"(copy.low)
+                         : "l"(this)
+                         : "memory");
+        } while (((static_cast<unsigned>(copy.high) ^ tag) | (static_cast<unsigned>(copy.low) ^ tag)) & 0xffff);
+        return copy;
+    }
+    __device__ uint64_t value() const
+    {
+        return (high & ~0xffffffffULL) | low >> 32;
+    }
+    __device__ unsigned extra() const
+    {
+        return (static_cast<unsigned>(high) & ~0xffffU) | static_cast<unsigned>(low) >> 16;
+    }
+};
+
+/* Zeroed once for a panel, whose columns are few enough for the tags. */
+struct ballot_box {
+    message votes[2][MOST_BLOCKS], rows[2][MOST_BLOCKS][WARP];
+};
+
+struct by_post {
+    polling_station &station;
+    ballot_box *box;
+
+    __device__ void open() const
+    {
+    }
+    __device__ void close() const
+    {
+    }
+    __device__ void announce(int column, vote best) const
+    {
+        box->votes[column & 1][blockIdx.x].send(best.size, static_cast<unsigned>(best.row),
+                                                static_cast<unsigned>(column) + 1);
+    }
+    __device__ void send_offer(int column) const
+    {
+        box->rows[column & 1][blockIdx.x][own_lane()].send(station.offered.row[own_lane()], 0,
+                                                           static_cast<unsigned>(column) + 1);
+    }
+    /* A thread reads one block's vote, and a warp the row of the best of those. Returns the number of finalists. */
+    __device__ int gather(int column) const
+    {
+        const int turn = column & 1, finalists = (static_cast<int>(gridDim.x) + WARP - 1) / WARP;
+        const unsigned tag = static_cast<unsigned>(column) + 1;
+        if (own_warp() < finalists) {
+            const unsigned block = min(threadIdx.x, gridDim.x - 1);
+            const message read = box->votes[turn][block].await(tag);
+            const vote cast = threadIdx.x < gridDim.x ? vote{read.value(), read.extra()} : abstention();
+            const int lane = winning_lane(cast);
+            candidate &finalist = station.finalists[turn][own_warp()];
+            if (own_lane() == lane)
+                finalist.best = cast;
+            finalist.row[own_lane()] =
+                box->rows[turn][__shfl_sync(ALL_LANES, block, lane)][own_lane()].await(tag).value();
         }
+        __syncthreads();
+        return finalists;
     }
-    const vote winner = best_in_warp(best);
-    if (lane == 0)
-        station.winner = winner;
-    return static_cast<int>(largest_in_warp(best.row == winner.row ? static_cast<unsigned>(block) : 0));
-}
+};
 
-/* The last warp counts the votes, and each of the others fetches some of the rows. */
-__device__ __forceinline__ void exchange(polling_station &station, const message *votes, const message (*rows)[WARP],
-                                         unsigned tag)
-{
-    const int lane = static_cast<int>(threadIdx.x) % WARP, warp = static_cast<int>(threadIdx.x) / WARP;
-    const int blocks = static_cast<int>(gridDim.x);
-    const bool is_eager = blocks <= station.x_eager;
-    if (warp == COUNTING_WARP) {
-        const int block = count_votes(station, votes, blocks, tag);
-        message copy[1];
-        if (!is_eager) {
-            await(copy, &rows[block][lane], 0, 1, tag);
-            station.rows[0][lane] = copy[0].value();
-        }
-        if (lane == 0)
-            station.winning_row = is_eager ? block : 0;
-    } else if (is_eager) {
-        message copies[EAGER_ROWS_A_WARP];
-        const int wanted = (blocks - warp + COUNTING_WARP - 1) / COUNTING_WARP;
-        await(copies, &rows[warp][lane], COUNTING_WARP * WARP, wanted, tag);
+/* ---- Within a cluster, from compute capability 9.0 ---- */
+
+struct in_cluster {
+    polling_station &station;
+    ballot_box *unused;
+    unsigned phases = 0;
+
+#if __CUDA_ARCH__ >= 900
+    __device__ static unsigned address_of(const void *shared)
+    {
+        return static_cast<unsigned>(__cvta_generic_to_shared(shared));
+    }
+    __device__ static unsigned address_in(unsigned block, const void *shared)
+    {
+        unsigned address;
+        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(address_of(shared)), "r"(block));
+        return address;
+    }
+    __device__ void deliver(unsigned block, int column, const void *place, uint64_t first, uint64_t second) const
+    {
+        asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [%0], {%1, %2}, [%3];" ::"r"(
+                         address_in(block, place)),
+                     "l"(first), "l"(second), "r"(address_in(block, &station.arrivals[column & 1]))
+                     : "memory");
+    }
+
+    __device__ void open() const
+    {
+        if (threadIdx.x < 2)
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_of(&station.arrivals[threadIdx.x]))
+                         : "memory");
+        asm volatile("fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::
+                         : "memory");
+    }
+    __device__ void announce(int /*column*/, vote best) const
+    {
+        station.offered.best = best;
+    }
+    /* Each half of the warp serves every other block. */
+    __device__ void send_offer(int column) const
+    {
+        const auto lane = static_cast<unsigned>(own_lane());
+        const unsigned word = lane % (WARP / 2) * 2;
+        const candidate &place = station.finalists[column & 1][blockIdx.x];
+        const uint64_t first = station.offered.row[word], second = station.offered.row[word + 1];
+        const vote best = station.offered.best;
 #pragma unroll
-        for (int i = 0; i < EAGER_ROWS_A_WARP; i++)
-            if (i < wanted)
-                station.rows[warp + i * COUNTING_WARP][lane] = copies[i].value();
+        for (unsigned pair = 0; pair < LARGEST_CLUSTER; pair += 2)
+            if (const unsigned block = pair + lane / (WARP / 2); block < gridDim.x)
+                deliver(block, column, &place.row[word], first, second);
+        if (lane < gridDim.x)
+            deliver(lane, column, &place.best, best.size, best.row);
     }
-}
+    __device__ int gather(int column)
+    {
+        const unsigned turn = column & 1, barrier = address_of(&station.arrivals[turn]);
+        if (threadIdx.x == 0)
+            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
+                         "r"(gridDim.x * unsigned{sizeof(candidate)})
+                         : "memory");
+        for (unsigned has_arrived = 0; !has_arrived;)
+            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                         : "=r"(has_arrived)
+                         : "r"(barrier), "r"(phases >> turn & 1)
+                         : "memory");
+        phases ^= 1U << turn;
+        return static_cast<int>(gridDim.x);
+    }
+    /* A block must outlive what it has sent. */
+    __device__ void close() const
+    {
+        asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+    }
+#endif
+};
 
-/* Called by every thread. The one whose vote wins in its block has offer(T *) write its row, of which the first `bytes`
- * count and the rest become zeros. Returns the row of the overall winner, whose vote is in the station. */
-template <typename T, typename Offer>
-__device__ __forceinline__ const T *elect(polling_station &station, ballot_box *box, int column, vote own, int bytes,
-                                          Offer offer)
+/* Called by every thread. The one whose vote wins in its block has offer(void *) write its row, of which the first
+ * `bytes` count and the rest become zeros. The winner lasts until the next call. */
+template <typename Way, typename Offer>
+__device__ __forceinline__ const candidate &elect(Way &way, int column, vote own, int bytes, Offer offer)
 {
-    const int lane = static_cast<int>(threadIdx.x) % WARP, warp = static_cast<int>(threadIdx.x) / WARP;
-    const unsigned tag = static_cast<unsigned>(column) + 1;
-    const vote of_warp = best_in_warp(own);
-    if (lane == 0)
-        station.of_warps[warp] = of_warp;
+    polling_station &station = way.station;
+    const int lane = own_lane();
+    const bool leads_warp = lane == winning_lane(own);
+    if (leads_warp)
+        station.of_warps[own_warp()] = own;
     __syncthreads();
-
-    const vote of_block = best_in_warp(station.of_warps[lane % WARPS]);
-    const bool is_alone = gridDim.x == 1, has_candidate = of_block.row != NOBODY;
-    if (threadIdx.x == VOTERS - 1 && !is_alone)
-        box->votes[column % 2][blockIdx.x].send(of_block.size, of_block.row, tag);
-    if (has_candidate ? of_warp.row == of_block.row : warp == 0) {
-        if (has_candidate && own.row == of_block.row)
-            offer(reinterpret_cast<T *>(station.offered));
+    /* Where all abstain, the last lane wins, and so the last warp. */
+    if (own_warp() == winning_lane(lane < WARPS ? station.of_warps[lane] : abstention()) % WARPS) {
+        if (leads_warp) {
+            way.announce(column, own);
+            if (own.row != NOBODY)
+                offer(station.offered.row);
+        }
         __syncwarp();
-        const int bytes_here = bytes - lane * 8;
-        const uint64_t word = station.offered[lane] & (bytes_here >= 8 ? ~0ULL : bytes_here > 0 ? 0xffffffffULL : 0);
-        if (is_alone) {
-            station.rows[0][lane] = word;
-            station.winner = of_block;
-            station.winning_row = 0;
-        } else {
-            box->rows[column % 2][blockIdx.x][lane].send(word, 0, tag);
-        }
+        auto *halves = reinterpret_cast<unsigned *>(station.offered.row);
+        for (int half = lane; half < 2 * WARP; half += WARP)
+            if (half * 4 >= bytes)
+                halves[half] = 0;
+        __syncwarp();
+        way.send_offer(column);
     }
-    if (!is_alone)
-        exchange(station, box->votes[column % 2], box->rows[column % 2], tag);
-    __syncthreads();
-    return reinterpret_cast<const T *>(station.rows[station.winning_row]);
+    const int count = way.gather(column);
+    const candidate *finalists = station.finalists[column & 1];
+    return finalists[winning_lane(lane < count ? finalists[lane].best : abstention())];
 }
 
 #endif

@@ -1,52 +1,30 @@
 #include "codelets/solvers/move_rows.h"
 
 #include "codelets/leaf.h"
+#include "codelets/solvers/row_pairs.h"
+#include "runtime/crew.h"
 
-#include <string.h>
-
-/* Rows of a column-major matrix are far apart, so a core takes a few columns at a time, and stays in their pages. */
-enum { PAIRS_AT_ONCE = 512, COLUMNS_AT_ONCE = 4, LARGEST_ELEMENT = 16 };
+enum { COLUMNS_OF_A_SHARE = 32 };
 /* The elements that a permutation holds at a time. */
-enum { STAGED_ON_CPU = 1 << 16, STAGED_ON_GPU = 1 << 22 };
+enum { STAGED_ON_CPU = 1 << 18, STAGED_ON_GPU = 1 << 22 };
 
-static inline __attribute__((always_inline)) void move_pairs(const row_traffic *t, const row_pair pairs[], int count,
-                                                             traffic_kind kind, size_t size)
+static void move_columns(const void *traffic, int first, int end)
 {
-    const int64_t tile_step = t->tile.col_step;
-    const int cols = t->cols, width = t->blocks[0].col_step == (int64_t)size ? cols : COLUMNS_AT_ONCE;
-    for (int first = 0; first < cols; first += width) {
-        const int64_t end = min64(first + width, cols);
-        for (int i = 0; i < count; i++) {
-            const row_pair pair = pairs[i];
-            for (int64_t col = first; col < end; col++) {
-                char *in_tile = pair.in_tile + col * tile_step, *in_strip = pair.in_strip + col * pair.strip_step;
-                char held[LARGEST_ELEMENT];
-                memcpy(held, kind == TO_TILE ? in_strip : in_tile, size);
-                if (kind == BOTH_WAYS)
-                    memcpy(in_tile, in_strip, size);
-                memcpy(kind == TO_TILE ? in_tile : in_strip, held, size);
-            }
+    const row_traffic *t = traffic;
+    pair_list l = {.kind = t->kind, .element_size = t->element_size, .tile_step = t->tile.col_step};
+    for (int entry = 0, entries = entry_count(t); entry < entries;) {
+        for (l.count = 0; entry < entries && l.count < PAIRS_AT_ONCE; entry++) {
+            l.pairs[l.count] = pair_of(t, entry);
+            l.count += l.pairs[l.count].in_strip != NULL;
         }
+        move_pairs(&l, first, end);
     }
 }
 
-static void on_cpu(const row_traffic *t)
+static void on_cpu(const job *j, const row_traffic *t)
 {
     label_parcel(t);
-    for (int entry = 0, entries = entry_count(t); entry < entries;) {
-        row_pair pairs[PAIRS_AT_ONCE];
-        int count = 0;
-        while (entry < entries && count < PAIRS_AT_ONCE) {
-            pairs[count] = pair_of(t, entry++);
-            count += pairs[count].in_strip != NULL;
-        }
-        if (t->element_size == sizeof(float))
-            move_pairs(t, pairs, count, t->kind, sizeof(float));
-        else if (t->element_size == sizeof(double))
-            move_pairs(t, pairs, count, t->kind, sizeof(double));
-        else
-            move_pairs(t, pairs, count, t->kind, LARGEST_ELEMENT);
-    }
+    share_loop(j, move_columns, t, t->cols, COLUMNS_OF_A_SHARE);
 }
 
 static row_block block_of(operand A, int first_row)
@@ -63,7 +41,7 @@ static void run(const job *j, row_traffic t, operand strip[], int length)
         t.element_size = (int)type_size(strip->type);
         for (t.block_count = 0; next < length && t.block_count < BLOCKS_AT_ONCE; row += strip[next++].rows)
             t.blocks[t.block_count++] = block_of(strip[next], row);
-        CPU_OR_GPU(j, on_cpu(&t), launch_row_traffic(&t, j->stream));
+        CPU_OR_GPU(j, on_cpu(j, &t), launch_row_traffic(&t, j->stream));
     }
 }
 
@@ -80,9 +58,13 @@ static void permute(job *j, operand table, direction way, operand top)
         return;
     if (top.seen.transposed)
         stage = (operand){stage.data, top.type, width, top.rows, width, top.seen};
-    row_traffic out = {.kind = TO_TILE, .top_rows = top.rows, .tile = block_of(stage, 0)}, back = out;
+    row_traffic out = {.kind = TO_TILE,
+                       .destinations = column_of(table, DESTINATIONS),
+                       .top_rows = top.rows,
+                       .tile = block_of(stage, 0)};
+    row_traffic back = out;
     back.kind = TO_STRIP;
-    (way == FORWARD ? &back : &out)->strip_rows = column_of(table, DESTINATIONS);
+    (way == FORWARD ? &back : &out)->strip_rows = out.destinations;
     for (int col = 0; col < top.cols; col += width) {
         operand columns = operand_part(top, 0, col, top.rows, (int)min64(width, top.cols - col));
         run(j, out, &columns, 1);
@@ -137,7 +119,7 @@ static void submit(call *c, const codelet *named, arguments a, view table, task_
                                 .arguments = &a,
                                 .arguments_size = sizeof a,
                                 .work = work_on(ROW_MOVES, tile.tile.type, moving_rows, strip.tile.cols, 0)},
-                         strip.tile, strip.mode);
+                         &strip, 1);
 }
 
 void task_move_rows(call *c, view table, int coordinate, direction way, view top, view below)

@@ -20,6 +20,7 @@ typedef enum { TO_TILE, TO_STRIP, BOTH_WAYS } traffic_kind;
 typedef struct {
     traffic_kind kind;
     const int32_t *list, *strip_rows;
+    const int32_t *destinations; /* if given, the top rows that are their own are left out */
     int top_rows, cols, element_size, block_count;
     int32_t *parcel_header; /* NULL unless the tile is a parcel */
     row_block tile, blocks[BLOCKS_AT_ONCE];
@@ -39,6 +40,8 @@ HOST_AND_GPU row_pair pair_of(const row_traffic *t, int entry)
 {
     const int top = t->list ? t->list[entry] : entry, row = t->strip_rows ? t->strip_rows[top] : top;
     row_pair pair = {t->tile.data + (t->parcel_header ? entry : top) * t->tile.row_step, NULL, 0};
+    if (t->destinations && t->destinations[top] == top)
+        return pair;
     for (int i = 0; i < t->block_count; i++) {
         const row_block *b = &t->blocks[i];
         if (row >= b->first_row && row - b->first_row < b->rows) {

@@ -4,48 +4,58 @@
 #include "codelets/leaf.h"
 #include "runtime/crew.h"
 
-#include <stdlib.h>
-
 /* On a GPU every kernel counts. So within this many leaves, each updates the rest at once, which needs no solve. */
 enum { GPU_LEAVES_IN_A_ROW = 8 };
-enum { ROWS_OF_A_SHARE = 512 };
+enum { ROWS_OF_A_SHARE = 512, COLUMNS_OF_A_SHARE = 32 };
 
+/* The columns from `first` to `middle` are factored, and those from there to `end` are next. */
 typedef struct {
     const panel *p;
-    int first, middle, end; /* the columns from middle to end lose the products of those before */
-    int share;
-} update;
+    int first, middle, end;
+} halves;
 
-static void update_share(const void *arg, int index)
+static void update_rows(const void *arg, int first, int end)
 {
-    const update *u = arg;
-    const int inner = u->middle - u->first, cols = u->end - u->middle;
-    const operand U = operand_part(u->p->blocks[0], u->first, u->middle, inner, cols);
-    int64_t begin = (int64_t)index * u->share, end = begin + u->share;
-    begin = max64(begin, u->middle);
-    for (const operand *A = u->p->blocks; end > 0 && A < u->p->blocks + u->p->block_count; A++) {
-        const int row = (int)max64(begin, 0), rows = (int)(min64(end, A->rows) - row);
+    const halves *h = arg;
+    const int inner = h->middle - h->first, cols = h->end - h->middle;
+    const operand U = operand_part(h->p->blocks[0], h->first, h->middle, inner, cols);
+    first += h->middle;
+    end += h->middle;
+    for (const operand *A = h->p->blocks; end > 0; A++) {
+        const int row = (int)max64(first, 0), rows = (int)min64(end, A->rows) - row;
         if (rows > 0)
-            multiply(u->p->j, -1, operand_part(*A, row, u->first, rows, inner), U, 1,
-                     operand_part(*A, row, u->middle, rows, cols));
-        begin -= A->rows;
+            multiply(h->p->j, -1, operand_part(*A, row, h->first, rows, inner), U, 1,
+                     operand_part(*A, row, h->middle, rows, cols));
+        first -= A->rows;
         end -= A->rows;
     }
 }
 
-static void update_rows_below(const panel *p, int first, int middle, int end)
+static void update_rows_below(const halves *h)
 {
-    const update u = {p, first, middle, end, p->j->stream ? p->rows : ROWS_OF_A_SHARE};
-    if (middle < end)
-        share_loop(update_share, &u, (int)divide_up(p->rows, u.share));
+    if (h->middle < h->end)
+        share_loop(h->p->j, update_rows, h, h->p->rows - h->middle, ROWS_OF_A_SHARE);
 }
 
-static void solve_rows_of_u(const panel *p, int first, int middle, int end)
+static void swap_and_solve_right(const void *arg, int first, int end)
 {
-    const int order = middle - first;
-    operand L = operand_part(p->blocks[0], first, first, order, order);
+    const halves *h = arg;
+    const int order = h->middle - h->first;
+    operand L = operand_part(h->p->blocks[0], h->first, h->first, order, order);
     L.seen = (look){.lowest = -OPEN_BAND, .unit = true};
-    solve_triangle(p->j, true, 1, L, operand_part(p->blocks[0], first, middle, order, end - middle));
+    swap_on_cpu(h->p, h->first, h->middle, h->middle + first, h->middle + end);
+    solve_triangle(h->p->j, true, 1, L, operand_part(h->p->blocks[0], h->first, h->middle + first, order, end - first));
+}
+
+static void solve_rows_of_u(const halves *h)
+{
+    share_loop(h->p->j, swap_and_solve_right, h, h->end - h->middle, COLUMNS_OF_A_SHARE);
+}
+
+static void swap_left(const void *arg, int first, int end)
+{
+    const halves *h = arg;
+    swap_on_cpu(h->p, h->middle, h->end, h->first + first, h->first + end);
 }
 
 #ifdef HAVE_CUDA
@@ -54,25 +64,24 @@ static void factor_leaves_on_gpu(const panel *p, int first, int end)
     for (int middle = first; first < end; first = middle) {
         middle = (int)min64(first + widest_gpu_leaf(p, first), end);
         launch_leaf(p, first, middle - first, end);
-        update_rows_below(p, first, middle, end);
+        update_rows_below(&(halves){p, first, middle, end});
     }
 }
 #endif
 
 static void factor(const panel *p, int first, int end)
 {
-    const int base =
-        CPU_OR_GPU(p->j, CPU_LEAF,
-                   (getenv("X_LEAVES") ? atoi(getenv("X_LEAVES")) : GPU_LEAVES_IN_A_ROW) * widest_gpu_leaf(p, first));
+    const int base = CPU_OR_GPU(p->j, CPU_LEAF, GPU_LEAVES_IN_A_ROW * widest_gpu_leaf(p, first));
     if (end - first <= base) {
         CPU_OR_GPU(p->j, factor_leaf_on_cpu(p, first, end - first), factor_leaves_on_gpu(p, first, end));
         return;
     }
-    const int middle = first + (int)divide_up((end - first) / 2, base) * base;
-    factor(p, first, middle);
-    solve_rows_of_u(p, first, middle, end);
-    update_rows_below(p, first, middle, end);
-    factor(p, middle, end);
+    const halves h = {p, first, first + (int)divide_up((end - first) / 2, base) * base, end};
+    factor(p, first, h.middle);
+    solve_rows_of_u(&h);
+    update_rows_below(&h);
+    factor(p, h.middle, end);
+    share_loop(p->j, swap_left, &h, h.middle - first, COLUMNS_OF_A_SHARE);
 }
 
 static void factor_whole(panel *p)
@@ -81,8 +90,7 @@ static void factor_whole(panel *p)
     if (!CPU_OR_GPU(p->j, true, open_mailbox(p)))
         return;
     factor(p, 0, order);
-    if (order < p->cols)
-        solve_rows_of_u(p, 0, order, p->cols);
+    solve_rows_of_u(&(halves){p, 0, order, p->cols});
 }
 
 static void factor_packed(panel p)
@@ -134,5 +142,5 @@ void task_getrf(call *c, view A, int64_t first_row, view pivots)
                                 .work = work_on(GETRF, A.type, A.rows, A.cols, 0),
                                 .first_column = first_row,
                                 .stays_with_output = true},
-                         A, UPDATES);
+                         &(task_operand){A, UPDATES}, 1);
 }

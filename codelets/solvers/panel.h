@@ -14,10 +14,14 @@ typedef struct {
     void *mailbox;   /* on a GPU */
 } panel;
 
-/* A leaf factors `count` columns from `first`, makes their swaps in the whole panel, and sets the job's info. */
+/* A leaf factors `count` columns from `first`, and sets the job's info. On a core it swaps within those columns. */
 enum { CPU_LEAF = 8 };
 void factor_leaf_on_cpu(const panel *p, int first, int count);
+/* Makes the swaps of a range of pivots in other columns. On a GPU the leaves have, so it does nothing. */
+void swap_on_cpu(const panel *p, int first_pivot, int end_pivot, int first_col, int end_col);
 
+/* Once for each GPU. */
+C_LINKAGE void prepare_panels(void);
 /* On a GPU the panel is one block. A leaf also solves for its rows of U up to column `end`. */
 C_LINKAGE bool open_mailbox(panel *p);
 C_LINKAGE int widest_gpu_leaf(const panel *p, int first);

@@ -3,6 +3,7 @@
 #include "codelets/leaf.h"
 #include "codelets/solvers/finite.h"
 #include "codelets/solvers/panel.h"
+#include "codelets/solvers/row_pairs.h"
 
 #include <float.h>
 
@@ -49,17 +50,34 @@ static int index_of_largest(operand x)
     return index < (size_t)x.rows ? (int)index : 0;
 }
 
-static void swap_rows(operand x, operand y)
+static row_pair pair_for(const panel *p, int col)
 {
-#define CALL(routine) routine(x.cols, x.data, x.ld, y.data, y.ld)
-    BY_TYPE(x.type, CALL(cblas_sswap), CALL(cblas_dswap), CALL(cblas_cswap), CALL(cblas_zswap));
-#undef CALL
+    const operand *A = p->blocks;
+    int row = p->pivots[col] - p->first_row - 1;
+    while (row >= A->rows)
+        row -= A++->rows;
+    const int64_t size = type_size(A->type);
+    return (row_pair){(char *)p->blocks->data + col * size, (char *)A->data + row * size, A->ld * size};
 }
 
-static void pivot_on_largest(const panel *p, int col)
+void swap_on_cpu(const panel *p, int first_pivot, int end_pivot, int first_col, int end_col)
 {
-    const operand diagonal_row = operand_part(p->blocks[0], col, 0, 1, p->cols);
-    operand chosen_row = diagonal_row;
+    if (!p->pivots || p->j->stream)
+        return;
+    pair_list l; /* too large to clear for each column of a leaf */
+    l.kind = BOTH_WAYS;
+    l.element_size = (int)type_size(p->blocks->type);
+    l.tile_step = (int64_t)p->blocks->ld * l.element_size;
+    for (int col = first_pivot; col < end_pivot;) {
+        for (l.count = 0; col < end_pivot && l.count < PAIRS_AT_ONCE; col++)
+            if (p->pivots[col] != p->first_row + col + 1)
+                l.pairs[l.count++] = pair_for(p, col);
+        move_pairs(&l, first_col, end_col);
+    }
+}
+
+static int row_of_largest(const panel *p, int col)
+{
     int chosen = col;
     double largest = 0;
     for (int b = 0, start = 0; b < p->block_count; start += p->blocks[b++].rows) {
@@ -67,13 +85,10 @@ static void pivot_on_largest(const panel *p, int col)
         const number value = load(&p->blocks[b], row, col);
         if (fabs(value.re) + fabs(value.im) > largest) {
             largest = fabs(value.re) + fabs(value.im);
-            chosen_row = operand_part(p->blocks[b], row, 0, 1, p->cols);
             chosen = start + row;
         }
     }
-    if (chosen != col)
-        swap_rows(diagonal_row, chosen_row);
-    p->pivots[col] = p->first_row + chosen + 1;
+    return chosen;
 }
 
 static void scale(operand x, tg_scalar factor)
@@ -125,7 +140,8 @@ void factor_leaf_on_cpu(const panel *p, int first, int count)
         if (col > first)
             bring_up_to_date(p, first, col);
         if (p->pivots)
-            pivot_on_largest(p, col);
+            p->pivots[col] = p->first_row + row_of_largest(p, col) + 1;
+        swap_on_cpu(p, col, col + 1, first, first + count);
         eliminate(p, col);
     }
 }
