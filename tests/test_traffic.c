@@ -103,6 +103,18 @@ START_TEST(regrouping_sends_each_element_once_at_most)
 }
 END_TEST
 
+START_TEST(regrouping_takes_a_column_of_many_tiles)
+{
+    enum { SMALL_TILE = 6, ROWS = 70 * SMALL_TILE + 1, COLS = SMALL_TILE + 3 };
+    use_tile(SMALL_TILE);
+    spread_as((spread_choice){test_grid, CYCLIC, {4, 1, 0, 0}});
+    view A = new_in(fastest_memory(), TG_DOUBLE, ROWS, COLS), B = new_in(fastest_memory(), TG_FLOAT, ROWS, COLS);
+    fill_randomly(B);
+    assert_ok(tg_copy(context, use(B), use(A)));
+    assert_equal(result_of(A), seen(B));
+}
+END_TEST
+
 START_TEST(many_right_hand_sides_in_large_blocks)
 {
     use_tile(0);
@@ -313,6 +325,7 @@ Suite *traffic_suite(void)
     add_test(suite, potrf_sends_no_more_than_its_panels);
     add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 2);
     add_test(suite, regrouping_sends_each_element_once_at_most);
+    add_test(suite, regrouping_takes_a_column_of_many_tiles);
     add_test(suite, many_right_hand_sides_in_large_blocks);
     add_test(suite, getrf_sends_only_the_rows_that_move);
     add_test(suite, lu_with_many_right_hand_sides_in_large_blocks);

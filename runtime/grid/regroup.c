@@ -1,10 +1,29 @@
 /* Copies between a matrix in small blocks and one in tiles. The elements that a rank holds of any rectangle lie side by
- * side in its array, so they travel as one parcel, and are spaced out, or drawn together, where the tile lies. */
+ * side in its array: that is its share, which is spaced out, or drawn together, where the tile lies. A message costs
+ * more than a small share's bytes, so those that go the same way in a column of tiles are stacked in one parcel. */
 #include "runtime/codelet_hooks.h"
 #include "runtime/conform.h"
 #include "runtime/grid/shipping.h"
 #include "runtime/grid/sums.h"
 #include "runtime/storage.h"
+
+enum { MOST_PIECES = 32, BYTES_WORTH_A_MESSAGE = 512 << 10 };
+
+typedef struct {
+    view from, to;
+    placed tile;
+    /* For the coordinates in hand. */
+    placed share;
+    regrouping how;
+} leg;
+
+/* Pieces one below another, each within a tile. */
+typedef struct {
+    bool source_is_scattered;
+    int count;
+    double bytes;
+    leg legs[MOST_PIECES];
+} stack;
 
 static spacing spacing_of(dealing d, int coordinate, int64_t first_local, int64_t first_global)
 {
@@ -29,55 +48,124 @@ static void regroup_here(call *c, regrouping r, view A, view B)
     }
 }
 
-static void space_out(call *c, regrouping r, placed share, placed tile)
+static bool stays_on_its_rank(const stack *s, const leg *l)
 {
-    const view packed = bring(c, share, tile.rank);
-    r.source_is_packed = true;
-    if (is_here(c, tile.rank))
-        regroup_here(c, r, packed, tile.here);
+    return s->source_is_scattered ? lies_on(l->share, l->tile.rank) : lies_on(l->tile, l->share.rank);
 }
 
-/* A parcel carries its whole rectangle, and the rank that gets it keeps to the target's triangle. */
-static void draw_together(call *c, regrouping r, placed tile, placed share)
+static void regroup_in_place(call *c, const stack *s, leg l)
 {
-    view source = tile.here;
-    r.target_is_packed = true;
-    if (!lies_on(tile, share.rank)) {
-        regrouping into_parcel = r;
-        into_parcel.target = r.source = plain_look();
-        const view parcel = new_parcel(c, share.here, tile.rank);
-        if (is_here(c, tile.rank))
-            regroup_here(c, into_parcel, tile.here, parcel);
-        source = carry(c, parcel, tile.rank, share.rank);
-        r.source_is_packed = true;
-    }
-    if (is_here(c, share.rank))
-        regroup_here(c, r, source, share.here);
+    l.how.source_is_packed = s->source_is_scattered;
+    l.how.target_is_packed = !s->source_is_scattered;
+    if (is_here(c, l.share.rank))
+        regroup_here(c, l.how, s->source_is_scattered ? l.share.here : l.tile.here,
+                     s->source_is_scattered ? l.tile.here : l.share.here);
 }
 
-static void regroup_piece(call *c, view A, view B, bool source_is_scattered)
+/* A parcel carries whole rectangles, and the rank that gets it keeps to the target's triangle. */
+static void load(call *c, const stack *s, leg l, view place)
 {
-    const view scattered = source_is_scattered ? A : B, in_tile = source_is_scattered ? B : A;
-    const distribution *d = &scattered.storage->layout;
-    settle_sum(c, in_tile, false);
-    const placed tile = place_tile(c, in_tile);
-    for (int col = 0; col < d->cols.count; col++) {
-        for (int row = 0; row < d->rows.count; row++) {
-            const placed share = place_share(c, scattered, row, col);
-            if (is_empty(share.here))
-                continue;
-            const regrouping r = {.rows = spacing_of(d->rows, row, share.here.row, scattered.row),
-                                  .cols = spacing_of(d->cols, col, share.here.col, scattered.col),
-                                  .source = A.look,
-                                  .target = B.look};
-            if (source_is_scattered)
-                space_out(c, r, share, tile);
-            else
-                draw_together(c, r, tile, share);
+    l.how.target = plain_look();
+    l.how.target_is_packed = true;
+    if (s->source_is_scattered)
+        copy_pieces(c, l.share.here, place);
+    else
+        regroup_here(c, l.how, l.tile.here, place);
+}
+
+static void unload(call *c, const stack *s, leg l, view place)
+{
+    l.how.source = s->source_is_scattered ? l.how.source : plain_look();
+    l.how.source_is_packed = true;
+    l.how.target_is_packed = !s->source_is_scattered;
+    regroup_here(c, l.how, place, s->source_is_scattered ? l.tile.here : l.share.here);
+}
+
+static bool goes_with(const leg *l, const leg *first)
+{
+    return l->tile.rank == first->tile.rank && !is_empty(l->share.here);
+}
+
+/* Takes the legs from `first` on that go its way, and empties their shares. */
+static void send_together(call *c, stack *s, leg *first)
+{
+    const leg *past = s->legs + s->count;
+    const int from = (s->source_is_scattered ? first->share : first->tile).rank;
+    const int to = (s->source_is_scattered ? first->tile : first->share).rank;
+    view parcel = {.type = first->share.here.type, .cols = first->share.here.cols, .look = plain_look()};
+    for (const leg *l = first; l < past; l++)
+        parcel.rows += goes_with(l, first) ? l->share.here.rows : 0;
+    parcel = new_parcel(c, parcel, from);
+    int64_t row = 0;
+    for (const leg *l = first; l < past && is_here(c, from); l++) {
+        if (goes_with(l, first)) {
+            load(c, s, *l, part(parcel, row, 0, l->share.here.rows, parcel.cols));
+            row += l->share.here.rows;
         }
     }
-    note_use(c, A, READS);
-    note_use(c, B, OVERWRITES);
+    parcel = bring(c, (placed){from, parcel, NULL}, to);
+    row = 0;
+    for (leg *l = first; l < past; l++) {
+        if (!goes_with(l, first))
+            continue;
+        if (is_here(c, to))
+            unload(c, s, *l, part(parcel, row, 0, l->share.here.rows, parcel.cols));
+        row += l->share.here.rows;
+        l->share.here.rows = 0;
+    }
+}
+
+static view scattered_side(const stack *s, const leg *l)
+{
+    return s->source_is_scattered ? l->from : l->to;
+}
+
+static void regroup_shares(call *c, stack *s, int row, int col)
+{
+    for (leg *l = s->legs; l < s->legs + s->count; l++) {
+        const view scattered = scattered_side(s, l);
+        const distribution *d = &scattered.storage->layout;
+        l->share = place_share(c, scattered, row, col);
+        l->how = (regrouping){.rows = spacing_of(d->rows, row, l->share.here.row, scattered.row),
+                              .cols = spacing_of(d->cols, col, l->share.here.col, scattered.col),
+                              .source = l->from.look,
+                              .target = l->to.look};
+    }
+    for (leg *l = s->legs; l < s->legs + s->count; l++) {
+        if (is_empty(l->share.here))
+            continue;
+        if (stays_on_its_rank(s, l))
+            regroup_in_place(c, s, *l);
+        else
+            send_together(c, s, l);
+    }
+}
+
+static void regroup_stack(call *c, stack *s)
+{
+    if (s->count == 0 || c->stopped)
+        return;
+    for (leg *l = s->legs; l < s->legs + s->count; l++) {
+        const view in_tile = s->source_is_scattered ? l->to : l->from;
+        settle_sum(c, in_tile, false);
+        l->tile = place_tile(c, in_tile);
+    }
+    const distribution *d = &scattered_side(s, s->legs).storage->layout;
+    for (int col = 0; col < d->cols.count; col++)
+        for (int row = 0; row < d->rows.count; row++)
+            regroup_shares(c, s, row, col);
+    for (const leg *l = s->legs; l < s->legs + s->count; l++) {
+        note_use(c, l->from, READS);
+        note_use(c, l->to, OVERWRITES);
+    }
+    s->count = 0;
+    s->bytes = 0;
+}
+
+/* Its bytes are divided among all ranks, and again among those with the column's tiles. */
+static bool is_high_enough(const call *c, const stack *s)
+{
+    return s->count == MOST_PIECES || s->bytes >= (double)BYTES_WORTH_A_MESSAGE * c->grid->size * c->grid->info.rows;
 }
 
 void grid_regroup(call *c, view A, view B)
@@ -88,11 +176,16 @@ void grid_regroup(call *c, view A, view B)
         B = transposed(B);
     }
     const view tiled = source_is_scattered ? B : A;
+    stack s = {.source_is_scattered = source_is_scattered};
     for (piece p = {0}; next_piece(c, &p, tiled, tiled);) {
         const view from = piece_of(A, p), to = piece_of(B, p);
-        if (source_is_scattered && is_empty(from))
+        if (source_is_scattered && is_empty(from)) {
             task_copy(c, from, to);
-        else if (!is_empty(to))
-            regroup_piece(c, from, to, source_is_scattered);
+        } else if (!is_empty(to)) {
+            s.legs[s.count++] = (leg){.from = from, .to = to};
+            s.bytes += view_bytes(to);
+        }
+        if (p.row + p.rows == tiled.rows || is_high_enough(c, &s))
+            regroup_stack(c, &s);
     }
 }
