@@ -1,6 +1,8 @@
 /* Rates and latencies of processors, from what they report about themselves. */
 #include "heuristics/model.h"
 
+#include <math.h>
+
 static double core_flops_per_cycle(void)
 {
 #if defined(__x86_64__)
@@ -25,7 +27,8 @@ processor describe_cores(int count)
                        .half_rate_tile = 40,
                        .column_time = 1e-7,
                        .panel_share = 0.55,
-                       .pivot_time = 3e-6};
+                       .pivot_time = 3e-6,
+ .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 3)};
 }
 
 /* For each multiprocessor, with the matrix units where they work in double. */
@@ -51,8 +54,9 @@ processor describe_gpus(int count, gpu_facts facts)
                        .factor_share = 0.58,
                        .half_rate_tile = 150,
                        .column_time = 3e-7,
-                       .panel_share = 0.6,
-                       .pivot_time = 2.2e-6};
+                       .panel_share = 0.45,
+                       .pivot_time = 1.9e-6,
+ .panel_speedup = 1};
 }
 
 double transfer_time(double bytes, bool pinned)

@@ -6,6 +6,8 @@
 static const double SUBMISSION_TIME = 4e-6;
 /* On a grid: what a task of another rank costs, beside submitting one, and what a message costs, beside its bytes. */
 static const double WALK_SHARE = 0.1, MESSAGE_TIME = 3e-5;
+/* What a trade of rows costs its two ranks, beside the bytes: four tasks and two messages. */
+static const double TRADE_TIME = 4e-4;
 
 /* So that memory is shared out evenly, a large matrix has this many tiles for each row and column of its grid. */
 enum { LEAST_TILES_A_RANK = 4, SMALL_TILE = 512 };
@@ -65,6 +67,7 @@ static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t ti
     work panel = tallest_panel(w, tile);
     panel.m -= llround((double)w.m / m * (steps - 1) / 2);
     add_tasks(graph, p, panel, steps, steps);
+    graph->path -= steps * busy_time(p, panel) * (1 - 1 / p->panel_speedup);
     add_tasks(graph, p, tile_work(w, ROW_MOVES, tile), steps * (n - 1), fmin(steps, n - 1) * 2);
     add_tasks(graph, p, tile_work(w, TRSM, tile), steps * n - later_steps, fmin(steps, n - 1));
     add_tasks(graph, p, tile_work(w, GEMM, tile), steps * m * n - later_steps * (m + n - (2 * steps + 1) / 3),
@@ -127,9 +130,11 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, work w, 
     graph->busy *= share;
     graph->tasks *= share + WALK_SHARE;
     graph->path += hop * (has_diagonal_steps(w) ? 2 * (depth - 1) : 1);
-    /* A panel goes to one rank and back, and then rows are traded. */
-    if (w.kind == GETRF && grid.rows > 1)
-        graph->path += depth * (hop + down * (hop - grid.latency) * (grid.rows - 1) / grid.rows);
+    /* A panel goes to one rank and back, and then rows are traded in each column of tiles. */
+    if (w.kind == GETRF && grid.rows > 1) {
+        graph->path += depth * (4 * hop + down * (hop - grid.latency) * (grid.rows - 1) / grid.rows);
+        graph->busy += depth * across * (grid.rows - 1) * TRADE_TIME / grid_ranks(m);
+    }
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
 }
 

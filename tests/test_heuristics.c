@@ -27,6 +27,27 @@ START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
 }
 END_TEST
 
+/* The ranges are those within a tenth of the fastest tile that was measured. */
+START_TEST(lu_gets_tiles_that_suit_its_panels)
+{
+    machine gpu = with_h100s(1), cores = with_h100s(0), ranks = cores;
+    const int64_t order_least_and_most[][3] = {
+        {4096, 1024, 4096}, {8192, 512, 2048}, {16384, 512, 2048}, {32768, 1024, 2048}};
+    for (int i = 0; i < COUNT(order_least_and_most); i++) {
+        const problem p = on_the_gpu(GETRF, order_least_and_most[i][0]);
+        ck_assert_int_ge(best_tile(&gpu, &p), order_least_and_most[i][1]);
+        ck_assert_int_le(best_tile(&gpu, &p), order_least_and_most[i][2]);
+    }
+    cores.processors[ON_CORE].double_rate = 4e10;
+    ranks.processors[ON_CORE] = describe_cores(1);
+    ranks.processors[ON_CORE].double_rate = 4e10;
+    ranks.grid = describe_grid(4, 4, false);
+    const problem on_cores = {.work = {.kind = GETRF, .m = 8192, .n = 8192}};
+    ck_assert(best_tile(&cores, &on_cores) >= 256 && best_tile(&cores, &on_cores) <= 384);
+    ck_assert(best_tile(&ranks, &on_cores) >= 192 && best_tile(&ranks, &on_cores) <= 384);
+}
+END_TEST
+
 START_TEST(every_processor_gets_work)
 {
     const machine gpus = with_h100s(8), cores = with_h100s(0);
@@ -73,7 +94,7 @@ END_TEST
 START_TEST(every_task_has_a_cost)
 {
     const machine m = with_h100s(1);
-    for (work_kind kind = ELEMENTWISE; kind <= POTRF; kind++)
+    for (work_kind kind = ELEMENTWISE; kind <= ROW_MOVES; kind++)
         for (processor_kind where = ON_CORE; where <= ON_GPU; where++)
             ck_assert_double_gt(task_time(&m.processors[where], (work){.kind = kind}), 0);
 }
@@ -141,6 +162,7 @@ Suite *heuristics_suite(void)
 {
     Suite *suite = suite_create("heuristics");
     add_test(suite, one_gpu_gets_one_tile_where_a_graph_gains_nothing);
+    add_test(suite, lu_gets_tiles_that_suit_its_panels);
     add_test(suite, every_processor_gets_work);
     add_test(suite, tiles_fit_a_limit_on_gpu_memory);
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
