@@ -96,7 +96,7 @@ START_TEST(sixteen_bit_types_round_to_nearest_even)
 {
     enum { SIDE = 256 };
     const tg_type type = _i ? TG_BFLOAT16 : TG_HALF;
-    dense all = constant(SIDE, SIDE, 0), near_ties = constant(SIDE, 3 * SIDE, 0);
+    dense all = constant(SIDE, SIDE, 0), near_ties = constant(SIDE, 3 * (int64_t)SIDE, 0);
     for (int code = 0; code < SIDE * SIDE; code++) {
         const double value = creal(load(type, &(uint16_t){(uint16_t)code}, 0));
         const double before = creal(load(type, &(uint16_t){(uint16_t)(code - 1)}, 0));
