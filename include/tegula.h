@@ -64,7 +64,8 @@ tg_status tg_after_stream(tg_context *ctx, void *stream);
 /* Waits for every call made on ctx; returns the first failure that no call has reported yet. Moves no data. */
 tg_status tg_wait(tg_context *ctx);
 /* Waits for everything, callbacks included, and stops the workers. The next call starts them again.
- * Matrices, contexts and failures outlive it. While a grid is alive it only waits. */
+ * Matrices, contexts and failures outlive it. While a grid is alive it only waits. It completes the files of the
+ * options trace and graph, which can give TG_FILE_ERROR, and prints the stats. */
 tg_status tg_finalize(void);
 
 /* ---- What there is, and what ran. The library owns these structs, and may add members at their ends. ---- */
@@ -111,7 +112,8 @@ void tg_log_disable(void);
 
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 
-/* Matrices of every type can be made. The routines take the first four, and call the others TG_UNSUPPORTED. */
+/* Every routine takes the first four types. Those by element also take half and bfloat16, and integers serve as pivots,
+ * which tg_copy and tg_element can read. A type that a routine does not take is TG_UNSUPPORTED. */
 typedef enum {
     TG_FLOAT,
     TG_DOUBLE,
@@ -206,7 +208,8 @@ typedef struct {
     const tg_matrix *by_row, *by_col; /* optional inputs, such as a kernel matrix's points, one in each row */
 } tg_generator;
 
-/* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside. */
+/* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside.
+ * In place, it can mirror one triangle of a square onto the other. */
 tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
 /* B = alpha A + beta B */
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
@@ -228,8 +231,7 @@ tg_status tg_element(tg_matrix A, int64_t row, int64_t col, tg_scalar *value);
 
 /* C = alpha A B + beta C */
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
-/* C = alpha A B + beta C, or alpha B A + beta C; A is a tg_lower or tg_upper view of a symmetric or Hermitian matrix.
- */
+/* C = alpha A B + beta C, or alpha B A + beta C; A is a triangle of a symmetric or a Hermitian matrix. */
 tg_status tg_symm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
                   tg_matrix C);
 tg_status tg_hemm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
