@@ -28,7 +28,7 @@ processor describe_cores(int count)
                        .column_time = 1e-7,
                        .panel_share = 0.55,
                        .pivot_time = 3e-6,
- .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 3)};
+                       .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 3)};
 }
 
 /* For each multiprocessor, with the matrix units where they work in double. */
@@ -56,7 +56,7 @@ processor describe_gpus(int count, gpu_facts facts)
                        .column_time = 3e-7,
                        .panel_share = 0.45,
                        .pivot_time = 1.9e-6,
- .panel_speedup = 1};
+                       .panel_speedup = 1};
 }
 
 double transfer_time(double bytes, bool pinned)

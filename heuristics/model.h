@@ -17,7 +17,7 @@ typedef struct {
     double column_time;    /* the least that a column of a factorization or a solve takes */
     double panel_share;    /* of the rate, which the products within a panel of LU reach */
     double pivot_time;     /* what a column of such a panel takes beside them */
-    double panel_speedup; /* of those products, when idle cores help */
+    double panel_speedup;  /* of those products, when idle cores help */
 } processor;
 
 typedef struct {

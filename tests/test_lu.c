@@ -152,8 +152,10 @@ END_TEST
 /* Each takes another kernel on a GPU of 132 multiprocessors. */
 START_TEST(getrf_of_tall_matrices)
 {
-    static const layout layouts[] = {
-        {6000, 35, 0, 0, WHOLE_MATRICES}, {9000, 35, 0, 0, WHOLE_MATRICES}, {70000, 10, 0, 0, WHOLE_MATRICES}, {280000, 3, 0, 0, WHOLE_MATRICES}};
+    static const layout layouts[] = {{6000, 35, 0, 0, WHOLE_MATRICES},
+                                     {9000, 35, 0, 0, WHOLE_MATRICES},
+                                     {70000, 10, 0, 0, WHOLE_MATRICES},
+                                     {280000, 3, 0, 0, WHOLE_MATRICES}};
     for (int l = 0; l < (this_launch ? 1 : COUNT(layouts)); l++)
         if (current_placement()->memory == DEVICE_MEMORY || (_i == TG_DOUBLE && is_our_share(l)))
             run_trial((tg_type)_i, layouts[l], random_below(GETRF_VARIANTS), check_getrf);

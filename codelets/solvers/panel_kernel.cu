@@ -4,6 +4,7 @@
 #include "codelets/solvers/election.cuh"
 #include "codelets/solvers/panel.h"
 
+#include <algorithm>
 #include <type_traits>
 
 namespace
@@ -235,7 +236,7 @@ template <typename T> struct variant {
 };
 
 template <typename T, int ROWS, int WIDTH, typename Way>
-constexpr variant<T> IN_REGISTERS = {factor_in_registers<T, ROWS, WIDTH, Way>, WIDTH, ROWS *VOTERS,
+constexpr variant<T> IN_REGISTERS = {factor_in_registers<T, ROWS, WIDTH, Way>, WIDTH, (ROWS * VOTERS),
                                      std::is_same_v<Way, in_cluster>};
 template <typename T> constexpr int WIDEST = sizeof(T) > sizeof(double) ? WARP / 2 : WARP;
 
@@ -251,7 +252,8 @@ constexpr variant<T> VARIANTS[] = {IN_REGISTERS<T, 1, WIDEST<T>, in_cluster>,
 struct capacity {
     int blocks, cluster;
 };
-capacity capacities[64];
+constexpr int MOST_GPUS = 64;
+capacity capacities[MOST_GPUS];
 
 capacity &own_capacity()
 {
@@ -314,7 +316,7 @@ template <typename T> int largest_cluster()
         if (!cudaFuncGetAttributes(&built, v.kernel) && built.ptxVersion >= 90 &&
             !cudaFuncSetAttribute(v.kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1))
             cudaOccupancyMaxPotentialClusterSize(&size, v.kernel, &config);
-        largest = min(largest, size);
+        largest = std::min(largest, size);
     }
     return largest;
 }
@@ -333,9 +335,9 @@ void prepare_panels(void)
     int device = 0, multiprocessors = 0;
     cudaGetDevice(&device);
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-    own_capacity() = {min(multiprocessors, MOST_BLOCKS),
-                      min(min(largest_cluster<float>(), largest_cluster<double>()),
-                          min(largest_cluster<complex_of<float>>(), largest_cluster<complex_of<double>>()))};
+    own_capacity() = {std::min(multiprocessors, MOST_BLOCKS),
+                      std::min({largest_cluster<float>(), largest_cluster<double>(),
+                                largest_cluster<complex_of<float>>(), largest_cluster<complex_of<double>>()})};
     cudaGetLastError();
 }
 
