@@ -347,6 +347,25 @@ START_TEST(nan_or_infinity_anywhere)
 }
 END_TEST
 
+/* Long enough for the vector loops of BLAS kernels. */
+START_TEST(nan_anywhere_in_a_long_column)
+{
+    const tg_type type = (tg_type)_i;
+    use_tile(ONE_TILE);
+    for (int64_t rows = 9; rows <= 75; rows += 11) {
+        for (int64_t row = 0; row < rows; row++) {
+            describe("%s, row %d of %d", name_of(type), (int)row, (int)rows);
+            dense a = constant(rows, 1, 1);
+            a.values[row] = is_complex(type) && row % 2 ? CMPLX(1, NAN) : NAN;
+            view A = new_holding(type, a);
+            assert_ok(tg_getrf(context, use(A), use_pivots(new_pivots(rows % 2 ? INT32_PIVOTS : NO_PIVOTS, 1))));
+            assert_error(tg_check(A.handle), TG_NOT_FINITE, 0);
+            clean_up();
+        }
+    }
+}
+END_TEST
+
 START_TEST(a_large_matrix_of_nan)
 {
     use_tile(100);
@@ -467,6 +486,8 @@ Suite *lu_suite(void)
     add_test(suite, without_pivoting_a_zero_on_the_diagonal_is_reported);
     add_test(suite, a_solve_inherits_the_failure);
     add_loop_test(suite, nan_or_infinity_anywhere, TYPE_COUNT);
+    if (!this_launch && current_placement()->memory != CREATED_MEMORY)
+        add_loop_test(suite, nan_anywhere_in_a_long_column, TYPE_COUNT);
     add_test(suite, a_large_matrix_of_nan);
     add_loop_test(suite, getrs_reports_pivots_that_getrf_cannot_have_made, 5);
     add_test(suite, bad_arguments_are_refused);

@@ -6,6 +6,7 @@
 #include "codelets/solvers/row_pairs.h"
 
 #include <float.h>
+#include <limits.h>
 
 /* What the block holds of columns of the panel, from a row on. */
 static operand lower_part(const panel *p, int block, int row, int col, int cols)
@@ -109,12 +110,13 @@ static void divide(operand x, tg_scalar pivot)
     scale(x, 1 / (pivot * rescaling));
 }
 
+/* A sum of reals, since the complex sums of some versions of OpenBLAS skip elements. */
 static bool is_finite_column(operand x)
 {
-#define CALL(routine) (double)routine(x.rows, x.data, 1)
-    return isfinite(BY_TYPE(x.type, CALL(cblas_sasum), CALL(cblas_dasum), CALL(cblas_scasum), CALL(cblas_dzasum))) ||
+    const int64_t count = is_complex(x.type) ? 2 * (int64_t)x.rows : x.rows;
+    return (count <= INT_MAX && isfinite(is_single(x.type) ? (double)cblas_sasum((int)count, x.data, 1)
+                                                           : cblas_dasum((int)count, x.data, 1))) ||
            are_finite(&x, 0, 1);
-#undef CALL
 }
 
 static void eliminate(const panel *p, int col)
