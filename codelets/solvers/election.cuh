@@ -1,7 +1,7 @@
 /* Chooses a pivot among the threads of all blocks, and gives its row to each. The blocks must be resident together.
  *
  * A block's best vote and its row travel through a cluster's shared memory, or else through global memory. Two sets of
- * slots alternate, since a block is never more than a column ahead of another. */
+ * slots alternate, since a warp is never more than a column ahead of another. */
 #ifndef CODELETS_SOLVERS_ELECTION_CUH
 #define CODELETS_SOLVERS_ELECTION_CUH
 
@@ -35,7 +35,7 @@ struct alignas(16) candidate {
 /* In shared memory. */
 struct polling_station {
     candidate offered, finalists[2][LARGEST_CLUSTER];
-    vote of_warps[WARPS];
+    vote of_warps[2][WARPS];
     uint64_t arrivals[2];
 };
 
@@ -239,11 +239,12 @@ __device__ __forceinline__ const candidate &elect(Way &way, int column, vote own
     polling_station &station = way.station;
     const int lane = own_lane();
     const bool leads_warp = lane == winning_lane(own);
+    vote *of_warps = station.of_warps[column & 1];
     if (leads_warp)
-        station.of_warps[own_warp()] = own;
+        of_warps[own_warp()] = own;
     __syncthreads();
     /* Where all abstain, the last lane wins, and so the last warp. */
-    if (own_warp() == winning_lane(lane < WARPS ? station.of_warps[lane] : abstention()) % WARPS) {
+    if (own_warp() == winning_lane(lane < WARPS ? of_warps[lane] : abstention()) % WARPS) {
         if (leads_warp) {
             way.announce(column, own);
             if (own.row != NOBODY)
