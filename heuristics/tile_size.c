@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const double SUBMISSION_TIME = 4e-6;
+static const double SUBMISSION_TIME = 4e-6, STRIP_TILE_TIME = 8e-6;
 /* On a grid: what a task of another rank costs, beside submitting one, and what a message costs, beside its bytes. */
 static const double WALK_SHARE = 0.1, MESSAGE_TIME = 3e-5;
 /* What a trade of rows costs its two ranks, beside the bytes: four tasks and two messages. */
@@ -72,6 +72,8 @@ static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t ti
     add_tasks(graph, p, tile_work(w, TRSM, tile), steps * n - later_steps, fmin(steps, n - 1));
     add_tasks(graph, p, tile_work(w, GEMM, tile), steps * m * n - later_steps * (m + n - (2 * steps + 1) / 3),
               steps - 1);
+    /* Panels and swaps take every tile of their column, and wait for StarPU to hand over each. */
+    graph->path += 2 * steps * (m - (steps - 1) / 2) * STRIP_TILE_TIME;
     graph->steps = steps;
 }
 

@@ -111,11 +111,13 @@ static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_
 static int add_buffer(struct starpu_task *t, starpu_data_handle_t handle, enum starpu_data_access_mode mode)
 {
     starpu_data_handle_t *handles = STARPU_TASK_GET_HANDLES(t);
+    /* Tiles of a strip differ from each other, so only the first few can come again. */
+    const int searched = (int)min64(t->nbuffers, STARPU_NMAXBUFS);
     int buffer = 0;
-    while (buffer < t->nbuffers && handles[buffer] != handle)
+    while (buffer < searched && handles[buffer] != handle)
         buffer++;
-    if (buffer == t->nbuffers)
-        t->nbuffers++;
+    if (buffer == searched)
+        buffer = t->nbuffers++;
     handles[buffer] = handle;
     (t->dyn_modes ? t->dyn_modes : t->modes)[buffer] |= mode;
     return buffer;
