@@ -1,4 +1,4 @@
-#include "codelets/leaf.h"
+#include "codelets/blas/operands.h"
 #include "codelets/solvers/substitution.h"
 #include "runtime/crew.h"
 
@@ -34,12 +34,6 @@ static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
 #undef CALL
 }
 #endif
-
-/* The rows or columns of B that go with a range of the triangle. */
-static operand slice(bool left, operand B, int first, int count)
-{
-    return left ? operand_part(B, first, 0, count, B.cols) : operand_part(B, 0, first, B.rows, count);
-}
 
 static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int base)
 {
@@ -93,15 +87,5 @@ static void body(job *j)
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B)
 {
     static const codelet named = {.name = "trsm", .cpu = body, .gpu = GPU_BODY(body), .rank = 1};
-    const blas_arguments a = {.alpha = alpha, .side = side};
-    if (B.look.transposed)
-        task_trsm(c, side == TG_LEFT ? TG_RIGHT : TG_LEFT, alpha, transposed(A), transposed(B));
-    else if (B.look.conjugated)
-        task_trsm(c, side, conj(alpha), conjugated(A), conjugated(B));
-    else
-        task_submit(c, &(task){&named,
-                               {{A, READS}, {B, UPDATES}},
-                               &a,
-                               sizeof a,
-                               .work = work_on(TRSM, B.type, A.rows, side == TG_LEFT ? B.cols : B.rows, 0)});
+    submit_with_triangle(c, &named, side, alpha, A, B);
 }
