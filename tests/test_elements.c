@@ -343,7 +343,7 @@ START_TEST(a_diagonal_takes_tasks_only_on_its_own_tiles)
     assert_ok(tg_shift(context, 2, K));
     assert_ok(tg_free(&K));
     assert_ok(tg_wait(context));
-    ck_assert_int_le(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU), 5 * TILES);
+    ck_assert_int_le(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU), 5 * (int64_t)TILES);
 }
 END_TEST
 

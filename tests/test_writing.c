@@ -187,7 +187,8 @@ START_TEST(a_diagonal_of_halves_is_written_as_a_column_of_floats)
     const float expected[] = {1.5F, -0x1p-24F};
     tg_matrix B = read_matrix(write_to_scratch(tg_diagonal(wrap_copy(TG_HALF, 2, 3, halves, sizeof halves)), "npy"));
     ck_assert(B.rows == 2 && B.cols == 1 && tg_type_of(B) == TG_FLOAT);
-    ck_assert_mem_eq(values_as(TG_FLOAT, B), expected, sizeof expected);
+    const float *values = values_as(TG_FLOAT, B);
+    ck_assert(values[0] == expected[0] && values[1] == expected[1]);
 }
 END_TEST
 
