@@ -211,7 +211,7 @@ typedef struct {
 /* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside.
  * In place, it can mirror one triangle of a square onto the other. */
 tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
-/* B = alpha A + beta B */
+/* B = alpha A + beta B, also in place. */
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
 tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A);
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A);
