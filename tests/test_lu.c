@@ -356,7 +356,8 @@ START_TEST(nan_anywhere_in_a_long_column)
         for (int64_t row = 0; row < rows; row++) {
             describe("%s, row %d of %d", name_of(type), (int)row, (int)rows);
             dense a = constant(rows, 1, 1);
-            a.values[row] = is_complex(type) && row % 2 ? CMPLX(1, NAN) : NAN;
+            const double bad = NAN;
+            a.values[row] = is_complex(type) && row % 2 ? CMPLX(1.0, bad) : bad;
             view A = new_holding(type, a);
             assert_ok(tg_getrf(context, use(A), use_pivots(new_pivots(rows % 2 ? INT32_PIVOTS : NO_PIVOTS, 1))));
             assert_error(tg_check(A.handle), TG_NOT_FINITE, 0);
