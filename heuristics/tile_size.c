@@ -153,6 +153,13 @@ static double time_on(const machine *m, const processor *p, work w, int64_t tile
            graph.tasks * SUBMISSION_TIME / 4;
 }
 
+/* As measured, tiles of 1536 take 3 to 10% longer than those of 1024 or 2048. */
+static double gpu_slowdown(work w, int64_t tile)
+{
+    const bool is_power_of_two = (tile & (tile - 1)) == 0;
+    return w.kind == GETRF && tile < w.n && !is_power_of_two ? 1.05 : 1;
+}
+
 double call_time(const machine *m, const problem *p, int64_t tile)
 {
     const processor *gpus = &m->processors[ON_GPU];
@@ -161,7 +168,8 @@ double call_time(const machine *m, const problem *p, int64_t tile)
             ? tallest_panel(p->work, tile)
             : tile_work(p->work, p->work.kind == POTRF && tile < p->work.m ? GEMM : p->work.kind, tile);
     const bool gpu_usable = gpus->count > 0 && (p->resident || fits_on_gpu(m, work_bytes(largest)));
-    const double on_gpus = gpu_usable ? time_on(m, gpus, p->work, tile, 2 * p->transfer_time) : HUGE_VAL;
+    const double on_gpus =
+        gpu_usable ? gpu_slowdown(p->work, tile) * time_on(m, gpus, p->work, tile, 2 * p->transfer_time) : HUGE_VAL;
 
     /* With no cores of their own, tasks that fit no GPU run on the threads that drive the streams. */
     processor cores = m->processors[ON_CORE];

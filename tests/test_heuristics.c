@@ -27,16 +27,14 @@ START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
 }
 END_TEST
 
-/* The ranges are those within a tenth of the fastest tile that was measured. */
+/* Those that were measured to be fastest, or as fast. */
 START_TEST(lu_gets_tiles_that_suit_its_panels)
 {
     machine gpu = with_h100s(1), cores = with_h100s(0), ranks = cores;
-    const int64_t order_least_and_most[][3] = {
-        {4096, 1024, 4096}, {8192, 512, 2048}, {16384, 512, 2048}, {32768, 1024, 2048}};
-    for (int i = 0; i < COUNT(order_least_and_most); i++) {
-        const problem p = on_the_gpu(GETRF, order_least_and_most[i][0]);
-        ck_assert_int_ge(best_tile(&gpu, &p), order_least_and_most[i][1]);
-        ck_assert_int_le(best_tile(&gpu, &p), order_least_and_most[i][2]);
+    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 1024}, {12288, 1024}, {16384, 1024}, {32768, 2048}};
+    for (int i = 0; i < COUNT(order_and_tile); i++) {
+        const problem p = on_the_gpu(GETRF, order_and_tile[i][0]);
+        ck_assert_int_eq(best_tile(&gpu, &p), order_and_tile[i][1]);
     }
     cores.processors[ON_CORE].double_rate = 4e10;
     ranks.processors[ON_CORE] = describe_cores(1);
