@@ -9,6 +9,8 @@
 #include <cstdint>
 
 constexpr int WARP = 32, WARPS = 8, VOTERS = WARP * WARPS, MOST_BLOCKS = VOTERS, LARGEST_CLUSTER = 16;
+/* st.async is undefined in a cluster of one block. A block without rows abstains. */
+constexpr int SMALLEST_CLUSTER = 2;
 constexpr unsigned ALL_LANES = ~0U;
 constexpr uint64_t NOBODY = UINT_MAX;
 

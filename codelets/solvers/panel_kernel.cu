@@ -274,7 +274,8 @@ template <typename T> const variant<T> &variant_for(int rows)
 template <typename T> void launch_together(const leaf<T> &part, cudaStream_t stream)
 {
     const variant<T> &v = variant_for<T>(part.rows);
-    const auto blocks = static_cast<unsigned>(min64(divide_up(part.rows, v.rows_of_a_block), own_capacity().blocks));
+    const int64_t filled = min64(divide_up(part.rows, v.rows_of_a_block), own_capacity().blocks);
+    const auto blocks = static_cast<unsigned>(max64(filled, v.is_clustered ? SMALLEST_CLUSTER : 1));
     cudaLaunchAttribute together{};
     together.id = v.is_clustered ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
     if (v.is_clustered)
@@ -303,7 +304,7 @@ template <typename T> void launch(const panel *p, int first, int count, int end)
         part, other_cols, end - first - count, p->j->info);
 }
 
-/* 0 where the kernels were built without clusters. */
+/* 0 where the kernels were built without clusters, or none fits. */
 template <typename T> int largest_cluster()
 {
     int largest = LARGEST_CLUSTER;
@@ -318,7 +319,7 @@ template <typename T> int largest_cluster()
             cudaOccupancyMaxPotentialClusterSize(&size, v.kernel, &config);
         largest = std::min(largest, size);
     }
-    return largest;
+    return largest >= SMALLEST_CLUSTER ? largest : 0;
 }
 
 template <typename Visit> auto by_type(tg_type type, Visit visit)
