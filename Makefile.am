@@ -19,7 +19,6 @@ libtegula_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^(tg|TG)_' -Wl
 libtegula_la_LIBADD = $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include heuristics/sources.am
 include runtime/sources.am
-libtegula_la_SOURCES += runtime/payload.c runtime/payload.h
 include runtime/grid/sources.am
 include runtime/trace/sources.am
 include codelets/sources.am

@@ -1,13 +1,13 @@
 #include "runtime/conform.h"
 
 #include "runtime/codelet_hooks.h"
+#include "runtime/diagonal.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
 #include "runtime/matrix.h"
 #include "runtime/plan.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
-#include "runtime/views/diagonal.h"
 
 #include <inttypes.h>
 
@@ -146,12 +146,15 @@ tiles conform(call *c, view A, access_mode mode, int64_t nb)
     if (c->stopped || is_empty(A))
         return cut(A, nb);
     storage *s = A.storage;
-    if (!is_diagonal(A) && worth_retiling(c, A, nb))
+    if (is_diagonal(A)) {
+        ensure_tiled(c, s);
+        return cut(c->stopped ? A : stand_in_for(c, A, mode, nb), nb);
+    }
+    if (worth_retiling(c, A, nb))
         retile(c, s, nb);
     ensure_tiled(c, s);
-    if (!is_diagonal(A))
-        s->tiled_for = c->record->serial;
-    if (c->stopped || (!is_diagonal(A) && lines_up(A, s->tiling.size, nb) && !writes_replicas(A, mode)))
+    s->tiled_for = c->record->serial;
+    if (c->stopped || (lines_up(A, s->tiling.size, nb) && !writes_replicas(A, mode)))
         return cut(A, nb);
     return cut(stand_in_for(c, A, mode, nb), nb);
 }

@@ -39,6 +39,14 @@ task_operand operand_at(const task *t, int index)
     return index < named ? t->operands[index] : t->strip[index - named];
 }
 
+int output_index(const task *t)
+{
+    for (int i = 0, count = operand_count(t); i < count; i++)
+        if (operand_at(t, i).mode != READS)
+            return i;
+    return 0;
+}
+
 static double expected_microseconds(struct starpu_task *t, struct starpu_perfmodel_arch *arch, unsigned implementation)
 {
     (void)implementation;

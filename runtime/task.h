@@ -49,6 +49,8 @@ typedef struct task {
 
 int operand_count(const task *t);
 task_operand operand_at(const task *t, int index);
+/* Of the first operand that it writes, or 0 if it writes none. */
+int output_index(const task *t);
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
 void task_submit(call *c, const task *t);

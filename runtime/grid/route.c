@@ -69,14 +69,12 @@ static void give_back(call *c, view changed, int rank, placed p)
 static void route(call *c, const task *t, placed at[], task_operand moved[])
 {
     const int count = operand_count(t), named = count - t->strip_length;
-    int output = 0;
     for (int i = 0; i < count; i++) {
         const task_operand o = operand_at(t, i);
         settle_sum(c, o.tile, t->addition && o.mode != READS);
         at[i] = place_tile(c, o.tile);
-        output = operand_at(t, output).mode == READS ? i : output;
     }
-    const int rank = choose_rank(c, t, at, count, output);
+    const int rank = choose_rank(c, t, at, count, output_index(t));
     for (int i = 0; i < count; i++) {
         const task_operand o = moved[i] = operand_at(t, i);
         moved[i].tile = o.mode == READS || lies_on(at[i], rank) ? bring(c, at[i], rank)

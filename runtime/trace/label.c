@@ -2,14 +2,6 @@
 
 #include "runtime/storage.h"
 
-static view first_output(const task *t)
-{
-    for (int i = 0, count = operand_count(t); i < count; i++)
-        if (operand_at(t, i).mode != READS)
-            return operand_at(t, i).tile;
-    return operand_at(t, 0).tile;
-}
-
 /* The application's view that a temporary stands in for, or the tile itself. */
 static view original_of(const call *c, view tile)
 {
@@ -38,8 +30,8 @@ tile_label label_output(const call *c, const task *t)
 {
     /* Routing makes other tasks too, which pack and unpack. */
     const task *routed = c->being_routed;
-    const view tile =
-        first_output(routed && routed->codelet == t->codelet && routed->arguments == t->arguments ? routed : t);
+    const task *asked = routed && routed->codelet == t->codelet && routed->arguments == t->arguments ? routed : t;
+    const view tile = operand_at(asked, output_index(asked)).tile;
     const storage *s = tile.storage;
     tile_label label = {"", s->is_parcel ? "parcel" : "workspace", tile.row / s->tiling.size,
                         tile.col / s->tiling.size};

@@ -1,6 +1,6 @@
 /* Copies between a diagonal view and the column that stands in for it. */
-#ifndef RUNTIME_VIEWS_DIAGONAL_H
-#define RUNTIME_VIEWS_DIAGONAL_H
+#ifndef RUNTIME_DIAGONAL_H
+#define RUNTIME_DIAGONAL_H
 
 #include "runtime/call.h"
 

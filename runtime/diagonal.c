@@ -1,4 +1,4 @@
-#include "runtime/views/diagonal.h"
+#include "runtime/diagonal.h"
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/conform.h"
