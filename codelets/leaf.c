@@ -10,17 +10,22 @@ scalar scalar_of(tg_type type, tg_scalar value)
     return (scalar){.z = CMPLX(creal(value) + 0.0, cimag(value) + 0.0)};
 }
 
-operand with_other_conjugation(job *j, operand A)
+operand copy_stored_like(job *j, operand A, look like)
 {
-    const bool turned = A.seen.transposed;
-    operand copy = job_scratch_tile(j, A.type, turned ? A.cols : A.rows, turned ? A.rows : A.cols);
+    operand copy = job_scratch_tile(j, A.type, like.transposed ? A.cols : A.rows, like.transposed ? A.rows : A.cols);
     copy.rows = A.rows;
     copy.cols = A.cols;
     copy.seen = A.seen;
-    copy.seen.conjugated = !A.seen.conjugated;
+    copy.seen.transposed = like.transposed;
+    copy.seen.conjugated = like.conjugated;
     if (copy.data)
         copy_operand(j, A, copy);
     return copy;
+}
+
+operand with_other_conjugation(job *j, operand A)
+{
+    return copy_stored_like(j, A, (look){.transposed = A.seen.transposed, .conjugated = !A.seen.conjugated});
 }
 
 operand as_blas_input(job *j, operand A)

@@ -31,7 +31,10 @@ typedef struct {
     tg_side side;
 } blas_arguments;
 
-/* The same matrix with its conjugation flipped, in the job's scratch memory. Its data is NULL when that ran out. */
+/* The same matrix in the job's scratch memory, transposed and conjugated as `like` is. Its data is NULL when that ran
+ * out. */
+operand copy_stored_like(job *j, operand A, look like);
+/* Likewise, with its conjugation flipped. */
 operand with_other_conjugation(job *j, operand A);
 /* BLAS cannot conjugate without transposing. */
 operand as_blas_input(job *j, operand A);

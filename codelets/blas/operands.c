@@ -40,18 +40,6 @@ operand as_mirrorable_input(job *j, symmetry kind, operand A)
                                                                                        : with_other_conjugation(j, A);
 }
 
-operand copy_stored_like(job *j, operand A, look like)
-{
-    operand copy = job_scratch_tile(j, A.type, like.transposed ? A.cols : A.rows, like.transposed ? A.rows : A.cols);
-    copy.rows = A.rows;
-    copy.cols = A.cols;
-    copy.seen.transposed = like.transposed;
-    copy.seen.conjugated = like.conjugated;
-    if (copy.data)
-        copy_operand(j, A, copy);
-    return copy;
-}
-
 /* They are a row of real numbers, unless its stride is too long for an int. */
 void make_diagonal_real(const job *j, operand A)
 {

@@ -15,8 +15,6 @@ operand slice(bool left, operand B, int first, int count);
 operand mirrored_operand(symmetry kind, operand A);
 /* A such that both it and its mirror image are BLAS inputs. Its data is NULL when scratch memory ran out. */
 operand as_mirrorable_input(job *j, symmetry kind, operand A);
-/* The same elements in scratch memory, transposed and conjugated as `like` is. */
-operand copy_stored_like(job *j, operand A, look like);
 
 /* Zeroes the imaginary parts, if there are any, on the diagonal of a square. */
 void make_diagonal_real(const job *j, operand A);

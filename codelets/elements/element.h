@@ -136,16 +136,6 @@ static inline int64_t format_size(element_format format)
     return format < 0 ? -format : type_size((tg_type)format);
 }
 
-HOST_AND_GPU number load_at(const operand *A, int64_t at)
-{
-    return load_as((element_format)A->type, A->data, at);
-}
-
-HOST_AND_GPU void store_at(const operand *A, int64_t at, number value)
-{
-    store_as((element_format)A->type, A->data, at, value);
-}
-
 ALWAYS_INLINE number plus(number a, number b)
 {
     return make_number(a.re + b.re, a.im + b.im);
@@ -177,13 +167,8 @@ HOST_AND_GPU int64_t offset_in(const operand *A, int64_t i, int64_t j)
 /* Element (i, j) as seen, which must be a stored one. */
 HOST_AND_GPU number load(const operand *A, int64_t i, int64_t j)
 {
-    const number value = load_at(A, offset_in(A, i, j));
+    const number value = load_as((element_format)A->type, A->data, offset_in(A, i, j));
     return A->seen.conjugated ? make_number(value.re, -value.im) : value;
-}
-
-HOST_AND_GPU void store(const operand *A, int64_t i, int64_t j, number value)
-{
-    store_at(A, offset_in(A, i, j), A->seen.conjugated ? make_number(value.re, -value.im) : value);
 }
 
 #endif

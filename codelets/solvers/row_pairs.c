@@ -4,8 +4,7 @@
 
 enum { LARGEST_ELEMENT = 16 };
 
-static inline __attribute__((always_inline)) void move_element(char *in_tile, char *in_strip, traffic_kind kind,
-                                                               size_t size)
+ALWAYS_INLINE void move_element(char *in_tile, char *in_strip, traffic_kind kind, size_t size)
 {
     char held[LARGEST_ELEMENT];
     memcpy(held, kind == TO_TILE ? in_strip : in_tile, size);
@@ -15,7 +14,7 @@ static inline __attribute__((always_inline)) void move_element(char *in_tile, ch
 }
 
 /* In a column-major matrix each element misses the cache, so the next column's are asked for ahead of time. */
-static inline __attribute__((always_inline)) void move_elements(const pair_list *l, int first, int end, size_t size)
+ALWAYS_INLINE void move_elements(const pair_list *l, int first, int end, size_t size)
 {
     const row_pair *pairs = l->pairs, *past = pairs + l->count;
     const int64_t tile_step = l->tile_step;
