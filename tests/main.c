@@ -54,6 +54,7 @@ static const suite_entry suites[] = {
     {"reading", reading_suite, BY_DEFAULT},
     {"writing", writing_suite, BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
+    {"collection", collection_suite, BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
     {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},

@@ -210,6 +210,11 @@ dense fill_randomly(view A)
     return fill(A, random_dense(A.of->type, A.rows, A.cols));
 }
 
+dense fill_if_read(view A, tg_scalar factor)
+{
+    return factor == 0 ? constant(A.rows, A.cols, 0) : fill_randomly(A);
+}
+
 dense seen(view A)
 {
     dense values = constant(A.rows, A.cols, 0);

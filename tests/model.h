@@ -59,6 +59,8 @@ int64_t index_of(view A, int64_t i, int64_t j);
 /* Sets what the view covers, and returns seen(A). */
 dense fill(view A, dense values);
 dense fill_randomly(view A);
+/* With a factor of 0 the operand keeps its sentinels, which must not be read. */
+dense fill_if_read(view A, tg_scalar factor);
 /* Zeros outside the triangle, ones on a unit diagonal. */
 dense seen(view A);
 dense masked_like(view A, dense values);

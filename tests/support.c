@@ -157,6 +157,22 @@ char *contents_of(FILE *file)
     return contents;
 }
 
+static void restore_stderr(void *saved)
+{
+    dup2(*(int *)saved, STDERR_FILENO);
+    close(*(int *)saved);
+}
+
+FILE *capture_stderr(void)
+{
+    FILE *captured = scratch_file();
+    int *saved = scratch(sizeof *saved);
+    *saved = dup(STDERR_FILENO);
+    at_test_end(restore_stderr, saved);
+    dup2(fileno(captured), STDERR_FILENO);
+    return captured;
+}
+
 /* ---- Other processes ---- */
 
 static volatile pid_t running_program;

@@ -17,6 +17,7 @@
 Suite *blas_suite(void);
 Suite *cholesky_suite(void);
 Suite *command_suite(void);
+Suite *collection_suite(void);
 Suite *copy_suite(void);
 Suite *failures_suite(void);
 Suite *futures_suite(void);
@@ -88,6 +89,7 @@ void *scratch(size_t bytes); /* zeroed */
 char *scratch_text(const char *format, ...) FORMAT(1);
 const char *scratch_folder(void); /* new and empty */
 FILE *scratch_file(void);
+FILE *capture_stderr(void); /* a scratch file that takes its place */
 tg_context *scratch_context(void);
 /* NULL removes the variable. */
 void set_variable(const char *name, const char *value);

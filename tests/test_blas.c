@@ -8,12 +8,6 @@ enum {
     TRSM_VARIANTS = SIDE_COUNT * ORIENTATION_COUNT * ORIENTATION_COUNT * 2 * TRIANGLE_COUNT
 };
 
-/* With a factor of 0 the operand keeps its sentinels, which must not be read. */
-static dense fill_if_read(view A, tg_scalar factor)
-{
-    return factor == 0 ? constant(A.rows, A.cols, 0) : fill_randomly(A);
-}
-
 static void assert_gemm(tg_scalar alpha, view A, view B, tg_scalar beta, view C)
 {
     dense a = fill_if_read(A, alpha), b = fill_if_read(B, alpha), c = fill_if_read(C, beta);

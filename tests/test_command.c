@@ -1,99 +1,13 @@
-/* The tegula command, run as a user runs it: from a shell, in a folder of files. */
-#include "files.h"
+/* The tegula command: its flags, reports, refusals and progress bar. */
 #include "json.h"
-#include "ranks.h"
+#include "shell.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#define REAL ARRAY
-#define COMPLEX BANNER "array complex general\n"
-
-/* Most runs keep off the GPU, where starting takes seconds. */
-#define CPU_ONLY "export TEGULA_GPUS=0 CUDA_VISIBLE_DEVICES=; "
-
-/* The Cholesky factors of a and hermitian are exact in binary, and so are the solutions. */
-static const char *const files[][2] = {
-    {"a.mtx", REAL "2 2\n4\n2\n2\n5\n"},
-    {"b.mtx", REAL "2 2\n8\n12\n2\n-3\n"},
-    {"hermitian.mtx", COMPLEX "2 2\n4 0\n0 2\n0 -2\n5 0\n"},
-    {"complex_b.mtx", COMPLEX "2 1\n6 10\n7 9\n"},
-    {"rounded.mtx", REAL "2 2\n4\n2\n2.0000000000000004\n5\n"},
-    {"unsymmetric.mtx", REAL "2 2\n4\n2\n2.000001\n5\n"},
-    {"complex_symmetric.mtx", COMPLEX "2 2\n4 0\n0 2\n0 2\n5 0\n"},
-    {"complex_diagonal.mtx", COMPLEX "1 1\n4 1\n"},
-    {"singular.mtx", REAL "2 2\n1\n1\n1\n1\n"},
-    {"needs_pivots.mtx", REAL "2 2\n0\n2\n4\n1\n"},
-    {"indefinite.mtx", REAL "2 2\n1\n2\n2\n0\n"},
-    {"nearly_singular.mtx", REAL "2 2\n1\n1\n1\n1.0000000000000002\n"},
-    {"singular_in_float.mtx", REAL "2 2\n1\n2\n1\n2.0000002\n"},
-    {"badly_scaled.mtx", REAL "2 2\n2e150\n1\n1\n3e-150\n"},
-    {"growing.mtx", REAL "2 2\n1.6e308\n-1.6e308\n1.6e308\n1.6e308\n"},
-    {"tall.mtx", REAL "3 1\n1\n2\n3\n"},
-    {"nan.mtx", REAL "2 2\n4\n2\nnan\n5\n"},
-    {"inf.mtx", REAL "2 1\n1\n-inf\n"},
-    {"three.mtx", REAL "1 1\n3\n"},
-    {"one.mtx", REAL "1 1\n1\n"},
-    {"huge.mtx", REAL "1 1\n1e300\n"},
-    {"tiny.mtx", REAL "1 1\n1e-300\n"},
-    {"extreme.mtx", REAL "2 2\n1.6e308\n-1.2e308\n-1.2e308\n1.6e308\n"},
-    {"overflowing.mtx", REAL "2 2\n1.6e308\n1e308\n1e308\n1.6e308\n"},
-    {"empty.mtx", REAL "0 0\n"},
-    {"no_columns.mtx", REAL "2 0\n"},
-    {"broken.mtx", REAL "2 1\n1\n2,5\n"},
-    {"vast.mtx", REAL "10000000 10000000\n"},
-    {"old.mtx", "old"},
-};
-
-static const char *path_in_variable(const char *name)
-{
-    const char *path = getenv(name);
-    char *absolute = path && *path ? realpath(path, NULL) : NULL;
-    ck_assert_msg(absolute || !path || !*path, "%s names %s, which does not exist", name, path);
-    at_test_end(free, absolute);
-    return absolute;
-}
-
-#define REQUIRE_VARIABLE(name)        \
-    do {                              \
-        if (!path_in_variable(name))  \
-            SKIP(name " is not set"); \
-    } while (0)
-
-/* Runs a line of shell in a new folder of the files above. $MATRICES is the folder of collected matrices. */
-static program_result shell(const char *line)
-{
-    describe("%s", line);
-    const char *folder = scratch_folder(), *matrices = path_in_variable("TEGULA_TEST_MATRICES");
-    for (int f = 0; f < COUNT(files); f++)
-        save_in(folder, files[f][0], text_bytes(files[f][1]));
-    const char *script = scratch_text("cd \"$1\" || exit 99; tegula() { \"$COMMAND\" \"$@\"; }; %s", line);
-    return run_program(STRINGS("bash", "-c", script, "bash", folder),
-                       STRINGS(scratch_text("COMMAND=%s", path_in_variable("TEGULA_TEST_COMMAND")),
-                               scratch_text("MATRICES=%s", matrices ? matrices : "")));
-}
-
-static const char *output_of(const char *line)
-{
-    program_result result = shell(line);
-    ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
-    return result.out;
-}
-
-static double number_after(const char *text, const char *label)
-{
-    assert_contains(text, label);
-    const char *start = strstr(text, label) + strlen(label);
-    char *end = NULL;
-    double number = strtod(start, &end);
-    ck_assert_msg(end > start, "no number after \"%s\" in \"%.900s\"", label, text);
-    return number;
-}
 
 static const char *const successes[][2] = {
     {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
@@ -390,147 +304,7 @@ START_TEST(no_bar_goes_to_a_file_or_into_the_log)
 }
 END_TEST
 
-static const struct {
-    const char *name, *type;
-    int tile;
-    double bound;
-} definite[] = {
-    {"bcsstk13", "d", 400, 1e-14}, {"494_bus", "d", 100, 1e-14}, {"lund_a", "d", 40, 1e-14}, {"lund_b", "d", 40, 1e-14},
-    {"mhd1280b", "z", 300, 1e-14}, {"494_bus", "s", 100, 5e-6},  {"lund_b", "c", 40, 5e-6},
-};
-
-static const char *solve_definite(const char *settings, int index)
-{
-    const char *report = output_of(scratch_text("%s tegula solve \"$MATRICES/%s.mtx\" --type %s", settings,
-                                                definite[index].name, definite[index].type));
-    ck_assert_double_lt(number_after(report, "backward error:"), definite[index].bound);
-    ck_assert_double_gt(number_after(report, "time:"), 0);
-    return report;
-}
-
-START_TEST(solves_collected_matrices)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    ck_assert_double_gt(number_after(solve_definite(CPU_ONLY, _i), "devices:"), 0);
-    const char *tiled = solve_definite(scratch_text(CPU_ONLY "TEGULA_TILE=%d", definite[_i].tile), _i);
-    ck_assert_double_ge(number_after(tiled, "devices:"), 20);
-}
-END_TEST
-
-START_TEST(solves_collected_matrices_on_a_gpu)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    SKIP_WITHOUT_GPU();
-    const char *const settings[] = {"", "TEGULA_CORES=0", "TEGULA_CORES=0 TEGULA_TILE=300"};
-    const int matrices[] = {0, 0, 4};
-    const char *report = solve_definite(settings[_i], matrices[_i]);
-    assert_contains(report, " GPU");
-    if (*settings[_i])
-        ck_assert_double_gt(number_after(report, "0 tasks on 0 CPU cores,"), 0);
-}
-END_TEST
-
-START_TEST(a_singular_mass_matrix_fails_at_its_column)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    program_result result = shell("tegula solve \"$MATRICES/bcsstm13.mtx\" --method cholesky");
-    assert_contains(result.err, "order 4 is not positive definite");
-    ck_assert_int_eq(result.status, 1);
-}
-END_TEST
-
-/* What is known of the collection. Any other file in the folder only has to solve or be called singular. */
-static const struct {
-    const char *file, *method;
-    bool is_singular;
-} known[] = {
-    {"494_bus.mtx", "cholesky"}, {"bcsstk13.mtx", "cholesky"}, {"lund_a.mtx", "cholesky"},
-    {"lund_b.mtx", "cholesky"},  {"mhd1280b.mtx", "cholesky"}, {"olm1000.mtx", "lu"},
-    {"west0067.mtx", "lu"},      {"young1c.mtx", "lu"},        {"bcsstm13.mtx", "lu", true},
-    {"karate.mtx", "lu", true},  {"Ragusa16.mtx", "lu", true},
-};
-
-static bool is_square(const char *path)
-{
-    tg_matrix A = {0};
-    assert_ok(tg_read(context, &A, TG_DENSE, path));
-    const bool square = A.rows == A.cols;
-    assert_ok(tg_free(&A));
-    return square;
-}
-
-static void assert_solves_or_is_singular(const char *settings, const char *path)
-{
-    const program_result result = shell(scratch_text("%s tegula solve '%s' --json", settings, path));
-    const json *report = parse_json(result.out);
-    ck_assert_int_eq(integer_in(report, "status"), result.status);
-    if (result.status == 0) {
-        ck_assert_double_lt(number_in(report, "backward_error"), 1e-14);
-    } else {
-        assert_contains(text_in(report, "error"), "the matrix is singular");
-        ck_assert_int_eq(result.status, 1);
-    }
-    for (int k = 0; k < COUNT(known); k++) {
-        if (strcmp(strrchr(path, '/') + 1, known[k].file) == 0) {
-            ck_assert_str_eq(text_in(report, "method"), known[k].method);
-            ck_assert_int_eq(result.status, known[k].is_singular);
-        }
-    }
-}
-
-static void free_paths(void *paths)
-{
-    globfree(paths);
-}
-
-static void solve_the_collection(const char *settings)
-{
-    glob_t *paths = scratch(sizeof *paths);
-    ck_assert_int_eq(glob(scratch_text("%s/*.mtx", path_in_variable("TEGULA_TEST_MATRICES")), 0, NULL, paths), 0);
-    at_test_end(free_paths, paths);
-    int squares = 0;
-    for (char **path = paths->gl_pathv; *path; path++) {
-        if (is_square(*path)) {
-            assert_solves_or_is_singular(settings, *path);
-            squares++;
-        }
-    }
-    ck_assert_int_gt(squares, 0);
-}
-
-START_TEST(every_square_matrix_solves_or_is_singular)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    solve_the_collection(CPU_ONLY);
-}
-END_TEST
-
-START_TEST(every_square_matrix_solves_or_is_singular_on_a_gpu)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    SKIP_WITHOUT_GPU();
-    solve_the_collection("TEGULA_CORES=0");
-}
-END_TEST
-
 #ifdef HAVE_MPI
-/* A line of shell in which `tegula` runs on so many ranks. After a failure mpirun would wait for seconds. */
-static const char *on_ranks(int ranks, const char *line)
-{
-    const char *text = "export";
-    for (const char *const *entry = mpirun_environment("OMPI_MCA_odls_base_sigkill_timeout=0"); *entry; entry++)
-        text = scratch_text("%s %s", text, *entry);
-    text = scratch_text("%s; tegula() {", text);
-    for (const char *const *word = under_mpirun(ranks, STRINGS("--quiet")); *word; word++)
-        text = scratch_text("%s %s", text, *word);
-    return scratch_text("%s \"$COMMAND\" \"$@\"; }; %s", text, line);
-}
-
 static const struct {
     int ranks, status;
     const char *line, *text;
@@ -557,23 +331,6 @@ START_TEST(under_mpirun_one_rank_reports)
     assert_contains(report, on_grids[_i].text);
     ck_assert_ptr_null(strstr(strstr(report, on_grids[_i].text) + 1, on_grids[_i].text));
     ck_assert_int_eq(result.status, on_grids[_i].status);
-}
-END_TEST
-
-/* On a GPU too, where there is one: its ranks then share it. */
-START_TEST(solves_a_collected_matrix_on_a_grid)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    assert_contains(solve_definite(on_ranks(4, ""), 0), "2 x 2 ranks, linked by MPI");
-}
-END_TEST
-
-START_TEST(every_square_matrix_solves_or_is_singular_on_a_grid)
-{
-    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    solve_the_collection(scratch_text(CPU_ONLY "%s", on_ranks(2, "")));
 }
 END_TEST
 
@@ -604,15 +361,8 @@ Suite *command_suite(void)
     add_loop_test(suite, json_reports_a_failure, COUNT(failures_in_json));
     add_test(suite, a_terminal_shows_a_bar_that_grows_and_is_wiped);
     add_test(suite, no_bar_goes_to_a_file_or_into_the_log);
-    add_loop_test(suite, solves_collected_matrices, COUNT(definite));
-    add_loop_test(suite, solves_collected_matrices_on_a_gpu, 3);
-    add_test(suite, a_singular_mass_matrix_fails_at_its_column);
-    add_test(suite, every_square_matrix_solves_or_is_singular);
-    add_test(suite, every_square_matrix_solves_or_is_singular_on_a_gpu);
 #ifdef HAVE_MPI
     add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
-    add_test(suite, solves_a_collected_matrix_on_a_grid);
-    add_test(suite, every_square_matrix_solves_or_is_singular_on_a_grid);
     add_test(suite, json_reports_the_grid);
 #endif
     return suite;

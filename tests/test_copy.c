@@ -1,4 +1,5 @@
 /* tg_copy, tg_clone, tg_resize and tg_laset, and through them tg_create and the algebra of views. */
+#include "files.h"
 #include "problems.h"
 #include "ranks.h"
 #include "sweep.h"
@@ -192,15 +193,9 @@ START_TEST(copy_mirrors_a_triangle_in_place)
 }
 END_TEST
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
 static tg_matrix *clone_of(tg_matrix A)
 {
-    tg_matrix *clone = scratch(sizeof *clone);
-    at_test_end(free_matrix, clone);
+    tg_matrix *clone = scratch_matrix();
     assert_ok(tg_clone(context, clone, A));
     ck_assert(clone->rows == A.rows && clone->cols == A.cols && tg_type_of(*clone) == tg_type_of(A));
     return clone;

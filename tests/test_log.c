@@ -145,19 +145,9 @@ START_TEST(log_file_that_cannot_be_opened_is_refused)
 }
 END_TEST
 
-static void restore_stderr(void *saved)
-{
-    dup2(*(int *)saved, STDERR_FILENO);
-    close(*(int *)saved);
-}
-
 START_TEST(null_sends_the_log_back_to_stderr)
 {
-    FILE *captured = scratch_file();
-    int *saved = scratch(sizeof *saved);
-    *saved = dup(STDERR_FILENO);
-    at_test_end(restore_stderr, saved);
-    dup2(fileno(captured), STDERR_FILENO);
+    FILE *captured = capture_stderr();
     start_listening("errors", NULL);
     tg_log_to_callback(NULL, NULL);
     cause_an_error();

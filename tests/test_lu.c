@@ -1,4 +1,5 @@
 /* tg_getrf and tg_getrs. */
+#include "files.h"
 #include "problems.h"
 #include "ranks.h"
 #include "sweep.h"
@@ -445,20 +446,14 @@ static float *new_far_columns(void)
     return memory;
 }
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
 START_TEST(offsets_beyond_32_bits)
 {
     float *memory = this_launch ? NULL : new_far_columns();
     if (!memory)
         SKIP("it needs 10 GB of addresses in one process");
     use_tile(_i ? 50 : ONE_TILE);
-    tg_matrix *far = scratch(sizeof *far);
+    tg_matrix *far = scratch_matrix();
     assert_ok(tg_wrap(context, far, TG_FLOAT, FAR_ORDER, FAR_ORDER, memory, FAR_LD));
-    at_test_end(free_matrix, far);
     view A = new_matrix(TG_FLOAT, FAR_ORDER, FAR_ORDER), pivots = new_pivots(INT32_PIVOTS, FAR_ORDER);
     dense a = fill_randomly(A);
     assert_ok(tg_copy(context, use(A), *far));

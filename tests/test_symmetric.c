@@ -12,12 +12,6 @@ enum {
     TRMM_VARIANTS = PAIR_VARIANTS * SIDE_COUNT * TRIANGLE_COUNT
 };
 
-/* With a factor of 0 the operand keeps its sentinels, which must not be read. */
-static dense fill_if_read(view A, tg_scalar factor)
-{
-    return factor == 0 ? constant(A.rows, A.cols, 0) : fill_randomly(A);
-}
-
 /* Which twin the checks call. */
 static bool is_hermitian;
 

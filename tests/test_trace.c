@@ -217,22 +217,6 @@ static void nap_in_stream(const tg_tile *tile, const void *unused)
 #endif
 }
 
-static void restore_stderr(void *saved)
-{
-    dup2(*(int *)saved, STDERR_FILENO);
-    close(*(int *)saved);
-}
-
-static FILE *capture_stderr(void)
-{
-    FILE *captured = scratch_file();
-    int *saved = scratch(sizeof *saved);
-    *saved = dup(STDERR_FILENO);
-    at_test_end(restore_stderr, saved);
-    dup2(fileno(captured), STDERR_FILENO);
-    return captured;
-}
-
 static const struct {
     worker_kind workers;
     tg_generator generator;
