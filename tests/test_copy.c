@@ -223,8 +223,7 @@ static void check_clone_and_resize(trial *t)
 
 START_TEST(clone_and_resize_over_views)
 {
-    const tg_type types[] = {TG_COMPLEX_DOUBLE, TG_HALF, TG_INT64};
-    sweep(types[_i], ORIENTATION_COUNT, check_clone_and_resize);
+    sweep((tg_type)_i, ORIENTATION_COUNT, check_clone_and_resize);
 }
 END_TEST
 
@@ -318,7 +317,7 @@ Suite *copy_suite(void)
     add_test(suite, copy_across_places_and_tile_sizes);
     add_test(suite, copy_between_strict_triangles_of_one_matrix);
     add_loop_test(suite, copy_mirrors_a_triangle_in_place, TYPE_COUNT);
-    add_loop_test(suite, clone_and_resize_over_views, 3);
+    add_loop_test(suite, clone_and_resize_over_views, EVERY_TYPE_COUNT);
     add_test(suite, clone_and_resize_keep_a_failure);
     add_test(suite, one_rank_refuses_a_clone_or_a_resize_for_all);
     add_loop_test(suite, laset_over_views, FLOATING_TYPE_COUNT);
