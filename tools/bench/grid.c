@@ -33,16 +33,15 @@ static void open_grid(setting *s)
         openblas_set_num_threads(host->workers > 0 ? host->workers : 1);
 }
 
-/* Past its best, ScaLAPACK only gets slower with the block. One slow run may be chance, but two end the search. */
+/* Each is run twice, since one run can be slow by chance. */
 static int scalapacks_best_block(grid_contest what)
 {
-    static const int blocks[] = {32, 64, 96, 128, 192, 256, 512};
-    int best = blocks[0], slow_in_a_row = 0;
+    static const int blocks[] = {32, 64, 96, 128, 192, 256, 384, 512};
+    int best = blocks[0];
     double best_time = INFINITY;
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks && slow_in_a_row < 2; i++) {
-        what.block = blocks[i];
+    for (size_t i = 0; i < 2 * sizeof blocks / sizeof *blocks; i++) {
+        what.block = blocks[i / 2];
         const double time = time_scalapack(what);
-        slow_in_a_row = time > 1.05 * best_time ? slow_in_a_row + 1 : 0;
         best = time < best_time ? what.block : best;
         best_time = fmin(time, best_time);
     }
