@@ -13,11 +13,13 @@ void task_copy(call *c, view A, view B);
 void task_regroup(call *c, regrouping how, view A, view B);
 void task_add(call *c, view A, view B, bool is_hermitian);
 
-/* Pivoting. `below` and A may span a column of tiles; `below` is what that coordinate of the grid holds. */
+/* Pivoting. `below` is what that coordinate of the grid holds of a column of tiles. */
 void task_find_moves(call *c, row_layout layout, view pivots, view table);
 void task_move_rows(call *c, view table, int coordinate, direction way, view top, view below);
-void task_pack_rows(call *c, view table, parcel_contents which, view A, view parcel);
-void task_unpack_rows(call *c, view table, parcel_contents which, view parcel, view A);
+/* A parcel holds a row in each column after the first. That one starts with the number of columns in use. */
+void task_pack_rows(call *c, view table, int coordinate, view below, view parcel);
+void task_trade_rows(call *c, view table, int coordinate, view parcel, view top);
+void task_unpack_rows(call *c, view table, int coordinate, view parcel, view below);
 
 /* On each GPU worker's own thread. Returns why it failed, or NULL. */
 const char *codelets_open_worker(int worker);

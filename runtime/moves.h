@@ -21,10 +21,4 @@ typedef struct {
 
 typedef enum { FORWARD, BACKWARD } direction;
 
-/* Which rows a parcel holds, each in a column after the first. That one starts with the number of columns in use. */
-typedef struct {
-    int coordinate;
-    bool is_top;
-} parcel_contents;
-
 #endif

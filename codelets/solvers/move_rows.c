@@ -74,9 +74,10 @@ static void permute(job *j, operand table, direction way, operand top)
 
 /* The operands are the table, the top tile or a parcel, and a strip. */
 typedef struct {
-    parcel_contents which;
+    int coordinate;
     traffic_kind kind;
     direction way;
+    bool has_parcel;
 } arguments;
 
 static row_traffic listed_traffic(const job *j)
@@ -84,8 +85,8 @@ static row_traffic listed_traffic(const job *j)
     const arguments *a = j->arguments;
     const operand table = j->operands[0];
     return (row_traffic){.kind = a->kind,
-                         .list = column_of(table, FIRST_LIST + a->which.coordinate),
-                         .strip_rows = a->which.is_top ? NULL : column_of(table, PARTNERS),
+                         .list = column_of(table, FIRST_LIST + a->coordinate),
+                         .strip_rows = column_of(table, PARTNERS),
                          .top_rows = table.rows - 1,
                          .tile = block_of(j->operands[1], 0)};
 }
@@ -100,19 +101,31 @@ static void swap_and_permute(job *j)
         permute(j, j->operands[0], way, j->operands[1]);
 }
 
-static void pack_or_unpack(job *j)
+static row_traffic parcel_traffic(const job *j)
 {
     row_traffic t = listed_traffic(j);
     const row_block parcel = t.tile;
     t.parcel_header = j->operands[1].data;
     t.tile =
         (row_block){.data = parcel.data + parcel.col_step, .row_step = parcel.col_step, .col_step = parcel.row_step};
-    run(j, t, j->operands + 2, j->operand_count - 2);
+    return t;
+}
+
+static void pack_or_unpack(job *j)
+{
+    run(j, parcel_traffic(j), j->operands + 2, j->operand_count - 2);
+}
+
+static void trade(job *j)
+{
+    row_traffic t = parcel_traffic(j);
+    t.strip_rows = NULL; /* the strip is the top tile */
+    run(j, t, j->operands + 2, 1);
 }
 
 static void submit(call *c, const codelet *named, arguments a, view table, task_operand tile, task_operand strip)
 {
-    const int64_t moving_rows = table.rows / (a.kind == BOTH_WAYS ? 1 : table.cols - FIRST_LIST);
+    const int64_t moving_rows = table.rows / (a.has_parcel ? table.cols - FIRST_LIST : 1);
     task_submit_on_strip(c,
                          (task){.codelet = named,
                                 .operands = {{table, READS}, tile},
@@ -126,22 +139,29 @@ void task_move_rows(call *c, view table, int coordinate, direction way, view top
 {
     static const codelet named = {
         .name = "move_rows", .cpu = swap_and_permute, .gpu = GPU_BODY(swap_and_permute), .rank = 2};
-    submit(c, &named, (arguments){{coordinate, false}, BOTH_WAYS, way}, table, (task_operand){top, UPDATES},
+    submit(c, &named, (arguments){coordinate, BOTH_WAYS, .way = way}, table, (task_operand){top, UPDATES},
            (task_operand){below, UPDATES});
 }
 
-void task_pack_rows(call *c, view table, parcel_contents which, view A, view parcel)
+void task_pack_rows(call *c, view table, int coordinate, view below, view parcel)
 {
     static const codelet named = {
         .name = "pack_rows", .cpu = pack_or_unpack, .gpu = GPU_BODY(pack_or_unpack), .rank = 3};
-    submit(c, &named, (arguments){which, .kind = TO_TILE}, table, (task_operand){parcel, OVERWRITES},
-           (task_operand){A, READS});
+    submit(c, &named, (arguments){coordinate, TO_TILE, .has_parcel = true}, table, (task_operand){parcel, OVERWRITES},
+           (task_operand){below, READS});
 }
 
-void task_unpack_rows(call *c, view table, parcel_contents which, view parcel, view A)
+void task_trade_rows(call *c, view table, int coordinate, view parcel, view top)
+{
+    static const codelet named = {.name = "trade_rows", .cpu = trade, .gpu = GPU_BODY(trade), .rank = 3};
+    submit(c, &named, (arguments){coordinate, BOTH_WAYS, .has_parcel = true}, table, (task_operand){parcel, UPDATES},
+           (task_operand){top, UPDATES});
+}
+
+void task_unpack_rows(call *c, view table, int coordinate, view parcel, view below)
 {
     static const codelet named = {
         .name = "unpack_rows", .cpu = pack_or_unpack, .gpu = GPU_BODY(pack_or_unpack), .rank = 2};
-    submit(c, &named, (arguments){which, .kind = TO_STRIP}, table, (task_operand){parcel, READS},
-           (task_operand){A, UPDATES});
+    submit(c, &named, (arguments){coordinate, TO_STRIP, .has_parcel = true}, table, (task_operand){parcel, READS},
+           (task_operand){below, UPDATES});
 }

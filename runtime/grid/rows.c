@@ -1,5 +1,6 @@
-/* The rank with the top tile trades rows with each other rank that holds tiles below it, in one parcel each way. A
- * parcel has room for every top row, since the pivots are not known yet, but only its filled part is sent. */
+/* Each rank that holds tiles below the top tile sends it a parcel of the rows that rise, and gets that parcel back with
+ * the rows that sink. A parcel has room for every top row, since the pivots are not known yet, but only its filled part
+ * is sent. */
 #include "runtime/codelet_hooks.h"
 #include "runtime/grid/shipping.h"
 #include "runtime/grid/sums.h"
@@ -22,24 +23,6 @@ static placed share_below(call *c, const trade *t, int coordinate)
     return share;
 }
 
-/* Returns the parcel on rank `to`. */
-static view send_rows(call *c, const trade *t, parcel_contents which, placed from, int to)
-{
-    const view top = t->top.here, table = bring(c, t->table, from.rank);
-    const view shape = {.type = top.type, .rows = top.cols, .cols = top.rows + 1, .look = plain_look()};
-    const view parcel = new_parcel(c, shape, from.rank);
-    if (is_here(c, from.rank))
-        task_pack_rows(c, table, which, from.here, parcel);
-    return carry_filled_part(c, parcel, from.rank, to);
-}
-
-static void take_rows(call *c, const trade *t, parcel_contents which, view parcel, placed to)
-{
-    const view table = bring(c, t->table, to.rank);
-    if (is_here(c, to.rank))
-        task_unpack_rows(c, table, which, parcel, to.here);
-}
-
 /* The recursion has all parcels sent before any is waited for. */
 static void trade_from(call *c, const trade *t, int coordinate)
 {
@@ -50,12 +33,19 @@ static void trade_from(call *c, const trade *t, int coordinate)
         trade_from(c, t, coordinate + 1);
         return;
     }
-    const parcel_contents of_top = {coordinate, true}, of_share = {coordinate, false};
-    const view rising = send_rows(c, t, of_share, share, t->top.rank);
-    const view sinking = send_rows(c, t, of_top, t->top, share.rank);
+    const view top = t->top.here;
+    const view shape = {.type = top.type, .rows = top.cols, .cols = top.rows + 1, .look = plain_look()};
+    const view below = new_parcel(c, shape, share.rank), above = new_parcel(c, shape, t->top.rank);
+    const view table_below = bring(c, t->table, share.rank), table_above = bring(c, t->table, t->top.rank);
+    if (is_here(c, share.rank))
+        task_pack_rows(c, table_below, coordinate, share.here, below);
+    carry_filled_part(c, below, share.rank, above, t->top.rank);
     trade_from(c, t, coordinate + 1);
-    take_rows(c, t, of_top, rising, t->top);
-    take_rows(c, t, of_share, sinking, share);
+    if (is_here(c, t->top.rank))
+        task_trade_rows(c, table_above, coordinate, above, top);
+    carry_filled_part(c, above, t->top.rank, below, share.rank);
+    if (is_here(c, share.rank))
+        task_unpack_rows(c, table_below, coordinate, below, share.here);
 }
 
 static void move_on_top_rank(call *c, const trade *t, int coordinate, direction way)

@@ -232,8 +232,10 @@ static bool may_use_nccl(const call *c)
     return c->grid->nccl && !c->stays_on_host;
 }
 
-static carrier choose_carrier(call *c, view cargo, int from, int to)
+/* Takes a tag, and chooses the carrier. */
+static carrier begin_message(call *c, view cargo, int from, int to)
 {
+    c->grid->traffic->last_tag++;
     const bool sender_has_room = add_to_round(c, cargo, from), receiver_has_room = add_to_round(c, cargo, to);
     return may_use_nccl(c) && sender_has_room && receiver_has_room ? BY_NCCL : BY_MPI;
 }
@@ -258,13 +260,12 @@ static void take_part(call *c, transfer how, int64_t copies_sent)
 }
 
 /* *parcel is plain. On `from` it holds the elements, and on `to` it will. */
-static void pass_on(call *c, view *parcel, int from, int to, bool is_partial)
+static void pass_on(call *c, view *parcel, int from, int to)
 {
-    const carrier by = choose_carrier(c, *parcel, from, to);
-    c->grid->traffic->last_tag++;
+    const carrier by = begin_message(c, *parcel, from, to);
     if (is_here(c, from)) {
         *parcel = packed(c, *parcel, by);
-        take_part(c, (transfer){SEND, by, *parcel, to, .is_partial = is_partial}, 1);
+        take_part(c, (transfer){SEND, by, *parcel, .peer = to}, 1);
     } else if (is_here(c, to)) {
         *parcel = new_parcel(c, *parcel, to);
         take_part(c, (transfer){RECEIVE, by, *parcel, .peer = from}, 0);
@@ -274,16 +275,19 @@ static void pass_on(call *c, view *parcel, int from, int to, bool is_partial)
 view carry(call *c, view cargo, int from, int to)
 {
     view parcel = plain(cargo);
-    pass_on(c, &parcel, from, to, false);
+    pass_on(c, &parcel, from, to);
     if (!is_here(c, to))
         parcel.storage = NULL;
     return seen_like(parcel, cargo);
 }
 
-view carry_filled_part(call *c, view parcel, int from, int to)
+void carry_filled_part(call *c, view source, int from, view target, int to)
 {
-    pass_on(c, &parcel, from, to, true);
-    return parcel;
+    const carrier by = begin_message(c, source, from, to);
+    if (is_here(c, from))
+        take_part(c, (transfer){SEND, by, source, to, .is_partial = true}, 1);
+    else if (is_here(c, to))
+        take_part(c, (transfer){RECEIVE, by, target, .peer = from}, 0);
 }
 
 int parent_in_tree(int child)
@@ -303,7 +307,7 @@ static view broadcast(call *c, view cargo, int root)
         take_part(c, (transfer){BROADCAST, BY_NCCL, parcel, .peer = root}, is_here(c, root) ? ranks - 1 : 0);
     } else {
         for (int child = 1; child < ranks; child++)
-            pass_on(c, &parcel, (root + parent_in_tree(child)) % ranks, (root + child) % ranks, false);
+            pass_on(c, &parcel, (root + parent_in_tree(child)) % ranks, (root + child) % ranks);
     }
     return seen_like(parcel, cargo);
 }
@@ -349,7 +353,7 @@ view bring(call *c, placed p, int rank)
         place++;
     if (place == s->holder_count) {
         s->holders[s->holder_count++] = rank;
-        pass_on(c, &s->parcel, s->holders[parent_in_tree(place)], rank, false);
+        pass_on(c, &s->parcel, s->holders[parent_in_tree(place)], rank);
     }
     return seen_like(s->parcel, p.here);
 }

@@ -24,8 +24,8 @@ void discard_parcel(call *c, view parcel);
 view bring(call *c, placed p, int rank);
 /* A copy of the piece that rank `to` may change. */
 view carry(call *c, view cargo, int from, int to);
-/* The same for a plain parcel that starts with an int32, the number of its columns that are filled. */
-view carry_filled_part(call *c, view parcel, int from, int to);
+/* Between plain parcels of one shape. The source starts with an int32, the number of its columns that are filled. */
+void carry_filled_part(call *c, view source, int from, view target, int to);
 /* The sum of one parcel of every rank, which replaces that of `root`. False, with nothing done, without NCCL. */
 bool add_up_by_nccl(call *c, view parcel, int root);
 
