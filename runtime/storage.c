@@ -25,6 +25,7 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
     s->place = (memory_place){.gpu = NO_GPU, .on_host = true};
     s->is_wrapped = s->is_temporary = s->is_parcel = s->in_use = s->may_have_left = false;
     s->layout = (distribution){0};
+    s->role = 0;
     s->local = NULL;
     s->release = NULL;
     s->gate = NULL;

@@ -17,6 +17,7 @@ struct tg_storage {
     int64_t ld;
     memory_place place;
     bool is_wrapped, is_temporary, is_parcel;
+    int role;          /* of a parcel that is used again within its round, from 1 */
     callback *release; /* from tg_adopt */
     char *reserved_home;
     int64_t claimed_bytes; /* of host memory */

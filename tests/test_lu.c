@@ -186,6 +186,15 @@ START_TEST(solve_large)
 }
 END_TEST
 
+/* On a grid, a rank's columns then take turns with the parcels of their rows. */
+START_TEST(solve_with_many_columns_of_tiles)
+{
+    for (int variant = 0; variant < GETRS_VARIANTS; variant++)
+        if (is_our_share(variant))
+            run_trial(TG_DOUBLE, (layout){.m = 14, .n = 63, .tile = 4}, variant, check_solve);
+}
+END_TEST
+
 START_TEST(solve_at_condition_1e12)
 {
     use_tile(_i ? 65 : ONE_TILE);
@@ -473,6 +482,7 @@ Suite *lu_suite(void)
     if (!this_launch && current_placement()->workers == CORES_ONLY)
         add_loop_test(suite, cores_take_several_tiles_of_an_array_at_once, TYPE_COUNT);
     add_loop_test(suite, solve_large, TYPE_COUNT);
+    add_test(suite, solve_with_many_columns_of_tiles);
     add_loop_test(suite, solve_at_condition_1e12, 2);
     add_loop_test(suite, pivots_are_lapacks, 2);
     add_test(suite, the_first_of_equal_pivots_wins);

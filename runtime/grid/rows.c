@@ -6,6 +6,9 @@
 #include "runtime/grid/sums.h"
 #include "runtime/storage.h"
 
+/* A rank's columns of tiles take turns with their parcels, or the top rank would hold a panel for each other rank. */
+enum { COLUMNS_AT_ONCE = 3 };
+
 typedef struct {
     placed table, top;
     view below;
@@ -23,6 +26,14 @@ static placed share_below(call *c, const trade *t, int coordinate)
     return share;
 }
 
+static view parcel_on(call *c, const trade *t, int coordinate, int rank)
+{
+    const view top = t->top.here;
+    const view shape = {.type = top.type, .rows = top.cols, .cols = top.rows + 1, .look = plain_look()};
+    const int64_t own_column = (top.look.transposed ? top.row : top.col) / t->below.storage->tiling.size;
+    return parcel_in_role(c, 1 + coordinate * COLUMNS_AT_ONCE + (int)(own_column % COLUMNS_AT_ONCE), shape, rank);
+}
+
 /* The recursion has all parcels sent before any is waited for. */
 static void trade_from(call *c, const trade *t, int coordinate)
 {
@@ -33,16 +44,14 @@ static void trade_from(call *c, const trade *t, int coordinate)
         trade_from(c, t, coordinate + 1);
         return;
     }
-    const view top = t->top.here;
-    const view shape = {.type = top.type, .rows = top.cols, .cols = top.rows + 1, .look = plain_look()};
-    const view below = new_parcel(c, shape, share.rank), above = new_parcel(c, shape, t->top.rank);
+    const view below = parcel_on(c, t, coordinate, share.rank), above = parcel_on(c, t, coordinate, t->top.rank);
     const view table_below = bring(c, t->table, share.rank), table_above = bring(c, t->table, t->top.rank);
     if (is_here(c, share.rank))
         task_pack_rows(c, table_below, coordinate, share.here, below);
     carry_filled_part(c, below, share.rank, above, t->top.rank);
     trade_from(c, t, coordinate + 1);
     if (is_here(c, t->top.rank))
-        task_trade_rows(c, table_above, coordinate, above, top);
+        task_trade_rows(c, table_above, coordinate, above, t->top.here);
     carry_filled_part(c, above, t->top.rank, below, share.rank);
     if (is_here(c, share.rank))
         task_unpack_rows(c, table_below, coordinate, below, share.here);

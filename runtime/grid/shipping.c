@@ -98,8 +98,10 @@ void grid_end_round(call *c)
         s->slot->copies = NULL;
         free(s);
     }
-    while (t->parcels)
+    while (t->parcels) {
+        t->parcels->role = 0;
         move_first(&t->parcels, &t->spent[0]);
+    }
     if (t->largest_round_bytes > 0)
         memset(t->round_bytes, 0, (size_t)c->grid->size * sizeof *t->round_bytes);
     t->largest_round_bytes = 0;
@@ -167,15 +169,20 @@ void discard_parcel(call *c, view parcel)
     c->grid->traffic->parcels = parcel.storage;
 }
 
+static bool has_shape_of(const storage *parcel, view A)
+{
+    const view stored = as_stored(A);
+    return parcel->type == A.type && parcel->rows == stored.rows && parcel->cols == stored.cols;
+}
+
 /* Memory that is used again needs no new pages, and leaves no holes in the heap. */
 view new_parcel(call *c, view A, int rank)
 {
     traffic *t = c->grid->traffic;
-    const view stored = as_stored(A);
     storage **spare = &t->spent[BATCHES_AT_ONCE];
     for (int tried = 0; is_here(c, rank) && *spare && tried < SPARES_TRIED;
          spare = &(*spare)->next_temporary, tried++) {
-        if ((*spare)->type == A.type && (*spare)->rows == stored.rows && (*spare)->cols == stored.cols) {
+        if (has_shape_of(*spare, A)) {
             move_first(spare, &t->parcels);
             t->batch_bytes += weight_of(A);
             return seen_like(whole(t->parcels), A);
@@ -183,6 +190,17 @@ view new_parcel(call *c, view A, int rank)
     }
     const view parcel = new_kept_parcel(c, A, rank);
     discard_parcel(c, parcel);
+    return parcel;
+}
+
+view parcel_in_role(call *c, int role, view A, int rank)
+{
+    for (storage *s = c->grid->traffic->parcels; s && is_here(c, rank); s = s->next_temporary)
+        if (s->role == role && has_shape_of(s, A))
+            return seen_like(whole(s), A);
+    const view parcel = new_parcel(c, A, rank);
+    if (parcel.storage)
+        parcel.storage->role = role;
     return parcel;
 }
 

@@ -15,7 +15,9 @@ void shipping_end(call *c);
 
 /* In the shape and look of A, on that rank, and yet to be filled. It lasts until the round ends. */
 view new_parcel(call *c, view A, int rank);
-/* The same, but of zeros, and lasting until the end of the round in which it is discarded. */
+/* The same, but it is the one that this round has already used in that role, if any. Roles count from 1. */
+view parcel_in_role(call *c, int role, view A, int rank);
+/* A new one of zeros, which lasts until the end of the round in which it is discarded. */
 view new_kept_parcel(call *c, view A, int rank);
 void discard_parcel(call *c, view parcel);
 
