@@ -33,14 +33,15 @@ static void open_grid(setting *s)
         openblas_set_num_threads(host->workers > 0 ? host->workers : 1);
 }
 
-/* Each is run twice, since one run can be slow by chance. */
+/* In two passes, since a machine can be slow for seconds on end. */
 static int scalapacks_best_block(grid_contest what)
 {
     static const int blocks[] = {32, 64, 96, 128, 192, 256, 384, 512};
+    const size_t count = sizeof blocks / sizeof *blocks;
     int best = blocks[0];
     double best_time = INFINITY;
-    for (size_t i = 0; i < 2 * sizeof blocks / sizeof *blocks; i++) {
-        what.block = blocks[i / 2];
+    for (size_t i = 0; i < 2 * count; i++) {
+        what.block = blocks[i % count];
         const double time = time_scalapack(what);
         best = time < best_time ? what.block : best;
         best_time = fmin(time, best_time);
