@@ -6,7 +6,7 @@
 static const double SUBMISSION_TIME = 4e-6, STRIP_TILE_TIME = 8e-6;
 /* On a grid: what a task of another rank costs, beside submitting one, and what a message costs, beside its bytes. */
 static const double WALK_SHARE = 0.1, MESSAGE_TIME = 3e-5;
-/* What a trade of rows costs its two ranks, beside the bytes: four tasks and two messages. */
+/* What a trade of rows costs its two ranks, beside the bytes: three tasks and two messages. */
 static const double TRADE_TIME = 4e-4;
 
 /* So that memory is shared out evenly, a large matrix has this many tiles for each row and column of its grid. */
