@@ -9,8 +9,9 @@ language_cflags = -std=gnu11 -pthread
 strict_cflags = $(language_cflags) $(WARNING_CFLAGS)
 
 include_HEADERS = include/tegula.h
+pkginclude_HEADERS = include/tegula/dry_run.h include/tegula/heuristics.h
 if HAVE_MPI
-pkginclude_HEADERS = include/tegula/mpi.h
+pkginclude_HEADERS += include/tegula/mpi.h
 endif
 lib_LTLIBRARIES = libtegula.la
 libtegula_la_SOURCES =
@@ -44,6 +45,11 @@ tegula_tests_CFLAGS = $(language_cflags) -Wall $(CHECK_CFLAGS)
 tegula_tests_LDFLAGS = -no-install
 tegula_tests_LDADD = libtegula.la $(CHECK_LIBS) $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include tests/sources.am
+
+include heuristics/hardware/sources.am
+include heuristics/matmul/sources.am
+include runtime/dry/sources.am
+include codelets/math/sources.am
 
 if HAVE_CHECK
 noinst_PROGRAMS += tegula-tests

@@ -45,6 +45,9 @@ double transfer_time(double bytes, bool pinned);
 /* For each rank to copy so many bytes into other tiles. */
 double redistribution_time(const machine *m, double bytes);
 
+/* How a GPU multiplies floats. */
+typedef enum { MATH_DEFAULT, MATH_TF32, MATH_EMULATED, MATH_EMULATED_EAGER } math_mode;
+
 typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kind;
 
 /* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m. */

@@ -29,7 +29,7 @@ AS_IF([test -z "$NVCC"],
     [TG_ABSENT([cuda], [nvcc was not found (set CUDA_HOME)])],
     [tg_cuda_home=$(dirname "$(dirname "$(realpath "$NVCC")")")
      CUDA_CFLAGS=-I$tg_cuda_home/include
-     CUDA_LIBS="-lcusolver -lcublas -lcudart -lstdc++"
+     CUDA_LIBS="-lcusolver -lcublas -lcublasLt -lcudart -lstdc++"
      test "$tg_cuda_home" = /usr || CUDA_LIBS="-L$tg_cuda_home/lib64 $CUDA_LIBS"
      TG_TRY_LINK([CUDA], [$CUDA_CFLAGS], [$CUDA_LIBS -lcusparse -lcurand],
         [@%:@include <cublas_v2.h>

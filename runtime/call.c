@@ -53,6 +53,7 @@ call *call_begin(tg_context *ctx, const char *routine)
         c->refusal = library_start(routine);
         c->stopped = c->stopped_alone = c->refusal != TG_OK;
     }
+    c->math = (math_mode)option_number(c->ctx, OPTION_MATH);
     trace_begin_call(c);
     return c;
 }

@@ -50,6 +50,7 @@ typedef struct call {
     tg_status refusal;
     bool stopped, has_written, knows_gpu_memory;
     bool stays_on_gpu; /* an argument lives on one */
+    math_mode math;
     precedence precedence;
     int64_t step;
 

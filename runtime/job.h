@@ -2,6 +2,7 @@
 #ifndef RUNTIME_JOB_H
 #define RUNTIME_JOB_H
 
+#include "heuristics/model.h"
 #include "runtime/look.h"
 
 enum { MOST_SCRATCH = 4 };
@@ -22,6 +23,7 @@ typedef struct {
     const void *arguments;
     void *stream; /* NULL on a CPU core */
     int worker;
+    math_mode math;
     bool may_share; /* its loops with idle cores, since it runs on a core and others wait for it */
     int *info;      /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
     void *scratch[MOST_SCRATCH];

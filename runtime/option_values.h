@@ -9,6 +9,8 @@
 #define SCHEDULERS                                                                                                     \
     "dmdas, dmda, dmdap, dmdar, dmdasd, dm, lws, ws, prio, eager, random, modular-dmda, modular-dmdas, modular-heft, " \
     "modular-prio, modular-ws"
+/* In the order of math_mode. */
+#define MATH_MODES "default, tf32, emulated, emulated_eager"
 #define LOG_KINDS "errors, calls, hints, decisions"
 
 typedef enum { TOGGLE_OFF, TOGGLE_ON, TOGGLE_AUTO } toggle;
@@ -18,6 +20,7 @@ bool parse_count_or_auto(const char *text, int64_t *number);
 bool parse_streams(const char *text, int64_t *number);
 bool parse_mebibytes(const char *text, int64_t *number);
 bool parse_scheduler(const char *text, int64_t *number);
+bool parse_math(const char *text, int64_t *number);
 bool parse_toggle(const char *text, int64_t *number);
 bool parse_toggle_or_auto(const char *text, int64_t *number);
 /* Both give a mask of tg_log_kind. */

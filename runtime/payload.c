@@ -24,6 +24,7 @@ payload *payload_create(const call *c, const task *t)
     p->first_column = t->first_column;
     p->urgent = c->precedence.urgent;
     p->job.record = c->record;
+    p->job.math = c->math;
     if (t->arguments_size > 0)
         p->job.arguments = memcpy(p->arguments, t->arguments, t->arguments_size);
     return p;

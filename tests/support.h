@@ -40,6 +40,11 @@ Suite *progress_suite(void);
 Suite *lu_suite(void);
 Suite *symmetric_suite(void);
 Suite *elements_suite(void);
+Suite *hardware_suite(void);
+Suite *matmul_suite(void);
+Suite *dry_run_suite(void);
+Suite *math_suite(void);
+Suite *split_suite(void);
 /* With MPI. All but the first run on grids alone. */
 Suite *layouts_suite(void);
 Suite *agreement_suite(void);

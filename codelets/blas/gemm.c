@@ -1,4 +1,4 @@
-#include "codelets/leaf.h"
+#include "codelets/blas/gpu_product.h"
 
 static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 {
@@ -10,21 +10,10 @@ static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 #undef CALL
 }
 
-#ifdef HAVE_CUDA
-static void on_gpu(const job *j, scalar alpha, operand A, operand B, scalar beta, operand C)
-{
-#define CALL(routine)                                                                                                \
-    routine(cublas_for(j), cublas_op(A), cublas_op(B), C.rows, C.cols, A.cols, (void *)&alpha, A.data, A.ld, B.data, \
-            B.ld, (void *)&beta, C.data, C.ld)
-    check_cublas(j, BY_TYPE(C.type, CALL(cublasSgemm), CALL(cublasDgemm), CALL(cublasCgemm), CALL(cublasZgemm)));
-#undef CALL
-}
-#endif
-
 void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
 {
     const scalar a = scalar_of(C.type, alpha), b = scalar_of(C.type, beta);
-    CPU_OR_GPU(j, on_cpu(a, A, B, b, C), on_gpu(j, a, A, B, b, C));
+    CPU_OR_GPU(j, on_cpu(a, A, B, b, C), gpu_product(j, false, a, A, B, b, C));
 }
 
 static void body(job *j)

@@ -1,0 +1,6 @@
+#include "support.h"
+
+Suite *matmul_suite(void)
+{
+    return suite_create("matmul");
+}
