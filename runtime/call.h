@@ -53,6 +53,8 @@ typedef struct call {
     math_mode math;
     precedence precedence;
     int64_t step;
+    int64_t tile;   /* as planned */
+    double seconds; /* as predicted */
 
     matrix_argument arguments[MOST_ARGUMENTS];
     use uses[MOST_ARGUMENTS];
