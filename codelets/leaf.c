@@ -5,7 +5,7 @@
 scalar scalar_of(tg_type type, tg_scalar value)
 {
     /* Adding 0 turns -0 into 0. cuBLAS reads an output whose beta has a negative zero in it. */
-    if (is_single(type))
+    if (type != TG_DOUBLE && type != TG_COMPLEX_DOUBLE)
         return (scalar){.c = CMPLXF((float)creal(value) + 0.0F, (float)cimag(value) + 0.0F)};
     return (scalar){.z = CMPLX(creal(value) + 0.0, cimag(value) + 0.0)};
 }

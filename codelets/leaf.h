@@ -24,6 +24,7 @@ typedef union {
 #define BY_TYPE(type, s, d, c, z) \
     ((type) == TG_FLOAT ? (s) : (type) == TG_DOUBLE ? (d) : (type) == TG_COMPLEX_FLOAT ? (c) : (z))
 
+/* A float for half and bfloat16. */
 scalar scalar_of(tg_type type, tg_scalar value);
 
 typedef struct {
@@ -46,7 +47,7 @@ bool continues(operand A, operand next);
 int join_neighbours(operand strip[], int length);
 
 /* Within a running job, wherever that is. A and B are BLAS inputs, and C is as stored. */
-void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);
+void multiply(job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);
 /* The same, for B = alpha A^-1 B or alpha B A^-1. */
 void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B);
 

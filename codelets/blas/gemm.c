@@ -1,4 +1,5 @@
 #include "codelets/blas/gpu_product.h"
+#include "codelets/math/widened_product.h"
 
 static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 {
@@ -10,10 +11,13 @@ static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 #undef CALL
 }
 
-void multiply(const job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
+void multiply(job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
 {
     const scalar a = scalar_of(C.type, alpha), b = scalar_of(C.type, beta);
-    CPU_OR_GPU(j, on_cpu(a, A, B, b, C), gpu_product(j, false, a, A, B, b, C));
+    if (!j->stream && !is_blas_type(A.type))
+        multiply_widened(j, alpha, A, B, beta, C);
+    else
+        CPU_OR_GPU(j, on_cpu(a, A, B, b, C), gpu_product(j, false, a, A, B, b, C));
 }
 
 static void body(job *j)
@@ -37,6 +41,6 @@ void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
                                {{A, READS}, {B, READS}, {C, mode_for_factor(beta)}},
                                &a,
                                sizeof a,
-                               work_on(GEMM, C.type, C.rows, C.cols, A.cols),
+                               work_on(GEMM, A.type, C.rows, C.cols, A.cols),
                                .addition = beta == 1 ? ADDS : NO_ADDITION});
 }

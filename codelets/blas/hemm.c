@@ -11,7 +11,7 @@ typedef struct {
     bool left;
 } product;
 
-static void multiply_on_side(const job *j, const product *p, operand A, operand B, tg_scalar beta, operand C)
+static void multiply_on_side(job *j, const product *p, operand A, operand B, tg_scalar beta, operand C)
 {
     multiply(j, p->alpha, p->left ? A : B, p->left ? B : A, beta, C);
 }
