@@ -3,26 +3,27 @@
 
 #include <math.h>
 
-static double core_flops_per_cycle(void)
+/* The shares of their peaks that large products keep up. Two cores may be threads of one, and wide vectors lower the
+ * clock; a GPU's fastest units are held back by its power limit. */
+static const double CORE_SHARE = 0.55, GPU_SHARE = 0.85, NARROW_SHARE = 0.65;
+static const double PCIE_BANDWIDTH = 46e9;
+/* The products in bfloat16 that stand for one in float. */
+static const double PRODUCTS_OF_PARTS = 6;
+
+static double measured_or(double measured, double guess)
 {
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512f"))
-        return 32;
-    return __builtin_cpu_supports("fma") ? 16 : 4;
-#else
-    return 8;
-#endif
+    return measured > 0 ? measured : guess;
 }
 
-processor describe_cores(int count)
+static processor cores_like(const tg_hardware *h, int count)
 {
-    const double sustained_clock = 1.3e9;
-    const double rate = core_flops_per_cycle() * sustained_clock;
+    const double cores = fmax(h->multiprocessors, 1);
+    const double in_float = measured_or(h->measured.rates.fp32, CORE_SHARE * h->peak.fp32) / cores;
     return (processor){.count = count,
-                       .double_rate = rate,
-                       .single_rate = 2 * rate,
-                       .bandwidth = 8e9,
-                       .task_latency = 5e-6,
+                       .rates = {measured_or(h->measured.rates.fp64, CORE_SHARE * h->peak.fp64) / cores, in_float,
+                                 in_float, in_float, in_float},
+                       .bandwidth = measured_or(h->measured.memory_bandwidth / cores, 8e9),
+                       .task_latency = measured_or(h->measured.task_seconds, 5e-6),
                        .factor_share = 0.7,
                        .half_rate_tile = 40,
                        .column_time = 1e-7,
@@ -31,26 +32,20 @@ processor describe_cores(int count)
                        .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 3)};
 }
 
-/* For each multiprocessor, with the matrix units where they work in double. */
-static double gpu_double_flops_per_cycle(gpu_facts facts)
+static processor gpus_like(const tg_hardware *h, int count)
 {
-    if (facts.major == 9)
-        return 256;
-    if (facts.minor == 0 && (facts.major == 8 || facts.major == 10))
-        return 128;
-    return facts.minor == 0 && facts.major == 7 ? 64 : 4;
-}
-
-processor describe_gpus(int count, gpu_facts facts)
-{
-    const double sustained_share = 0.85;
-    const double cycles = sustained_share * facts.clock * facts.multiprocessors;
-    const bool narrow = facts.major < 8 || (facts.major == 8 && facts.minor == 0);
+    const tg_rates peak = h->peak, measured = h->measured.rates;
+    const double in_float = measured_or(measured.fp32, GPU_SHARE * peak.fp32);
+    const double in_half = fmax(measured_or(measured.fp16, NARROW_SHARE * peak.fp16), in_float);
     return (processor){.count = count,
-                       .double_rate = cycles * gpu_double_flops_per_cycle(facts),
-                       .single_rate = cycles * (narrow ? 128 : 256),
-                       .bandwidth = sustained_share * facts.memory_bandwidth,
-                       .task_latency = 4e-5,
+                       .rates = {[IN_DOUBLE] = measured_or(measured.fp64, GPU_SHARE * peak.fp64),
+                                 [IN_FLOAT] = in_float,
+                                 [IN_HALF] = in_half,
+                                 [IN_TF32] = fmax(measured_or(measured.tf32, NARROW_SHARE * peak.tf32), in_float),
+                                 [IN_BFLOAT16_PARTS] = fmax(in_half / PRODUCTS_OF_PARTS, in_float)},
+                       .bandwidth = measured_or(h->measured.memory_bandwidth, GPU_SHARE * h->memory_bandwidth),
+                       .bus_bandwidth = measured_or(h->measured.bus_bandwidth, PCIE_BANDWIDTH),
+                       .task_latency = measured_or(h->measured.task_seconds, 4e-5),
                        .factor_share = 0.58,
                        .half_rate_tile = 150,
                        .column_time = 3e-7,
@@ -59,9 +54,26 @@ processor describe_gpus(int count, gpu_facts facts)
                        .panel_speedup = 1};
 }
 
+processor describe_processor(const tg_hardware *hardware, int count)
+{
+    return hardware->is_cpu ? cores_like(hardware, count) : gpus_like(hardware, count);
+}
+
+processor describe_cores(int count)
+{
+    const double rate = 32 * 1.3e9;
+    return cores_like(&(tg_hardware){.measured.rates = {rate, 2 * rate}}, count);
+}
+
+processor describe_gpus(int count, gpu_facts facts)
+{
+    const double rate = 256 * facts.clock * facts.multiprocessors;
+    return gpus_like(&(tg_hardware){.peak = {rate, rate}, .memory_bandwidth = facts.memory_bandwidth}, count);
+}
+
 double transfer_time(double bytes, bool pinned)
 {
-    return bytes / (pinned ? 46e9 : 7e9);
+    return bytes / (pinned ? PCIE_BANDWIDTH : 7e9);
 }
 
 /* Through MPI, shared memory and a fast network are about alike. The latency is mostly that of waking threads. */

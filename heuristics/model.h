@@ -2,15 +2,21 @@
 #ifndef HEURISTICS_MODEL_H
 #define HEURISTICS_MODEL_H
 
+#include "tegula/heuristics.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { ON_CORE, ON_GPU, PROCESSOR_KINDS } processor_kind;
 
+/* What products are computed in. The last two are ways to multiply floats. */
+typedef enum { IN_DOUBLE, IN_FLOAT, IN_HALF, IN_TF32, IN_BFLOAT16_PARTS, ARITHMETICS } arithmetic;
+
 typedef struct {
     int count;
-    double double_rate, single_rate; /* of a large GEMM */
+    double rates[ARITHMETICS]; /* of a large GEMM */
     double bandwidth;
+    double bus_bandwidth;  /* from pinned host memory */
     double task_latency;   /* from the moment a task is ready until its successor is, less the work */
     double factor_share;   /* of that rate, which one Cholesky task reaches */
     double half_rate_tile; /* the tile size at which a stream of GEMMs reaches half the rate */
@@ -37,6 +43,8 @@ typedef struct {
     double clock, memory_bandwidth;
 } gpu_facts;
 
+/* So many GPUs of that kind, or of its cores. */
+processor describe_processor(const tg_hardware *hardware, int count);
 processor describe_cores(int count);
 processor describe_gpus(int count, gpu_facts facts);
 grid_facts describe_grid(int rows, int cols, bool has_nccl);
@@ -53,7 +61,8 @@ typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kin
 /* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m. */
 typedef struct {
     work_kind kind;
-    bool is_single, is_complex;
+    arithmetic arithmetic;
+    bool is_complex;
     int64_t m, n, k;
 } work;
 

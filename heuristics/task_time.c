@@ -26,7 +26,7 @@ double work_bytes(work w)
                                [POTRF] = m * m,
                                [GETRF] = m * n,
                                [ROW_MOVES] = SCATTERED_COST * m * n};
-    return elements[w.kind] * (w.is_single ? 4 : 8) * (w.is_complex ? 2 : 1);
+    return elements[w.kind] * (w.arithmetic == IN_DOUBLE ? 8 : w.arithmetic == IN_HALF ? 2 : 4) * (w.is_complex ? 2 : 1);
 }
 
 double busy_time(const processor *p, work w)
@@ -35,7 +35,7 @@ double busy_time(const processor *p, work w)
         [ELEMENTWISE] = 1,        [GEMM] = 1,     [HERK] = 0.9, [TRSM] = 0.8, [POTRF] = p->factor_share,
         [GETRF] = p->panel_share, [ROW_MOVES] = 1};
     const double size = (double)(w.m > w.n ? w.m : w.n);
-    const double rate = (w.is_single ? p->single_rate : p->double_rate) * share_of_gemm_rate[w.kind];
+    const double rate = p->rates[w.arithmetic] * share_of_gemm_rate[w.kind];
     return fmax(work_flops(w) / rate * (1 + p->half_rate_tile / fmax(size, 1)), work_bytes(w) / p->bandwidth);
 }
 

@@ -36,9 +36,9 @@ START_TEST(lu_gets_tiles_that_suit_its_panels)
         const problem p = on_the_gpu(GETRF, order_and_tile[i][0]);
         ck_assert_int_eq(best_tile(&gpu, &p), order_and_tile[i][1]);
     }
-    cores.processors[ON_CORE].double_rate = 4e10;
+    cores.processors[ON_CORE].rates[IN_DOUBLE] = 4e10;
     ranks.processors[ON_CORE] = describe_cores(1);
-    ranks.processors[ON_CORE].double_rate = 4e10;
+    ranks.processors[ON_CORE].rates[IN_DOUBLE] = 4e10;
     ranks.grid = describe_grid(4, 4, false);
     const problem on_cores = {.work = {.kind = GETRF, .m = 8192, .n = 8192}};
     ck_assert(best_tile(&cores, &on_cores) >= 256 && best_tile(&cores, &on_cores) <= 384);
