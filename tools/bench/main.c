@@ -12,6 +12,8 @@ static const char usage[] =
     "Usage: tegula-bench [NAME=VALUE...]  the whole table\n"
     "       tegula-bench STEP...          these steps, in order\n"
     "       tegula-bench demo             solve one generated system\n"
+    "       tegula-bench kernels          the kernels that the heuristics pick, against a search and cuBLAS's default\n"
+    "       tegula-bench math             products of floats under the option math\n"
     "A step is a row, [traced-][pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
@@ -297,8 +299,26 @@ static void print_memory(void)
                    100 * extra_memory[i], parsed(table[i].step).routine == POTRF ? " (target: 15%)" : "");
 }
 
+#ifdef HAVE_CUDA
+#define WITH_CUDA(function) function
+#else
+#define WITH_CUDA(function) NULL
+#endif
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+} other_tables[] = {{"kernels", WITH_CUDA(run_kernels)}, {"math", WITH_CUDA(run_math)}};
+
 int main(int argc, char **argv)
 {
+    for (size_t i = 0; argc > 1 && i < sizeof other_tables / sizeof *other_tables; i++) {
+        if (strcmp(argv[1], other_tables[i].name) != 0)
+            continue;
+        if (!other_tables[i].run)
+            give_up("that table needs CUDA, and this build lacks it");
+        return other_tables[i].run(argv + 2);
+    }
     if (argc == 2 && strcmp(argv[1], "demo") == 0)
         return run_demo();
     if (argc == 2 && strcmp(argv[1], "--help") == 0)
