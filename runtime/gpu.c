@@ -1,5 +1,7 @@
 #include "runtime/gpu.h"
 
+#include "heuristics/hardware/hardware.h"
+
 #include <cuda_runtime.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -19,6 +21,11 @@ int gpu_count(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, count_gpus);
     return count;
+}
+
+const char *gpu_why_none(void)
+{
+    return "CUDA finds no GPU here";
 }
 
 int gpu_select(int device)
@@ -49,6 +56,30 @@ gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE])
                        .multiprocessors = properties.multiProcessorCount,
                        .clock = 1e3 * attribute(cudaDevAttrClockRate, device),
                        .memory_bandwidth = transfers_per_second * properties.memoryBusWidth / 8};
+}
+
+const char *gpu_detect(int device, tg_hardware *gpu)
+{
+    struct cudaDeviceProp properties;
+    /* gpu_select does not ask which is current when there is only one. */
+    device = device == CURRENT_GPU ? 0 : device;
+    const cudaError_t error = cudaGetDeviceProperties(&properties, device);
+    if (error) {
+        cudaGetLastError();
+        return cudaGetErrorString(error);
+    }
+    const double transfers_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, device);
+    *gpu = (tg_hardware){.major = properties.major,
+                         .minor = properties.minor,
+                         .multiprocessors = properties.multiProcessorCount,
+                         .clock = 1e3 * attribute(cudaDevAttrClockRate, device),
+                         .memory_bandwidth = transfers_per_second * properties.memoryBusWidth / 8,
+                         .memory = (int64_t)properties.totalGlobalMem,
+                         .l2_cache = properties.l2CacheSize,
+                         .shared_memory = (int64_t)properties.sharedMemPerMultiprocessor};
+    snprintf(gpu->name, sizeof gpu->name, "%.63s", properties.name);
+    complete_gpu(gpu);
+    return NULL;
 }
 
 int64_t gpu_free_memory(int device)

@@ -3,6 +3,7 @@
 #define RUNTIME_GPU_H
 
 #include "heuristics/model.h"
+#include "tegula/heuristics.h"
 
 #include <stddef.h>
 
@@ -15,9 +16,13 @@ typedef struct {
 } memory_place;
 
 int gpu_count(void);
+/* For a message, when the count is 0. */
+const char *gpu_why_none(void);
 /* Returns the device that this thread had. CURRENT_GPU changes nothing. */
 int gpu_select(int device);
 gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE]);
+/* Without a profile. It makes no CUDA context. */
+const char *gpu_detect(int device, tg_hardware *gpu);
 int64_t gpu_free_memory(int device);
 /* On the bus, and so the same in every process. */
 uint32_t gpu_address(int device);

@@ -13,6 +13,11 @@ int gpu_count(void)
     return 0;
 }
 
+const char *gpu_why_none(void)
+{
+    return no_cuda;
+}
+
 int gpu_select(int device)
 {
     return CURRENT_GPU;
@@ -21,6 +26,11 @@ int gpu_select(int device)
 gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE])
 {
     return (gpu_facts){0};
+}
+
+const char *gpu_detect(int device, tg_hardware *gpu)
+{
+    return no_cuda;
 }
 
 int64_t gpu_free_memory(int device)
