@@ -45,19 +45,6 @@ static int attribute(enum cudaDeviceAttr which, int device)
     return value;
 }
 
-gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE])
-{
-    struct cudaDeviceProp properties = {0};
-    cudaGetDeviceProperties(&properties, device);
-    snprintf(name, GPU_NAME_SIZE, "%s", properties.name);
-    const double transfers_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, device);
-    return (gpu_facts){.major = properties.major,
-                       .minor = properties.minor,
-                       .multiprocessors = properties.multiProcessorCount,
-                       .clock = 1e3 * attribute(cudaDevAttrClockRate, device),
-                       .memory_bandwidth = transfers_per_second * properties.memoryBusWidth / 8};
-}
-
 const char *gpu_detect(int device, tg_hardware *gpu)
 {
     struct cudaDeviceProp properties;

@@ -2,12 +2,11 @@
 #ifndef RUNTIME_GPU_H
 #define RUNTIME_GPU_H
 
-#include "heuristics/model.h"
 #include "tegula/heuristics.h"
 
 #include <stddef.h>
 
-enum { NO_GPU = -1, CURRENT_GPU = -2, GPU_NAME_SIZE = 256 };
+enum { NO_GPU = -1, CURRENT_GPU = -2 };
 
 typedef struct {
     int gpu;      /* the CUDA device that holds the memory, or NO_GPU */
@@ -20,7 +19,6 @@ int gpu_count(void);
 const char *gpu_why_none(void);
 /* Returns the device that this thread had. CURRENT_GPU changes nothing. */
 int gpu_select(int device);
-gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE]);
 /* Without a profile. It makes no CUDA context. */
 const char *gpu_detect(int device, tg_hardware *gpu);
 int64_t gpu_free_memory(int device);

@@ -23,11 +23,6 @@ int gpu_select(int device)
     return CURRENT_GPU;
 }
 
-gpu_facts gpu_describe(int device, char name[GPU_NAME_SIZE])
-{
-    return (gpu_facts){0};
-}
-
 const char *gpu_detect(int device, tg_hardware *gpu)
 {
     return no_cuda;

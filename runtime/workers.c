@@ -2,6 +2,7 @@
 
 #include "runtime/calibration.h"
 #include "runtime/codelet_hooks.h"
+#include "runtime/cores.h"
 #include "runtime/environment.h"
 #include "runtime/gpu.h"
 #include "runtime/idle.h"
@@ -29,7 +30,6 @@ static const double MEASUREMENT_LASTS_SECONDS = 1e-3;
 
 typedef struct {
     tg_device_info info;
-    char name[GPU_NAME_SIZE];
     int device;
     unsigned node;
 } gpu_in_use;
@@ -38,6 +38,8 @@ static machine model;
 static tg_device_info host;
 static gpu_in_use gpus[MOST_GPUS];
 static int gpus_in_use;
+/* Of the cores, and then of each GPU. */
+static tg_hardware hardware[1 + MOST_GPUS];
 static double measured_at;
 static _Atomic(const char *) worker_fault;
 
@@ -147,7 +149,6 @@ static void measure_gpu_memory(void)
 
 static void describe_workers(void)
 {
-    gpu_facts facts = {0};
     gpus_in_use = 0;
     for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++) {
         if (starpu_worker_get_type(worker) != STARPU_CUDA_WORKER || gpu_count() == 0)
@@ -157,16 +158,20 @@ static void describe_workers(void)
             gpu = &gpus[gpus_in_use++];
             gpu->device = starpu_worker_get_devid(worker);
             gpu->node = starpu_worker_get_memory_node((unsigned)worker);
-            gpu->info = (tg_device_info){gpu->name, true, 0, starpu_memory_get_total(gpu->node)};
-            facts = gpu_describe(gpu->device, gpu->name);
+            gpu->info = (tg_device_info){hardware[gpus_in_use].name, true, 0, starpu_memory_get_total(gpu->node)};
+            const char *fault = gpu_detect(gpu->device, &hardware[gpus_in_use]);
+            if (fault)
+                worker_fault = fault;
         }
         gpu->info.workers++;
     }
     host = (tg_device_info){"CPU", false, (int)starpu_cpu_worker_get_count(), host_memory_capacity()};
-    model = (machine){.processors = {describe_cores(host.workers), describe_gpus(gpus_in_use, facts)},
+    hardware[0] = cores_describe(host.workers > 0 ? host.workers : 1);
+    const tg_hardware no_gpu = {0};
+    model = (machine){.processors = {describe_processor(&hardware[0], host.workers),
+                                     describe_processor(gpus_in_use ? &hardware[1] : &no_gpu, gpus_in_use)},
                       .streams = gpus_in_use ? gpus[0].info.workers : 0,
                       .grid = describe_grid(1, 1, false)};
-    measure_gpu_memory();
 }
 
 static void open_gpu_worker(void *unused)
@@ -196,9 +201,10 @@ tg_status workers_start(const char *routine)
     if (status)
         return status;
     worker_fault = NULL;
+    describe_workers();
     if (gpu_count() > 0)
         starpu_execute_on_each_worker(open_gpu_worker, NULL, STARPU_CUDA);
-    describe_workers();
+    measure_gpu_memory();
     if (worker_fault) {
         workers_stop();
         return report(TG_DEVICE_ERROR, 0, routine, "a GPU could not be set up: %s", worker_fault);
@@ -227,6 +233,17 @@ void workers_stop(void)
 const machine *workers_machine(void)
 {
     return &model;
+}
+
+const tg_hardware *workers_hardware(processor_kind kind)
+{
+    return kind == ON_CORE ? &hardware[0] : workers_gpu_hardware(first_gpu());
+}
+
+const tg_hardware *workers_gpu_hardware(int device)
+{
+    const gpu_in_use *gpu = find_gpu(device);
+    return gpu ? &hardware[1 + (gpu - gpus)] : NULL;
 }
 
 const tg_device_info *workers_device(int index)
