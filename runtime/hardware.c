@@ -3,6 +3,7 @@
 #include "runtime/cores.h"
 #include "runtime/error.h"
 #include "runtime/gpu.h"
+#include "runtime/profile.h"
 
 static tg_status report_no_room(const char *routine)
 {
@@ -23,6 +24,7 @@ tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware)
     const char *fault = gpu_detect(device == TG_CURRENT_GPU ? gpu_select(CURRENT_GPU) : device, &gpu);
     if (fault)
         return report(TG_DEVICE_ERROR, 0, __func__, "CUDA cannot describe the GPU: %s", fault);
+    profile_apply_or_warn(&gpu, 1);
     *hardware = gpu;
     return TG_OK;
 }
@@ -35,6 +37,7 @@ tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware)
         return report(TG_INVALID_ARGUMENT, -1, __func__,
                       "argument 1 (cores) is %d; valid values: TG_ALL_CORES, or 1 to %d", cores, MOST_MULTIPROCESSORS);
     *hardware = cores_describe(cores == TG_ALL_CORES ? cores_in_mask() : cores);
+    profile_apply_or_warn(hardware, 1);
     return TG_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/log.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
+#include "runtime/profile.h"
 #include "runtime/share.h"
 #include "runtime/thread.h"
 #include "runtime/trace/trace.h"
@@ -167,6 +168,7 @@ static void describe_workers(void)
     }
     host = (tg_device_info){"CPU", false, (int)starpu_cpu_worker_get_count(), host_memory_capacity()};
     hardware[0] = cores_describe(host.workers > 0 ? host.workers : 1);
+    profile_apply_or_warn(hardware, 1 + gpus_in_use);
     const tg_hardware no_gpu = {0};
     model = (machine){.processors = {describe_processor(&hardware[0], host.workers),
                                      describe_processor(gpus_in_use ? &hardware[1] : &no_gpu, gpus_in_use)},

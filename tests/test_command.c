@@ -1,6 +1,7 @@
 /* The tegula command: its flags, reports, refusals and progress bar. */
 #include "json.h"
 #include "shell.h"
+#include "suite_parts.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -54,7 +55,7 @@ static const struct {
     const char *message;
 } failures[] = {
     {"tegula", 2, "no command given"},
-    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, info"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, tune, info"},
     {"tegula --verison", 2, "--help, --version"},
     {"tegula solve", 2, "solve needs the file A"},
     {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
@@ -64,6 +65,8 @@ static const struct {
     {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu"},
     {"tegula solve a.mtx --json=yes", 2, "--json takes no value"},
     {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
+    {"TEGULA_PROFILE=off tegula tune", 2, "there is nowhere to store a profile"},
+    {"TEGULA_PROFILE=p tegula tune --grid 2x2", 2, "unknown flag '--grid' for tune; valid: --json, --help"},
     {"tegula solve a.mtx --grid 2by2", 2, "--grid is '2by2', but must be rows by columns"},
     {"tegula info --grid 0x4", 2, "--grid is '0x4'"},
     {"tegula solve a.mtx --grid 2x3", 2, "ranks"},
@@ -318,6 +321,7 @@ static const struct {
     {2, 0, "TEGULA_TILE=1 tegula solve indefinite.mtx b.mtx -o x.mtx && cat x.mtx", "2 2\n6\n1\n-1.5\n1.75\n"},
     {2, 1, "tegula solve singular.mtx -o old.mtx", "the pivot in column 2 is zero"},
     {2, 2, "tegula solve a.mtx --grid 2x2", "a 2 x 2 grid takes 4 ranks, but there are 2"},
+    {2, 2, "TEGULA_PROFILE=p tegula tune", "run tune as one process"},
     {2, 2, "tegula solve a.mtx broken.mtx", "broken.mtx:4: '2,5' is not a number"},
     {2, 2, "tegula solve unsymmetric.mtx --method cholesky", "not symmetric"},
     {2, 2, "tegula solve a.mtx -o a.mtx", "would replace the input"},
@@ -365,5 +369,6 @@ Suite *command_suite(void)
     add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
     add_test(suite, json_reports_the_grid);
 #endif
+    add_tune_tests(suite);
     return suite;
 }

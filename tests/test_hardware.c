@@ -1,5 +1,5 @@
 /* Cards by name, detected hardware, and what makes a description of it sound. */
-#include "support.h"
+#include "suite_parts.h"
 
 #include "heuristics/hardware/hardware.h"
 
@@ -247,5 +247,6 @@ Suite *hardware_suite(void)
     add_test(suite, detecting_starts_no_workers);
     add_test(suite, without_a_gpu_the_message_says_so);
     add_test(suite, the_gpu_is_detected);
+    add_profile_tests(suite);
     return suite;
 }

@@ -32,7 +32,8 @@ typedef struct {
     double clock;        /* at which the peak rates hold */
     tg_rates peak;       /* of all multiprocessors together */
     double memory_bandwidth;
-    int64_t memory, l2_cache;
+    int64_t memory;
+    int64_t l2_cache;      /* for cores, the cache that they share */
     int64_t shared_memory; /* of a multiprocessor; for a core, its own largest cache */
     double power;
     /* From a profile. Each corrects the model, unless it is 0. */
@@ -48,13 +49,23 @@ typedef struct {
 
 enum { TG_CURRENT_GPU = -1, TG_ALL_CORES = 0 };
 
-/* These two detect what this machine has, and apply its profile, if it has one. device is CUDA's number. */
+/* These two detect what this machine has, and apply its profile, if it has a sound one. device is CUDA's number, and
+ * without a GPU that is TG_UNSUPPORTED. TG_ALL_CORES are those of the CPU mask; any other number need not be here. */
 tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware);
 tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware);
-/* From its data sheet, by a name such as "H100_SXM". */
+/* From its data sheet, by a name such as "H100_SXM", in any letter case. */
 tg_status tg_hardware_named(const char *name, tg_hardware *hardware);
 /* The cards that have a name. NULL past the last. */
 const tg_hardware *tg_known_gpu(int index);
+
+/* A profile is a file of measured figures by the name of their hardware, which `tegula tune` writes. This is the one of
+ * the option profile, whether it exists or not; NULL for none. It lasts until this thread asks again. */
+const char *tg_profile_path(void);
+/* Sets `measured` in each of the hardware that the profile has. A NULL path stands for the option's, where none is no
+ * error. One that is damaged is TG_FILE_ERROR, and changes nothing. */
+tg_status tg_profile_apply(const char *path, tg_hardware *hardware, int count);
+/* Stores `measured` of each, and keeps what the profile has of other hardware. The file changes whole or not at all. */
+tg_status tg_profile_write(const char *path, const tg_hardware *hardware, int count);
 
 /* ---- Problems and configurations ---- */
 

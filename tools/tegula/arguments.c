@@ -2,10 +2,11 @@
 
 #include "tools/tegula/failure.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct {
-    char text[256];
+    char text[512];
 } word_list;
 
 static void append_text(word_list *list, const char *text)
@@ -45,20 +46,26 @@ static const flag grid_flag = {"--grid", NULL, "PxQ", NULL,
                                "under mpirun, the ranks' rows and columns; by default near a square"};
 static const flag json_flag = {"--json", NULL, NULL, NULL, "print the report, or the failure, as one JSON object"};
 
-enum { COMMON_FLAGS = 2 };
+enum { COMMON_FLAGS = 2, MOST_FLAGS_IN_USAGE = 6, FORM_WIDTH = 21 };
 
-static int count_flags(const subcommand *command)
+static int count_own_flags(const subcommand *command)
 {
     int count = 0;
     while (count < MOST_FLAGS - COMMON_FLAGS && command->flags[count].name)
         count++;
-    return count + COMMON_FLAGS;
+    return count;
+}
+
+static int count_flags(const subcommand *command)
+{
+    return count_own_flags(command) + COMMON_FLAGS - command->needs_no_grid;
 }
 
 static const flag *flag_at(const subcommand *command, int index)
 {
-    const int from_end = count_flags(command) - index;
-    return from_end > COMMON_FLAGS ? &command->flags[index] : from_end == 1 ? &json_flag : &grid_flag;
+    if (index < count_own_flags(command))
+        return &command->flags[index];
+    return index == count_flags(command) - 1 ? &json_flag : &grid_flag;
 }
 
 static word_list list_spellings(const flag *described)
@@ -142,10 +149,10 @@ bool parse_arguments(const subcommand *command, char *const *words, arguments *g
     *given = (arguments){0};
     int operands = 0;
     for (bool flags_ended = false; *words; words++) {
-        if (flags_ended || **words != '-') {
+        if (flags_ended || **words != '-' || (!command->takes_files && isdigit((unsigned char)(*words)[1]))) {
             if (operands == MOST_OPERANDS || !command->operands[operands])
                 return refuse("unexpected argument '%s'; see 'tegula %s --help'", *words, command->name);
-            if (!**words)
+            if (!**words && command->takes_files)
                 return refuse("the name of file %s is empty", command->operands[operands]);
             given->operands[operands++] = *words;
         } else if (strcmp(*words, "--") == 0) {
@@ -158,8 +165,8 @@ bool parse_arguments(const subcommand *command, char *const *words, arguments *g
         }
     }
     if (operands < command->required_operands)
-        return refuse("%s needs the file %s; see 'tegula %s --help'", command->name, command->operands[operands],
-                      command->name);
+        return refuse("%s needs the %s%s; see 'tegula %s --help'", command->name, command->takes_files ? "file " : "",
+                      command->operands[operands], command->name);
     return true;
 }
 
@@ -168,6 +175,10 @@ void print_usage(const subcommand *command)
     printf("tegula %s", command->name);
     for (int i = 0; i < MOST_OPERANDS && command->operands[i]; i++)
         printf(i < command->required_operands ? " %s" : " [%s]", command->operands[i]);
+    if (count_flags(command) > MOST_FLAGS_IN_USAGE) {
+        puts(" [FLAG...]");
+        return;
+    }
     for (int i = 0; i < count_flags(command); i++) {
         const flag *shown = flag_at(command, i);
         word_list value = describe_value(shown);
@@ -181,9 +192,15 @@ void print_help(const subcommand *command)
     fputs("Usage: ", stdout);
     print_usage(command);
     printf("\n%s\n%s\n", command->purpose, command->details);
+    if (command->print_details)
+        command->print_details();
+    putchar('\n');
     for (int i = 0; i < count_flags(command); i++) {
         word_list form = list_spellings(flag_at(command, i)), value = describe_value(flag_at(command, i));
         append(&form, " ", value.text);
-        printf("%s  %-21s %s\n", i == 0 ? "\n" : "", form.text, flag_at(command, i)->purpose);
+        const bool is_long = strlen(form.text) > FORM_WIDTH;
+        if (is_long)
+            printf("  %s\n", form.text);
+        printf("  %-*s %s\n", FORM_WIDTH, is_long ? "" : form.text, flag_at(command, i)->purpose);
     }
 }

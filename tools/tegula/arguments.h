@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_OPERANDS = 2, MOST_FLAGS = 8 }; /* those that every subcommand has included */
+enum { MOST_OPERANDS = 4, MOST_FLAGS = 20 }; /* those that every subcommand has included */
 
 /* The values that a flag takes, one for each index from 0, and then NULL. */
 typedef const char *choice_names(int index);
@@ -21,14 +21,17 @@ typedef struct {
     const char *operands[MOST_OPERANDS]; /* NULL where not given */
     const char *values[MOST_FLAGS];      /* in the order of the flags, NULL where not given */
     int choices[MOST_FLAGS];             /* the indices of those values that are choices */
-    const char *grid, *json;             /* every subcommand has these flags */
+    const char *grid, *json;             /* the flags that subcommands share */
 } arguments;
 
 typedef struct {
     const char *name, *purpose, *details;
     const char *operands[MOST_OPERANDS];
     int required_operands;
+    bool takes_files;   /* as its operands */
+    bool needs_no_grid; /* and has no --grid, unless that is one of its own flags */
     flag flags[MOST_FLAGS];
+    void (*print_details)(void); /* those that come from a table, or NULL */
     bool (*run)(const arguments *given);
 } subcommand;
 

@@ -39,10 +39,22 @@ bool fail_numerically(const char *reason, ...)
     return false;
 }
 
-/* The command's user called no routine, so its name would mean nothing. */
-static const char *without_routine(const char *message)
+void warn(const char *reason, ...)
 {
-    const char *colon = strstr(message, ": ");
+    char message[sizeof first_message];
+    va_list arguments;
+    va_start(arguments, reason);
+    vsnprintf(message, sizeof message, reason, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    if (is_leader())
+        fprintf(stderr, "tegula: warning: %s\n", message);
+}
+
+/* The command's user called no routine, so its name would mean nothing. */
+const char *last_error_text(void)
+{
+    const char *message = tg_last_error()->message, *colon = strstr(message, ": ");
     return colon && strncmp(message, "tg_", 3) == 0 ? colon + 2 : message;
 }
 
@@ -55,9 +67,9 @@ bool succeeded(tg_status status)
     case TG_SINGULAR:
     case TG_NOT_FINITE:
     case TG_NO_CONVERGENCE:
-        return fail_numerically("%s", without_routine(tg_last_error()->message));
+        return fail_numerically("%s", last_error_text());
     default:
-        return refuse("%s", without_routine(tg_last_error()->message));
+        return refuse("%s", last_error_text());
     }
 }
 

@@ -2,6 +2,7 @@
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/measure.h"
+#include "tools/tegula/profile.h"
 #include "tools/tegula/ranks.h"
 #include "tools/tegula/report.h"
 
@@ -71,13 +72,14 @@ static bool run_info(const arguments *given)
     if (!report_devices())
         return false;
     report_grid("  Those are rank 0's, of ");
+    report_profile();
     report_versions();
     return report_options();
 }
 
 const subcommand info_command = {
     .name = "info",
-    .purpose = "Shows the devices in use, the versions of the libraries, and the options.",
+    .purpose = "Shows the devices in use, the profile, the versions of the libraries, and the options.",
     .details = "Set an option through the environment variable beside it.",
     .run = run_info,
 };

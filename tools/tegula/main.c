@@ -1,6 +1,7 @@
 /* The tegula command: finds the subcommand and runs it. */
 #include "tools/tegula/commands.h"
 #include "tools/tegula/failure.h"
+#include "tools/tegula/profile.h"
 #include "tools/tegula/ranks.h"
 #include "tools/tegula/report.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const subcommand *const commands[] = {&solve_command, &info_command, NULL};
+static const subcommand *const commands[] = {&solve_command, &tune_command, &info_command, NULL};
 
 static const char *command_name(int index)
 {
@@ -46,7 +47,9 @@ static void run_command(const subcommand *command, char *const *words)
         print_help(command);
         return;
     }
-    bool complete = open_grid(given.grid) && command->run(&given);
+    if (command != &tune_command)
+        warn_of_damaged_profile();
+    bool complete = (command->needs_no_grid || open_grid(given.grid)) && command->run(&given);
     complete &= close_grid();
     tg_status status = tg_finalize();
     if (complete)

@@ -30,7 +30,7 @@ static bool count_devices(measurement *measured)
     return false;
 }
 
-static double seconds_now(void)
+double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -21,6 +21,7 @@ bool start_measuring(measurement *measured, const char *label);
 tg_status stop_measuring(measurement *measured, tg_status submitted);
 void report_measurement(const measurement *measured);
 
+double seconds_now(void);
 /* The ending of a noun. */
 const char *plural(int64_t count);
 

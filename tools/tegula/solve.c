@@ -177,6 +177,7 @@ const subcommand solve_command = {
     .details = "A and B are Matrix Market or NumPy files. Without B it solves for A times ones.",
     .operands = {[OPERAND_A] = "A", [OPERAND_B] = "B"},
     .required_operands = 1,
+    .takes_files = true,
     .flags = {[FLAG_OUTPUT] = {"--output", "-o", "X", NULL, "write the solution to X, which ends in .mtx or .npy"},
               [FLAG_METHOD] = {"--method", NULL, NULL, method_name,
                                "by default cholesky for a symmetric or Hermitian A, and lu otherwise or if that fails"},

@@ -1,0 +1,10 @@
+/* Tests that have a file of their own, and run in another's suite. */
+#ifndef TESTS_SUITE_PARTS_H
+#define TESTS_SUITE_PARTS_H
+
+#include "support.h"
+
+void add_profile_tests(Suite *hardware);
+void add_tune_tests(Suite *command);
+
+#endif
