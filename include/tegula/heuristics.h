@@ -93,7 +93,9 @@ typedef struct {
     tg_matmul_layout layout;
     tg_beta beta;
     int64_t batch; /* 0 stands for 1 */
-    int alignment; /* in bytes, of the arrays and their leading dimensions; 0 takes the arrays as packed */
+    /* The largest power of two of bytes that divides an array's address and leading dimension. 0 takes the array as
+     * packed. C and D share the third. */
+    int alignment_a, alignment_b, alignment_c;
     int64_t reserved[4];
 } tg_matmul;
 
@@ -119,7 +121,7 @@ typedef struct {
     int swizzle; /* the width of the bands of tiles that the blocks go through, from 1 */
     tg_block_order order;
     int cluster_m, cluster_n; /* blocks, from 1 */
-    int variant;              /* tells apart a backend's kernels that agree in all else; 0 otherwise */
+    int variant;              /* for a kernel of cuBLASLt, its algorithm plus 256 times its custom option; else 0 */
     int reserved[7];
 } tg_matmul_config;
 
@@ -218,7 +220,7 @@ tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul *problem, uns
 
 typedef struct {
     double seconds;
-    /* Each as if it were alone. They overlap, so their sum is more than `seconds`. */
+    /* Each as if it were alone. They overlap, so their sum is `seconds` or more. */
     double compute_seconds, load_seconds, store_seconds, launch_seconds;
     double memory_read, memory_written;
     double l2_read, l2_far_read; /* the second from the other half of a cache that has two */
