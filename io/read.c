@@ -80,6 +80,8 @@ static tg_status scatter(tg_context *ctx, tg_grid *grid, const host_array *array
 
 tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path)
 {
+    if (context_refuse_if_dry(ctx, routine))
+        return TG_UNSUPPORTED;
     tg_grid *grid = context_grid(ctx);
     host_array array = {0};
     tg_matrix read = {0};

@@ -4,6 +4,8 @@
 #include "io/market.h"
 #include "io/npy.h"
 #include "io/output.h"
+#include "runtime/context.h"
+#include "runtime/storage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +72,11 @@ static tg_status check_path(const char *path)
 
 tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
 {
+    if (context_refuse_if_dry(ctx, routine))
+        return TG_UNSUPPORTED;
+    if (live_storage_of(A) && A.storage->is_hollow)
+        return report(TG_INVALID_ARGUMENT, -1, routine,
+                      "argument 1 (A) was created in a dry run, so it has no elements");
     tg_grid *grid = grid_under(A);
     /* Neither format has bfloat16, and a float holds every 16-bit number. */
     host_array array = {.type = is_blas_type(tg_type_of(A)) ? tg_type_of(A) : TG_FLOAT, .rows = A.rows, .cols = A.cols};

@@ -2,6 +2,7 @@
 
 #include "runtime/conform.h"
 #include "runtime/context.h"
+#include "runtime/dry/run.h"
 #include "runtime/gate.h"
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
@@ -43,19 +44,47 @@ call *call_begin_refused(const char *routine, tg_status status)
     return c;
 }
 
-call *call_begin(tg_context *ctx, const char *routine)
+static call *prepare(call *c)
 {
-    wait_for_room();
-    call *c = begin(context_or_own(ctx), routine);
     if (!c->ctx)
         call_out_of_memory(c);
-    if (!c->stopped) {
-        c->refusal = library_start(routine);
+    if (!c->stopped && !dry_machine(c)) {
+        c->refusal = library_start(c->routine);
         c->stopped = c->stopped_alone = c->refusal != TG_OK;
     }
     c->math = (math_mode)option_number(c->ctx, OPTION_MATH);
+    return c;
+}
+
+call *call_begin_for_real(tg_context *ctx, const char *routine)
+{
+    wait_for_room();
+    call *c = prepare(begin(context_or_own(ctx), routine));
     trace_begin_call(c);
     return c;
+}
+
+/* The record of a dry call stays out of the context's pipeline. */
+call *call_begin(tg_context *ctx, const char *routine)
+{
+    if (!context_is_dry(ctx))
+        return call_begin_for_real(ctx, routine);
+    call *c = begin(NULL, routine);
+    c->ctx = context_or_own(ctx);
+    c->dry = c->ctx->dry;
+    if (!c->dry)
+        call_stop(c, TG_INVALID_ARGUMENT, 0, "another thread has ended the context's dry run meanwhile");
+    return prepare(c);
+}
+
+bool call_has_stopped(void)
+{
+    return current.stopped;
+}
+
+dry_run *current_dry_run(void)
+{
+    return current.dry;
 }
 
 bool call_stop(call *c, tg_status status, int64_t info, const char *reason, ...)
@@ -63,7 +92,7 @@ bool call_stop(call *c, tg_status status, int64_t info, const char *reason, ...)
     if (c->stopped)
         return false;
     c->stopped = true;
-    if (c->has_written) {
+    if (c->has_written && !c->dry) {
         record_fail(c->record, status, 0, "some of the call's tasks could not be submitted");
         return false;
     }
@@ -82,7 +111,7 @@ bool call_out_of_memory(call *c)
 
 void call_fail_here(call *c, tg_status status, const char *reason)
 {
-    if (c->is_routed)
+    if (c->is_routed && !c->dry)
         record_fail(c->record, status, 0, reason);
     else
         call_stop(c, status, 0, "%s", reason);
@@ -96,18 +125,23 @@ void call_note(call *c, const char *name, tg_scalar value)
 
 const machine *call_machine(const call *c)
 {
+    const machine *described = dry_machine(c);
+    if (described)
+        return described;
     return c->grid ? &grid_terms_of(c->grid)->machine : workers_machine();
 }
 
 int64_t call_memory_left(const call *c)
 {
+    if (dry_machine(c))
+        return c->dry->host_memory;
     return c->grid ? grid_terms_of(c->grid)->memory_left : host_memory_left();
 }
 
 void call_queue_gate(call *c, gate **g, void *stream, int device)
 {
     const char *reason = NULL;
-    const tg_status status = gate_extend(g, stream, device, &reason);
+    const tg_status status = c->dry ? TG_OK : gate_extend(g, stream, device, &reason);
     if (status && c->is_routed)
         call_fail_here(c, status, reason);
     else if (status)
@@ -116,7 +150,7 @@ void call_queue_gate(call *c, gate **g, void *stream, int device)
 
 bool call_is_gated(const call *c)
 {
-    bool is_gated = c->ctx && gate_is_closed(c->ctx->gate);
+    bool is_gated = c->ctx && !c->dry && gate_is_closed(c->ctx->gate);
     for (int i = 0; i < c->use_count; i++)
         is_gated |= gate_is_closed(c->uses[i].view.storage->gate);
     return is_gated;
@@ -128,7 +162,7 @@ static bool may_submit(call *c)
     if (c->grid && !c->is_routed) {
         grid_check_call(c);
         if (!c->stopped)
-            grid_begin_routing(c);
+            (c->dry ? grid_begin_dry_routing : grid_begin_routing)(c);
     }
     return !c->stopped;
 }
@@ -136,6 +170,8 @@ static bool may_submit(call *c)
 void call_use(call *c, view A, access_mode mode)
 {
     storage *s = A.storage;
+    if (c->dry)
+        tally_check_length(c);
     if (!may_submit(c))
         return;
     if (c->use_count == MOST_ARGUMENTS) {
@@ -152,9 +188,14 @@ void call_use(call *c, view A, access_mode mode)
 
 void call_measure_gpu_memory(call *c)
 {
-    if (!c->knows_gpu_memory)
+    if (!c->knows_gpu_memory && !dry_machine(c))
         refresh_gpu_memory();
     c->knows_gpu_memory = true;
+}
+
+storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols)
+{
+    return c->dry ? storage_create_dry(type, rows, cols, dry_machine(c)) : storage_create(type, rows, cols);
 }
 
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb)
@@ -165,16 +206,17 @@ view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t co
     /* What one rank of a grid needs for itself must not make it refuse alone. */
     if (grid || !c->grid)
         c->temporary_bytes += bytes;
-    if (c->temporary_bytes > (double)call_memory_left(c))
+    if (!c->dry && c->temporary_bytes > (double)call_memory_left(c))
         call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", c->temporary_bytes / 1e9,
                   (double)call_memory_left(c) / 1e9);
-    storage *s = may_submit(c) ? storage_create(type, rows, cols) : NULL;
+    storage *s = may_submit(c) ? call_storage(c, type, rows, cols) : NULL;
     if (!s) {
         call_out_of_memory(c);
         return nothing;
     }
     call_measure_gpu_memory(c);
-    record_hold_memory(c->record, (int64_t)bytes);
+    if (!c->dry)
+        record_hold_memory(c->record, (int64_t)bytes);
     s->is_temporary = true;
     s->layout = layout;
     s->next_temporary = c->temporaries;
@@ -201,7 +243,7 @@ view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols)
 
 const void *call_keep(call *c, const void *data, size_t size)
 {
-    if (size > (uint64_t)call_memory_left(c))
+    if (size > (uint64_t)(c->dry ? host_memory_left() : call_memory_left(c)))
         call_stop(c, TG_OUT_OF_MEMORY, 0, "the host is out of memory");
     c->record->kept = c->stopped ? NULL : malloc(size);
     if (!c->record->kept)
@@ -220,7 +262,7 @@ static void log_call(const call *c)
         snprintf(text + used, sizeof text - used, "%s%s: %" PRId64 " x %" PRId64 " %s", i ? ", " : "",
                  c->arguments[i].name, A.rows, A.cols, type_name(A.type));
     }
-    log_line(TG_LOG_CALLS, "%s(%s)", c->routine, text);
+    log_line(TG_LOG_CALLS, "%s(%s)%s", c->routine, text, c->dry ? " in a dry run" : "");
 }
 
 static void pass_on_failures(call *c)
@@ -245,7 +287,10 @@ tg_status call_end(call *c)
     if (c->grid && c->ctx && c->stopped_alone)
         grid_abandon(c);
     log_call(c);
-    pass_on_failures(c);
+    if (c->dry)
+        tally_end_call(c);
+    else
+        pass_on_failures(c);
     storage_destroy_list(&c->temporaries);
     workload_end_call(c);
     if (c->traced_as)
@@ -254,6 +299,7 @@ tg_status call_end(call *c)
     if (c->record)
         record_step(c->record);
     record_release(c->record);
+    c->dry = NULL;
     library_unlock();
     return status;
 }

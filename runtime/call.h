@@ -46,6 +46,7 @@ typedef struct {
 typedef struct call {
     const char *routine;
     tg_context *ctx;
+    struct dry_run *dry; /* NULL for a real call */
     record *record;
     tg_status refusal;
     bool stopped, has_written, knows_gpu_memory;
@@ -68,6 +69,7 @@ typedef struct call {
     bool is_checked, is_routed;
     bool stays_on_host; /* it works by element on wrapped host memory */
     latch *batch, *earlier_batch;
+    struct traffic *traffic;
     struct pending_sum *sums;
     const struct task *being_routed;
 
@@ -79,11 +81,17 @@ typedef struct call {
 
 /* Starts the workers if need be. Never NULL. */
 call *call_begin(tg_context *ctx, const char *routine);
+/* The same, also while ctx is in a dry run. */
+call *call_begin_for_real(tg_context *ctx, const char *routine);
 /* For the library's own work: outside any context's pipeline, and without starting the workers. */
 call *call_begin_internal(const char *routine);
 /* The same, for a call that has failed already with the thread's last error, unless status is TG_OK. */
 call *call_begin_refused(const char *routine, tg_status status);
 tg_status call_end(call *c);
+/* Of the call that this thread is making. */
+bool call_has_stopped(void);
+/* Its dry run, or NULL if it is real or there is none. */
+struct dry_run *current_dry_run(void);
 
 /* Refuses the call or, once it has submitted a write, makes it fail like a task. Returns false. */
 bool call_stop(call *c, tg_status status, int64_t info, const char *reason, ...) PRINTF_LIKE(4);
@@ -104,6 +112,8 @@ void call_queue_gate(call *c, gate **g, void *stream, int device);
 bool call_is_gated(const call *c);
 /* Before tiles are sent to a GPU: StarPU would wait for ever for memory that the application has taken. */
 void call_measure_gpu_memory(call *c);
+/* Dry storage in a dry call. NULL when memory runs out. */
+storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols);
 /* Zeros, in tiles of size nb and on the call's grid, that last until the call's tasks are done. */
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb);

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "runtime/dry/run.h"
 #include "runtime/gate.h"
 #include "runtime/gpu.h"
 #include "runtime/grid/grid.h"
@@ -37,6 +38,7 @@ void tg_context_free(tg_context *ctx)
     option_values_free(&ctx->options);
     pipeline_forget(&ctx->pipeline);
     gate_release(ctx->gate);
+    dry_run_free(ctx->dry);
     grid_release(ctx->grid);
     free(ctx);
 }
@@ -72,6 +74,20 @@ tg_grid *context_grid(tg_context *ctx)
     tg_grid *grid = ctx ? ctx->grid : NULL;
     library_unlock();
     return grid;
+}
+
+bool context_is_dry(tg_context *ctx)
+{
+    ctx = context_or_own(ctx);
+    return ctx && ctx->dry;
+}
+
+tg_status context_refuse_if_dry(tg_context *ctx, const char *routine)
+{
+    return context_is_dry(ctx) ? report(TG_UNSUPPORTED, 0, routine,
+                                        "the context is in a dry run, which moves no elements; call it before "
+                                        "tg_dry_run_begin, after tg_dry_run_end or on another context")
+                               : TG_OK;
 }
 
 tg_status tg_after_stream(tg_context *ctx, void *stream)

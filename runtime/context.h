@@ -12,8 +12,9 @@ struct tg_context {
     option_values options;
     pipeline pipeline;
     workload workload;
-    struct gate *gate; /* from tg_after_stream; guarded by the library's lock */
-    tg_grid *grid;     /* from tg_set_grid; likewise */
+    struct gate *gate;           /* from tg_after_stream; guarded by the library's lock */
+    tg_grid *grid;               /* from tg_set_grid; likewise */
+    struct dry_run *_Atomic dry; /* changes under that lock */
     _Atomic int64_t counts[TG_BYTES_SENT_BY_NCCL + 1];
 };
 
@@ -21,5 +22,9 @@ struct tg_context {
 tg_context *context_or_own(tg_context *ctx);
 /* The grid that it carries, even if that was freed. Takes the library's lock. */
 tg_grid *context_grid(tg_context *ctx);
+
+bool context_is_dry(tg_context *ctx);
+/* For what a dry run cannot do: TG_OK, unless ctx is in one. */
+tg_status context_refuse_if_dry(tg_context *ctx, const char *routine);
 
 #endif

@@ -72,6 +72,8 @@ void hand_back(call *c, view A)
 
 tg_status call_end_and_wait(call *c)
 {
+    if (c->dry)
+        call_stop(c, TG_UNSUPPORTED, 0, "it waits for a result, but its context is in a dry run, which computes none");
     record *r = record_retain(c->record);
     tg_status status = call_end(c);
     if (!status) {

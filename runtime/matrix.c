@@ -2,6 +2,7 @@
 #include "runtime/matrix.h"
 
 #include "runtime/context.h"
+#include "runtime/dry/run.h"
 #include "runtime/future.h"
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
@@ -44,7 +45,9 @@ bool require_whole_created(call *c, int position, const char *name, tg_matrix A)
     if (A.storage->is_wrapped)
         return refuse(c, TG_INVALID_ARGUMENT, position, name,
                       "is wrapped memory, or was read from a file; tg_clone gives a created matrix");
-    return are_one_view(view_of(A), whole(A.storage)) ||
+    if (c->dry && !A.storage->is_hollow)
+        return refuse(c, TG_UNSUPPORTED, position, name, "is a real matrix, which a dry run cannot replace");
+    return are_one_view(view_of(A), whole(storage_as_seen(A.storage))) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "is a view, but must be the whole matrix as it was created");
 }
 
@@ -82,6 +85,11 @@ distribution replicated_on(tg_grid *grid)
     return (distribution){.grid = grid, .rows = {ONE_BLOCK, 0, 1}, .cols = {ONE_BLOCK, 0, 1}, .replicated = true};
 }
 
+distribution fresh_layout_like(distribution like)
+{
+    return !like.grid ? like : like.replicated ? replicated_on(like.grid) : grid_distribution(like.grid);
+}
+
 static storage *draft(call *c, tg_type type, int64_t rows, int64_t cols)
 {
     storage *s = c->stopped ? NULL : storage_create(type, rows, cols);
@@ -98,10 +106,28 @@ static void publish(call *c, tg_matrix *A, storage *s)
         storage_destroy(s);
 }
 
+static bool create_hollow(call *c, tg_matrix *A, distribution like, bool follows_machine, tg_type type, int64_t rows,
+                          int64_t cols, int64_t preferred_tile)
+{
+    storage *s = draft(c, type, rows, cols);
+    if (s) {
+        s->is_hollow = true;
+        s->follows_machine = follows_machine;
+        s->layout = fresh_layout_like(follows_machine ? (distribution){0} : like);
+        s->tiling.size = preferred_tile;
+        if (require_shadow(c, 1, "A", s))
+            grid_retain(s->layout.grid);
+    }
+    publish(c, A, s);
+    return !c->stopped;
+}
+
 /* A call that this rank has refused still has the others to tell. */
-static bool create(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
+bool create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                    int64_t preferred_tile)
 {
+    if (c->dry)
+        return create_hollow(c, A, like, false, type, rows, cols, preferred_tile);
     if (like.grid) {
         grid_create_matrix(c, A, like, type, rows, cols, preferred_tile);
         return !c->stopped;
@@ -117,7 +143,7 @@ static bool create(call *c, tg_matrix *A, distribution like, tg_type type, int64
 
 static call *begin_creation(tg_context *ctx, const char *routine, distribution like)
 {
-    return like.grid ? call_begin(ctx, routine) : call_begin_internal(routine);
+    return like.grid || context_is_dry(ctx) ? call_begin(ctx, routine) : call_begin_internal(routine);
 }
 
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols)
@@ -126,7 +152,10 @@ tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, i
     call *c = begin_creation(ctx, __func__, like);
     if (require_that(c, 1, A, A, "is NULL"))
         require_type_and_size(c, 2, type, rows, cols);
-    create(c, A, like, type, rows, cols, 0);
+    if (c->dry)
+        create_hollow(c, A, like, !like.grid || dry_machine(c), type, rows, cols, 0);
+    else
+        create_matrix(c, A, like, type, rows, cols, 0);
     return call_end(c);
 }
 
@@ -138,12 +167,15 @@ static int64_t cut_size(const storage *s)
 
 static distribution layout_under(tg_matrix A)
 {
-    return live_storage_of(A) ? A.storage->layout : (distribution){0};
+    return live_storage_of(A) && !A.storage->is_hollow ? A.storage->layout : (distribution){0};
 }
 
 bool create_like(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
 {
-    return create(c, A, layout_under(like), type, rows, cols, c->stopped ? 0 : cut_size(like.storage));
+    if (!c->dry || c->stopped)
+        return create_matrix(c, A, layout_under(like), type, rows, cols, c->stopped ? 0 : cut_size(like.storage));
+    const storage *shadow = storage_as_seen(like.storage);
+    return create_hollow(c, A, shadow->layout, shadow->follows_machine, type, rows, cols, cut_size(shadow));
 }
 
 tg_status tg_create_like(tg_context *ctx, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
@@ -186,10 +218,21 @@ tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg)
     return call_end(c);
 }
 
+static bool free_if_hollow(tg_matrix *A)
+{
+    if (view_fault(*A) || !A->storage->is_hollow)
+        return false;
+    grid_release(A->storage->layout.grid);
+    storage_destroy(A->storage);
+    *A = (tg_matrix){0};
+    return true;
+}
+
 tg_status tg_free(tg_matrix *A)
 {
     call *c = call_begin_internal(__func__);
-    if (!require_that(c, 1, A, A, "is NULL") || is_zeroed(*A) || !require_on_all_ranks(c, 1, "A", *A))
+    if (!require_that(c, 1, A, A, "is NULL") || is_zeroed(*A) || free_if_hollow(A) ||
+        !require_on_all_ranks(c, 1, "A", *A))
         return call_end(c);
     storage *s = A->storage;
     /* Memory that is not the application's and has an address is the home that tg_finalize gave it. */

@@ -24,6 +24,11 @@ bool require_room(call *c, const storage *s);
 bool require_wrappable(call *c, storage *s, wrapped_memory memory);
 
 distribution replicated_on(tg_grid *grid);
+/* Of a matrix that is created on that grid or on none, and replicated if `like` is. */
+distribution fresh_layout_like(distribution like);
+/* In a dry call it is hollow. */
+bool create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
+                   int64_t preferred_tile);
 /* Makes *A within a call that goes on: on the grid of `like`, which may be faulty, or on none, and cut as that is. On a
  * grid, a call that is refused already must come here too, to tell the other ranks. */
 bool create_like(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);

@@ -1,5 +1,6 @@
 #include "runtime/require.h"
 
+#include "runtime/dry/run.h"
 #include "runtime/grid/grid.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
@@ -20,8 +21,14 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 bool require_view(call *c, int position, const char *name, tg_matrix A)
 {
     const char *fault = view_fault(A);
-    if (c->argument_count == 0 && live_storage_of(A))
-        c->grid = A.storage->layout.grid;
+    const storage *s = live_storage_of(A);
+    if (s && s->is_hollow && !c->dry)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name,
+                      "was created in a dry run, so it has no elements and serves only for dry runs");
+    if (s && c->dry && !require_shadow(c, position, name, s))
+        return false;
+    if (c->argument_count == 0 && s)
+        c->grid = storage_as_seen(A.storage)->layout.grid;
     return fault ? refuse(c, TG_INVALID_ARGUMENT, position, name, "%s", fault) : !c->stopped;
 }
 
@@ -36,6 +43,9 @@ bool require_on_all_ranks(call *c, int position, const char *name, tg_matrix A)
 
 bool require_reachable(call *c, int position, const char *name, const storage *s)
 {
+    if (s->described)
+        return storage_is_on_gpu(s) || s->place.on_host ||
+               refuse(c, TG_UNSUPPORTED, position, name, "is on a GPU, but the dry run's machine has none");
     return !s->data || storage_home(s) != NO_NODE ||
            refuse(c, TG_UNSUPPORTED, position, name, "is on GPU %d, which is not in use; see the option gpus",
                   s->place.gpu);
@@ -44,9 +54,10 @@ bool require_reachable(call *c, int position, const char *name, const storage *s
 static bool require_same_ranks(call *c, int position, const char *name, const tg_grid *grid)
 {
     if (!grid != !c->grid)
-        return refuse(c, TG_INVALID_ARGUMENT, position, name,
-                      "is %s, but %s is %s; wrap local memory with tg_wrap_replicated or tg_wrap_on_rank",
-                      grid ? "on a grid" : "local", c->arguments[0].name, grid ? "local" : "on a grid");
+        return refuse(c, TG_INVALID_ARGUMENT, position, name, "is %s, but %s is %s; %s", grid ? "on a grid" : "local",
+                      c->arguments[0].name, grid ? "local" : "on a grid",
+                      c->dry && c->dry->grid ? "only matrices created in a dry run lie on its machine's grid"
+                                             : "wrap local memory with tg_wrap_replicated or tg_wrap_on_rank");
     const char *objection = grid ? grid_objection(c, grid) : NULL;
     return !objection || refuse(c, TG_UNSUPPORTED, position, name, "%s", objection);
 }
@@ -94,7 +105,7 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
     if (!require_view(c, position, name, A))
         return false;
     const matrix_argument given = {view_of(A), position, name};
-    const storage *s = A.storage;
+    const storage *s = given.view.storage;
     const char *unmet = unmet_need(given.view, needs);
     if (!require_type(c, position, name, s->type, needs) || !require_reachable(c, position, name, s) ||
         !require_same_ranks(c, position, name, s->layout.grid))

@@ -10,11 +10,14 @@
 
 /* What StarPU keeps for each tile. */
 enum { BYTES_OF_A_HANDLE = 7000 };
+enum { MOST_TILES_IN_A_DRY_RUN = 1 << 23 };
 
 /* Storage without a home has to be copied into the new tiles. Those never touched are zeros, and stay unmade. */
 static void retile_by_copying(call *c, storage *s, int64_t nb)
 {
     const view copy = temporary_on(c, s->layout.grid, s->type, s->rows, s->cols, nb);
+    if (copy.storage)
+        copy.storage->rank = s->rank;
     for (int64_t j = 0; j < s->tiling.nt; j++) {
         for (int64_t i = 0; i < s->tiling.mt; i++) {
             const view old = stored_tile(s, i, j);
@@ -28,13 +31,15 @@ static void retile_by_copying(call *c, storage *s, int64_t nb)
     if (s->layout.grid)
         grid_end_round(c);
     const tiling old = s->tiling;
-    storage *old_part = s->local;
+    storage *old_part = s->local, **old_parts = s->parts;
     s->tiling = made->tiling;
     s->local = made->local;
+    s->parts = made->parts;
     s->layout.rows = made->layout.rows;
     s->layout.cols = made->layout.cols;
     made->tiling = old;
     made->local = old_part;
+    made->parts = old_parts;
 }
 
 /* Of any other matrix on a grid, each rank holds the same elements however it is cut. */
@@ -46,9 +51,7 @@ static bool is_dealt_in_tiles(const storage *s)
 void cut_unused(call *c, storage *s, int64_t nb)
 {
     if (is_dealt_in_tiles(s)) {
-        if (s->local)
-            storage_destroy(s->local);
-        s->local = NULL;
+        storage_destroy_parts(s);
         s->layout.rows.block = s->layout.cols.block = nb;
     }
     tiling_retire(&s->tiling);
@@ -59,6 +62,8 @@ void cut_unused(call *c, storage *s, int64_t nb)
 /* On a grid, the whole matrix answers for each rank's part, which must not be refused by that rank alone. */
 static bool can_keep_track(const call *c, const storage *s, int64_t tile_count)
 {
+    if (c->dry)
+        return tile_count <= MOST_TILES_IN_A_DRY_RUN;
     if (!c->grid)
         return tile_count <= host_memory_capacity() / BYTES_OF_A_HANDLE;
     const int64_t bytes_a_tile = (int64_t)sizeof(tile_slot) + BYTES_OF_A_HANDLE / storage_holders(s);
@@ -83,6 +88,8 @@ void retile(call *c, storage *s, int64_t nb)
              s->tiling.size, nb);
     if (!s->data)
         retile_by_copying(c, s, nb);
+    else if (c->dry)
+        cut_unused(c, s, nb);
     else if (!retile_in_place(c, s, nb))
         call_out_of_memory(c);
 }

@@ -10,13 +10,9 @@
 static storage *alive, *reusable;
 static int64_t last_serial;
 
-storage *storage_create(tg_type type, int64_t rows, int64_t cols)
+/* Field by field, because tasks of the struct's last life may still count down `unlaunched`. */
+static void initialize(storage *s, tg_type type, int64_t rows, int64_t cols)
 {
-    storage *s = reusable ? reusable : calloc(1, sizeof *s);
-    if (!s)
-        return NULL;
-    reusable = s->next;
-    /* Field by field, because tasks of the struct's last life may still count down `unlaunched`. */
     s->type = type;
     s->rows = rows;
     s->cols = cols;
@@ -26,10 +22,35 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
     s->is_wrapped = s->is_temporary = s->is_parcel = s->in_use = s->may_have_left = false;
     s->layout = (distribution){0};
     s->role = 0;
+    s->kept_for = NULL;
+    s->arrays = NULL;
     s->local = NULL;
+    s->rank = EVERY_RANK;
+    s->is_hollow = s->follows_machine = false;
     s->release = NULL;
     s->gate = NULL;
     s->tiled_for = s->claimed_bytes = 0;
+}
+
+storage *storage_create_dry(tg_type type, int64_t rows, int64_t cols, const machine *described)
+{
+    storage *s = calloc(1, sizeof *s);
+    if (!s)
+        return NULL;
+    initialize(s, type, rows, cols);
+    s->serial = -1;
+    s->is_dry = true;
+    s->described = described;
+    return s;
+}
+
+storage *storage_create(tg_type type, int64_t rows, int64_t cols)
+{
+    storage *s = reusable ? reusable : calloc(1, sizeof *s);
+    if (!s)
+        return NULL;
+    reusable = s->next;
+    initialize(s, type, rows, cols);
     s->serial = ++last_serial;
 
     s->previous = NULL;
@@ -40,15 +61,31 @@ storage *storage_create(tg_type type, int64_t rows, int64_t cols)
     return s;
 }
 
+void storage_destroy_parts(storage *s)
+{
+    if (s->local)
+        storage_destroy(s->local);
+    for (int64_t i = 0; s->parts && i < storage_holders(s); i++)
+        if (s->parts[i])
+            storage_destroy(s->parts[i]);
+    free((void *)s->parts);
+    s->local = NULL;
+    s->parts = NULL;
+}
+
 void storage_destroy(storage *s)
 {
     s->serial = 0;
-    if (s->local)
-        storage_destroy(s->local);
+    storage_destroy_parts(s);
     tiling_retire(&s->tiling);
+    if (s->is_dry) {
+        free(s);
+        return;
+    }
     marks_free(&s->marks);
     gate_release(s->gate);
     free(s->reserved_home);
+    free(s->arrays);
     host_memory_claim(-s->claimed_bytes);
 
     *(s->previous ? &s->previous->next : &alive) = s->next;
@@ -99,12 +136,13 @@ int storage_home(const storage *s)
 
 bool storage_is_on_gpu(const storage *s)
 {
-    return s->place.gpu != NO_GPU && gpu_node(s->place.gpu) != NO_NODE;
+    return s->place.gpu != NO_GPU &&
+           (s->described ? s->described->processors[ON_GPU].count > 0 : gpu_node(s->place.gpu) != NO_NODE);
 }
 
 bool takes_gpu_memory(const storage *s)
 {
-    return !storage_is_on_gpu(s) || workers_machine()->processors[ON_GPU].count > 1;
+    return !storage_is_on_gpu(s) || (s->described ? s->described : workers_machine())->processors[ON_GPU].count > 1;
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)

@@ -3,10 +3,16 @@
 #ifndef RUNTIME_STORAGE_H
 #define RUNTIME_STORAGE_H
 
+#include "heuristics/model.h"
 #include "runtime/gpu.h"
 #include "runtime/grid/layout.h"
 #include "runtime/marks.h"
 #include "runtime/tiling.h"
+
+/* What decides whether a rank sends its tiles as they are. */
+typedef struct {
+    bool is_padded, is_on_gpu;
+} array_facts;
 
 struct tg_storage {
     _Atomic int64_t serial; /* 0 once freed. The struct is reused but never freed, so stale views can be told. */
@@ -17,8 +23,9 @@ struct tg_storage {
     int64_t ld;
     memory_place place;
     bool is_wrapped, is_temporary, is_parcel;
-    int role;          /* of a parcel that is used again within its round, from 1 */
-    callback *release; /* from tg_adopt */
+    int role;            /* of a parcel that is used again within its round, from 1 */
+    tile_slot *kept_for; /* of a parcel that outlasts its round */
+    callback *release;   /* from tg_adopt */
     char *reserved_home;
     int64_t claimed_bytes; /* of host memory */
 
@@ -28,7 +35,15 @@ struct tg_storage {
 
     /* On a grid the storage has no data. It stands for the whole matrix, and `local` for this rank's part. */
     distribution layout;
-    storage *local; /* of a created matrix, NULL until a task uses it */
+    storage *local;      /* of a created matrix, NULL until a task uses it */
+    array_facts *arrays; /* of a wrapped matrix, for each rank */
+    int rank;            /* of a part or a parcel, in the grid of the latest call; otherwise EVERY_RANK */
+
+    /* The application holds a hollow matrix, which was created in a dry run. Dry calls work on dry storage alone. */
+    bool is_hollow, is_dry;
+    bool follows_machine;     /* it lies on the grid of whichever machine is described */
+    const machine *described; /* of dry storage, or NULL for this machine */
+    storage **parts;          /* of dry storage, in place of `local`: NULL, or one for each holder, by columns */
 
     /* For memory on a GPU. */
     bool in_use;                /* since the last sync */
@@ -41,8 +56,11 @@ struct tg_storage {
 
 /* NULL when memory runs out. */
 storage *storage_create(tg_type type, int64_t rows, int64_t cols);
+/* The same for dry storage, which needs no lock, since nothing but its dry run knows of it. */
+storage *storage_create_dry(tg_type type, int64_t rows, int64_t cols, const machine *described);
 /* Its pending tasks still run. */
 void storage_destroy(storage *s);
+void storage_destroy_parts(storage *s);
 /* All that are linked by next_temporary. */
 void storage_destroy_list(storage **first);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/context.h"
+#include "runtime/dry/tally.h"
 #include "runtime/gate.h"
 #include "runtime/grid/grid.h"
 #include "runtime/idle.h"
@@ -14,6 +15,8 @@
 
 /* A core that takes a task this much slower than a GPU would only holds the graph up. */
 static const double HOPELESS_SLOWDOWN = 3;
+
+static const char NO_ROOM_ON_GPU[] = "its tasks need a GPU, and their tiles do not fit there";
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
 {
@@ -103,13 +106,16 @@ static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_
     const int64_t i = o.tile.row / s->tiling.size, j = o.tile.col / s->tiling.size;
     tile_slot *slot = slot_at(&s->tiling, i, j);
     *stored = stored_tile(s, i, j);
-    const bool replaces_all = o.mode == OVERWRITES && is_full(o.tile) && view_bytes(o.tile) == view_bytes(*stored);
+    /* What a new parcel holds matters as little as what a used one does. */
+    const bool is_blank = s->is_parcel && !s->kept_for && !slot->is_used;
+    const bool replaces_all =
+        o.mode == OVERWRITES && (is_blank || (is_full(o.tile) && view_bytes(o.tile) == view_bytes(*stored)));
     *mode = o.mode == READS ? STARPU_R : replaces_all ? STARPU_W : STARPU_RW;
-    if (!slot->handle && !s->data && !replaces_all) {
+    if (!slot->is_used && !s->data && !replaces_all) {
         const bool had_written = c->has_written;
         task_laset(c, 0, 0, *stored);
         c->has_written = had_written;
-    } else if (!slot->handle) {
+    } else if (!slot->is_used) {
         register_tile(s, i, j);
     }
     slot->state = (*mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
@@ -205,6 +211,20 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     p->workload = workload_add_task(c, t->work);
 }
 
+static void rehearse(call *c, const task *t)
+{
+    const machine *m = call_machine(c);
+    const double bytes = t->codelet->cpu ? 0 : gpu_bytes(t);
+    if (bytes > 0 && !fits_on_gpu(m, bytes))
+        call_fail_here(c, TG_OUT_OF_MEMORY, NO_ROOM_ON_GPU);
+    for (int i = 0, count = operand_count(t); i < count && !c->stopped; i++) {
+        const task_operand o = operand_at(t, i);
+        if (!slot_of(o.tile)->is_used)
+            task_claim_tile(c, o.tile, o.mode);
+    }
+    tally_task(c, t);
+}
+
 void task_submit(call *c, const task *t)
 {
     if (c->stopped)
@@ -216,9 +236,13 @@ void task_submit(call *c, const task *t)
         c->being_routed = outer;
         return;
     }
+    if (c->dry) {
+        rehearse(c, t);
+        return;
+    }
     const double bytes = gpu_bytes(t);
     if (!t->codelet->cpu && !can_run_on_gpu(t, bytes)) {
-        call_fail_here(c, TG_OUT_OF_MEMORY, "its tasks need a GPU, and their tiles do not fit there");
+        call_fail_here(c, TG_OUT_OF_MEMORY, NO_ROOM_ON_GPU);
         return;
     }
     payload *p = payload_create(c, t);

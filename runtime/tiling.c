@@ -48,17 +48,20 @@ tile_slot *slot_of(view A)
 
 view stored_tile(storage *s, int64_t i, int64_t j)
 {
-    return tile(cut(whole(s), s->tiling.size), i, j);
+    return tile((tiles){whole(s), s->tiling.size, s->tiling.mt, s->tiling.nt}, i, j);
 }
 
 void register_tile(storage *s, int64_t i, int64_t j)
 {
     const view t = stored_tile(s, i, j);
-    starpu_matrix_data_register(
-        &slot_at(&s->tiling, i, j)->handle, storage_home(s), s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
-        (uint32_t)(s->data ? s->ld : t.rows), (uint32_t)t.rows, (uint32_t)t.cols, (size_t)type_size(s->type));
+    tile_slot *slot = slot_at(&s->tiling, i, j);
+    if (!s->is_dry)
+        starpu_matrix_data_register(
+            &slot->handle, storage_home(s), s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
+            (uint32_t)(s->data ? s->ld : t.rows), (uint32_t)t.rows, (uint32_t)t.cols, (size_t)type_size(s->type));
     s->tiling.registered++;
-    slot_at(&s->tiling, i, j)->is_used = true;
+    s->tiling.registered_bytes += view_bytes(t);
+    slot->is_used = true;
 }
 
 char *tile_memory(const struct starpu_matrix_interface *interface)

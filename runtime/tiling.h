@@ -23,12 +23,14 @@ typedef struct {
     /* A matrix on a grid has these in place of handles. */
     struct shipment *copies;
     struct pending_sum *sum;
+    storage *kept; /* parcels, linked by next_temporary */
 } tile_slot;
 
 typedef struct {
     int64_t size; /* without slots: the size to prefer, or 0 */
     int64_t mt, nt;
     int64_t registered; /* on a grid, the tiles that are used */
+    double registered_bytes;
     tile_slot *slots;
 } tiling;
 

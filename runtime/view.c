@@ -1,5 +1,6 @@
 #include "runtime/view.h"
 
+#include "runtime/dry/shadow.h"
 #include "runtime/storage.h"
 
 enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS, COURSE };
@@ -63,7 +64,8 @@ view view_of(tg_matrix A)
                        .transposed = packed[FLAGS] & TRANSPOSED,
                        .conjugated = packed[FLAGS] & CONJUGATED,
                        .unit = packed[FLAGS] & UNIT};
-    return (view){A.storage, A.storage->type, packed[ROW], packed[COL], A.rows, A.cols, seen, (course)packed[COURSE]};
+    storage *s = storage_as_seen(A.storage);
+    return (view){s, s->type, packed[ROW], packed[COL], A.rows, A.cols, seen, (course)packed[COURSE]};
 }
 
 tg_matrix matrix_of(view A)
@@ -310,6 +312,8 @@ bool views_overlap(view A, view B)
 
 tiles cut(view A, int64_t nb)
 {
+    if (call_has_stopped())
+        return (tiles){A, nb, 0, 0};
     return (tiles){A, nb, divide_up(A.rows, nb), divide_up(A.cols, nb)};
 }
 

@@ -25,6 +25,7 @@ bool is_zeroed(tg_matrix A);
 bool is_none(tg_matrix A);
 /* Of a faulty view too. NULL if there is none. */
 const storage *live_storage_of(tg_matrix A);
+/* In a dry call, of the storage's shadow. */
 view view_of(tg_matrix A);
 tg_matrix matrix_of(view A);
 view whole(storage *s);
@@ -72,6 +73,7 @@ typedef struct {
     int64_t nb, mt, nt;
 } tiles;
 
+/* Once the call has stopped there are none, so that no loop nest idles through billions of them. */
 tiles cut(view A, int64_t nb);
 view tile(tiles A, int64_t i, int64_t j);
 tiles adjoint_tiles(tiles A);

@@ -142,9 +142,18 @@ void grid_check_call(call *c)
 {
     const tg_grid *grid = c->grid;
     /* After a difference, routines are refused, and what only cleans up goes through. */
-    if (grid->checks_calls && !c->is_checked && !mpi_has_ended() && (c->ctx || !*grid->difference))
+    if (grid->checks_calls && !c->dry && !c->is_checked && !mpi_has_ended() && (c->ctx || !*grid->difference))
         agree(c, NULL);
     c->is_checked = true;
+}
+
+void tell_all(const call *c, const void *own, void *of_all, int bytes)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    library_unlock();
+    MPI_Iallgather(own, bytes, MPI_BYTE, of_all, bytes, MPI_BYTE, c->grid->comms->of[FOR_CALLS], &request);
+    wait_politely(&request);
+    library_lock();
 }
 
 tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status status, int64_t values[], int count)

@@ -123,8 +123,8 @@ static tg_grid *assemble(tg_grid_info shape, communicators *comms)
     MPI_Comm_rank(comms->of[FOR_CALLS], &grid->info.rank);
     grid->info.row = row_of_rank(&shape, grid->info.rank);
     grid->info.col = col_of_rank(&shape, grid->info.rank);
-    grid->traffic = traffic_create(grid->size);
-    grid->verdicts = verdicts_start(comms->of[FOR_VERDICTS]);
+    grid->traffic = traffic_create(grid->size, 1);
+    grid->verdicts = verdicts_start(comms);
     if (grid->traffic && grid->verdicts && list_processes(grid, comms->of[FOR_CALLS]))
         return grid;
     dismantle(grid);
@@ -233,7 +233,7 @@ static tg_status create(const char *routine, tg_context *ctx, tg_grid **grid, MP
     status = take_share(routine, comms, chosen_gpu);
     tg_grid *made = assemble(shape, comms);
 
-    call *c = status ? call_begin_refused(routine, status) : call_begin(ctx, routine);
+    call *c = status ? call_begin_refused(routine, status) : call_begin_for_real(ctx, routine);
     const toggle nccl = (toggle)option_number(c->ctx, OPTION_NCCL);
     const bool checks_calls = option_number(c->ctx, OPTION_CHECK_CALLS);
     call_note(c, "option nccl", nccl);

@@ -7,17 +7,19 @@
 #include "runtime/rows.h"
 #include "runtime/task.h"
 
-enum { EVERY_RANK = -1 };
-
 /* What the ranks have agreed on, so that all plan a call alike. */
 typedef struct {
     machine machine;     /* the weakest rank's */
     int64_t memory_left; /* on the host, as of the latest matrix that was made or freed */
 } grid_terms;
 
+/* The machine's grid, for dry runs alone. NULL when memory runs out. */
+tg_grid *grid_describe(const machine *m, bool uses_nccl);
 const grid_terms *grid_terms_of(const tg_grid *grid);
 /* For a created matrix, whose blocks are set when it is cut. */
 distribution grid_distribution(tg_grid *grid);
+bool grid_is_freed(const tg_grid *grid);
+void grid_retain(tg_grid *grid);
 void grid_release(tg_grid *grid);
 /* Whether a grid is alive, and MPI with it. */
 bool grids_are_open(void);
@@ -30,6 +32,8 @@ void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, 
 void grid_forget_matrix(const storage *s);
 /* A rectangle of this rank's array around the elements of A that lie there. */
 view grid_held_here(view A);
+/* Gives the shadow of a real matrix the parts of all ranks. */
+void grid_shadow_parts(call *c, storage *shadow, const storage *real);
 
 /* ---- The steps of a call on c->grid ---- */
 
@@ -39,6 +43,8 @@ const char *grid_objection(const call *c, const tg_grid *grid);
 void grid_check_call(call *c);
 /* Before the first task. From here on, the call ends only when the ranks have agreed on its outcome. */
 void grid_begin_routing(call *c);
+/* The same in a dry run, where this process plays every rank. */
+void grid_begin_dry_routing(call *c);
 /* Runs a task on tiles of the grid's matrices on the rank that suits it, and moves the tiles that it needs. */
 void grid_route(call *c, const task *t);
 /* B = A, where the tiles of one of them each lie on several ranks. */

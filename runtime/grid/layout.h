@@ -6,6 +6,8 @@
 
 typedef struct tg_grid tg_grid;
 
+enum { EVERY_RANK = -1 };
+
 /* Rows, or columns, dealt in blocks to `count` coordinates in turn. */
 typedef struct {
     int64_t block;

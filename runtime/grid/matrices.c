@@ -8,6 +8,7 @@
 #include "runtime/workers.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct {
     distribution layout;
@@ -69,8 +70,7 @@ void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, 
     if (!require_grid(c, 2, like.grid))
         return;
     call_note(c, "replicated", like.replicated);
-    const distribution layout = like.replicated ? replicated_on(like.grid) : grid_distribution(like.grid);
-    storage *s = draft(c, (blueprint){layout, type, rows, cols});
+    storage *s = draft(c, (blueprint){fresh_layout_like(like), type, rows, cols});
     if (s && require_room(c, s)) {
         s->tiling.size = preferred_tile;
         storage_claim_memory(s);
@@ -87,7 +87,7 @@ static tg_status create(call *c, tg_matrix *A, distribution like, tg_type type, 
 {
     if (require_grid(c, 2, like.grid)) {
         require_matrix_arguments(c, A, type, rows, cols);
-        grid_create_matrix(c, A, like, type, rows, cols, 0);
+        create_matrix(c, A, like, type, rows, cols, 0);
     }
     return call_end(c);
 }
@@ -112,8 +112,13 @@ static void wrap(call *c, tg_matrix *A, blueprint b, wrapped_memory memory)
     if (part && require_wrappable(c, part, memory) && require_reachable(c, memory.data_position, "data", part)) {
         s->is_wrapped = true;
         s->place = part->place;
+        s->arrays = calloc((size_t)c->grid->size, sizeof *s->arrays);
+        if (!s->arrays)
+            call_out_of_memory(c);
     }
     publish(c, A, s);
+    if (part && !c->stopped)
+        tell_all(c, &(array_facts){part->ld > part->rows, storage_is_on_gpu(part)}, s->arrays, sizeof *s->arrays);
 }
 
 static bool require_dealing(call *c, int position, const char *name, const char *line, int64_t block, int first,
@@ -143,7 +148,7 @@ static wrapped_memory data_and_ld(void *data, int64_t ld)
 tg_status tg_wrap_distributed(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                               void *data, int64_t ld, tg_block_cyclic layout)
 {
-    call *c = call_begin(ctx, __func__);
+    call *c = call_begin_for_real(ctx, __func__);
     if (!require_grid(c, 2, grid))
         return call_end(c);
     if (require_matrix_arguments(c, A, type, rows, cols))
@@ -157,7 +162,7 @@ tg_status tg_wrap_scalapack(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_typ
 {
     enum { KIND, BLACS_CONTEXT, M, N, MB, NB, RSRC, CSRC, LLD, LENGTH, DENSE_KIND = 1 };
     static const int missing[LENGTH];
-    call *c = call_begin(ctx, __func__);
+    call *c = call_begin_for_real(ctx, __func__);
     if (!require_grid(c, 2, grid))
         return call_end(c);
     const int *d = descriptor ? descriptor : missing;
@@ -176,7 +181,7 @@ tg_status tg_wrap_scalapack(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_typ
 tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                           void *data, int64_t ld, int rank)
 {
-    call *c = call_begin(ctx, __func__);
+    call *c = call_begin_for_real(ctx, __func__);
     if (!require_grid(c, 2, grid))
         return call_end(c);
     call_note(c, "rank", rank);
@@ -191,7 +196,7 @@ tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type 
 tg_status tg_wrap_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                              void *data, int64_t ld)
 {
-    call *c = call_begin(ctx, __func__);
+    call *c = call_begin_for_real(ctx, __func__);
     if (!require_grid(c, 2, grid))
         return call_end(c);
     require_matrix_arguments(c, A, type, rows, cols);

@@ -13,23 +13,6 @@ const tg_grid_info *tg_grid_describe(const tg_grid *grid)
     return grid ? &grid->info : NULL;
 }
 
-const grid_terms *grid_terms_of(const tg_grid *grid)
-{
-    return &grid->terms;
-}
-
-distribution grid_distribution(tg_grid *grid)
-{
-    return (distribution){
-        .grid = grid, .rows = {ONE_BLOCK, 0, grid->info.rows}, .cols = {ONE_BLOCK, 0, grid->info.cols}};
-}
-
-void grid_release(tg_grid *grid)
-{
-    if (grid && --grid->references == 0)
-        free(grid);
-}
-
 bool require_grid(call *c, int position, tg_grid *grid)
 {
     if (!grid)
@@ -52,6 +35,8 @@ static bool has_same_processes(const tg_grid *a, const tg_grid *b)
 
 const char *grid_objection(const call *c, const tg_grid *grid)
 {
+    if (!grid->comms || !c->grid->comms)
+        return grid == c->grid ? NULL : "is on another grid than the matrices before it, and only one of those is real";
     if (mpi_has_ended())
         return "is on a grid, and MPI has ended";
     return grid == c->grid || has_same_processes(grid, c->grid)
@@ -61,6 +46,8 @@ const char *grid_objection(const call *c, const tg_grid *grid)
 
 void grid_abandon(const call *c)
 {
+    if (c->dry)
+        return;
     fprintf(stderr, "%s: rank %d is out of memory, so it cannot keep in step with its grid and ends the job\n",
             c->routine, c->grid->info.rank);
     MPI_Abort(c->grid->comms->of[FOR_CALLS], EXIT_FAILURE);
@@ -71,8 +58,7 @@ tg_status tg_set_grid(tg_context *ctx, tg_grid *grid)
     ctx = context_or_own(ctx);
     if (!ctx)
         return report_no_memory(__func__);
-    if (grid)
-        grid->references++;
+    grid_retain(grid);
     library_lock();
     grid_release(ctx->grid);
     ctx->grid = grid;

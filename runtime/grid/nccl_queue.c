@@ -124,7 +124,7 @@ bool nccl_queue_add(nccl_queue *queue, pending_transfer *t)
     if (!e)
         return false;
     *e = (entry){.transfer = t, .node = gpu_node(queue->gpu)};
-    starpu_data_acquire_on_node_cb(t->handle, e->node, modes[t->mode], note_acquired, e);
+    starpu_data_acquire_on_node_cb(t->handle, e->node, modes[t->what.mode], note_acquired, e);
     work_queue_add(&queue->queue, &e->link);
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
     placed table, top;
     view below;
     dealing dealt;
+    int64_t rows_elsewhere; /* of `below`, on other ranks than the top tile's */
 } trade;
 
 static placed share_below(call *c, const trade *t, int coordinate)
@@ -46,13 +47,15 @@ static void trade_from(call *c, const trade *t, int coordinate)
     }
     const view below = parcel_on(c, t, coordinate, share.rank), above = parcel_on(c, t, coordinate, t->top.rank);
     const view table_below = bring(c, t->table, share.rank), table_above = bring(c, t->table, t->top.rank);
+    /* Were all pivots on other ranks, and evenly spread. No pivots make more travel. */
+    const int64_t columns = 1 + divide_up(t->top.here.rows * share.here.rows, t->rows_elsewhere);
     if (is_here(c, share.rank))
         task_pack_rows(c, table_below, coordinate, share.here, below);
-    carry_filled_part(c, below, share.rank, above, t->top.rank);
+    carry_filled_part(c, below, share.rank, above, t->top.rank, columns);
     trade_from(c, t, coordinate + 1);
     if (is_here(c, t->top.rank))
         task_trade_rows(c, table_above, coordinate, above, t->top.here);
-    carry_filled_part(c, above, t->top.rank, below, share.rank);
+    carry_filled_part(c, above, t->top.rank, below, share.rank, columns);
     if (is_here(c, share.rank))
         task_unpack_rows(c, table_below, coordinate, below, share.here);
 }
@@ -69,8 +72,9 @@ void grid_move_rows(call *c, row_moves moves, direction way, view top, view belo
     const view column = part(top, 0, 0, top.rows + below.rows, top.cols);
     for (int64_t row = 0; row < column.rows; row += top.rows)
         settle_sum(c, part(column, row, 0, 1, 1), false);
-    const trade t = {place_tile(c, moves.table), place_tile(c, top), below, moves.layout.dealt};
+    trade t = {place_tile(c, moves.table), place_tile(c, top), below, moves.layout.dealt, 0};
     const int top_coordinate = dealt_to(t.dealt, moves.layout.first_below - 1);
+    t.rows_elsewhere = below.rows - share_below(c, &t, top_coordinate).here.rows;
     if (way == FORWARD)
         trade_from(c, &t, 0);
     move_on_top_rank(c, &t, top_coordinate, way);

@@ -4,6 +4,7 @@
 #include "runtime/grid/shipping.h"
 
 #include "runtime/conform.h"
+#include "runtime/dry/tally.h"
 #include "runtime/grid/transfer.h"
 #include "runtime/log.h"
 #include "runtime/schedule.h"
@@ -23,53 +24,88 @@ enum {
 /* What waits in NCCL's queue cannot be evicted from the GPU. */
 enum { ROUNDS_THAT_MUST_FIT_ON_A_GPU = 16 };
 
+typedef struct {
+    int rank;
+    storage *parcel; /* if this process plays that rank */
+} holder;
+
 typedef struct shipment {
     tile_slot *slot;
-    view cargo; /* as stored, in the array of holders[0] */
-    view parcel;
+    view cargo;    /* as stored, in the array of holders[0] */
+    view at_owner; /* the cargo, or the parcel that it was packed in */
     struct shipment *next_of_tile, *next_of_round;
-    int holder_count, holders[];
+    int holder_count;
+    holder holders[];
 } shipment;
 
-struct traffic {
+/* The parcels of one rank. */
+typedef struct {
     latch *batches[BATCHES_AT_ONCE + 1]; /* the open one first */
-    double batch_bytes, largest_round_bytes;
-    shipment *shipments;
-    storage *spent[BATCHES_AT_ONCE + 1]; /* the parcels of those batches that no later task will use */
+    double batch_bytes;
+    storage *spent[BATCHES_AT_ONCE + 1]; /* those of these batches that no later task will use */
     storage *parcels;                    /* of this round */
+} depot;
+
+struct traffic {
+    depot *depots; /* of each rank that this process plays */
+    int depot_count;
+    shipment *shipments;
     int64_t last_tag;
     int64_t sent[CARRIER_COUNT], collectives, partial_parcels; /* by this rank, in this call */
-    double round_bytes[];                                      /* of each rank's parcels */
+    double largest_round_bytes;
+    double round_bytes[]; /* of each rank's parcels */
 };
 
-traffic *traffic_create(int ranks)
+traffic *traffic_create(int ranks, int played)
 {
-    return calloc(1, sizeof(traffic) + (size_t)ranks * sizeof(double));
+    traffic *t = calloc(1, sizeof(traffic) + (size_t)ranks * sizeof(double));
+    depot *depots = calloc((size_t)played, sizeof *depots);
+    if (!t || !depots) {
+        free(t);
+        free(depots);
+        return NULL;
+    }
+    t->depots = depots;
+    t->depot_count = played;
+    return t;
 }
 
 void traffic_free(traffic *t)
 {
     if (!t)
         return;
-    latch_lower(t->batches[0]);
+    latch_lower(t->depots->batches[0]);
     for (int i = 0; i <= BATCHES_AT_ONCE; i++)
-        latch_release(t->batches[i]);
+        latch_release(t->depots->batches[i]);
+    free(t->depots);
     free(t);
+}
+
+static depot *depot_of(const call *c, int rank)
+{
+    return &c->traffic->depots[c->dry && rank != EVERY_RANK ? rank : 0];
 }
 
 /* ---- Rounds and batches ---- */
 
-/* Without memory for a latch, the batch holds nothing back. */
-static void open_batch(traffic *t)
+static void destroy_parcels(call *c, storage **first)
 {
-    latch_lower(t->batches[0]);
-    latch_release(t->batches[BATCHES_AT_ONCE]);
-    memmove(t->batches + 1, t->batches, BATCHES_AT_ONCE * sizeof(latch *));
-    t->batches[0] = latch_create();
-    storage_destroy_list(&t->spent[BATCHES_AT_ONCE]);
-    memmove(t->spent + 1, t->spent, BATCHES_AT_ONCE * sizeof(storage *));
-    t->spent[0] = NULL;
-    t->batch_bytes = 0;
+    for (const storage *s = *first; c->dry && s; s = s->next_temporary)
+        tally_parcel(c, s, -1);
+    storage_destroy_list(first);
+}
+
+/* Without memory for a latch, the batch holds nothing back. */
+static void open_batch(call *c, depot *d)
+{
+    latch_lower(d->batches[0]);
+    latch_release(d->batches[BATCHES_AT_ONCE]);
+    memmove(d->batches + 1, d->batches, BATCHES_AT_ONCE * sizeof(latch *));
+    d->batches[0] = c->dry ? NULL : latch_create();
+    destroy_parcels(c, &d->spent[BATCHES_AT_ONCE]);
+    memmove(d->spent + 1, d->spent, BATCHES_AT_ONCE * sizeof(storage *));
+    d->spent[0] = NULL;
+    d->batch_bytes = 0;
 }
 
 static void move_first(storage **from, storage **to)
@@ -80,53 +116,69 @@ static void move_first(storage **from, storage **to)
     *to = s;
 }
 
-static void join_batch(call *c)
+static void join_batch(call *c, depot *d)
 {
-    traffic *t = c->grid->traffic;
-    if (!t->batches[0] || t->batch_bytes >= BATCH_BYTES)
-        open_batch(t);
-    c->batch = t->batches[0];
-    c->earlier_batch = t->batches[BATCHES_AT_ONCE];
+    if ((!d->batches[0] && !c->dry) || d->batch_bytes >= BATCH_BYTES)
+        open_batch(c, d);
+    c->batch = d->batches[0];
+    c->earlier_batch = d->batches[BATCHES_AT_ONCE];
 }
 
 void grid_end_round(call *c)
 {
-    traffic *t = c->grid->traffic;
+    traffic *t = c->traffic;
     while (t->shipments) {
         shipment *s = t->shipments;
         t->shipments = s->next_of_round;
         s->slot->copies = NULL;
         free(s);
     }
-    while (t->parcels) {
-        t->parcels->role = 0;
-        move_first(&t->parcels, &t->spent[0]);
+    for (depot *d = t->depots; d < t->depots + t->depot_count; d++) {
+        while (d->parcels) {
+            d->parcels->role = 0;
+            move_first(&d->parcels, &d->spent[0]);
+        }
+        join_batch(c, d);
     }
     if (t->largest_round_bytes > 0)
         memset(t->round_bytes, 0, (size_t)c->grid->size * sizeof *t->round_bytes);
     t->largest_round_bytes = 0;
-    join_batch(c);
+    if (c->dry)
+        tally_round(c);
 }
 
 void grid_end_round_if_large(call *c)
 {
-    if (c->grid->traffic->largest_round_bytes >= BATCH_BYTES)
+    if (c->traffic->largest_round_bytes >= BATCH_BYTES)
         grid_end_round(c);
 }
 
 void shipping_begin(call *c)
 {
-    traffic *t = c->grid->traffic;
+    traffic *t = c->traffic = c->grid->traffic;
     t->sent[BY_MPI] = t->sent[BY_NCCL] = t->collectives = t->partial_parcels = 0;
-    join_batch(c);
+    join_batch(c, t->depots);
+}
+
+void grid_begin_dry_routing(call *c)
+{
+    c->traffic = traffic_create(c->grid->size, c->grid->size);
+    c->is_routed = c->traffic ? tally_ranks(c, c->grid->size) : call_out_of_memory(c);
+    if (!c->is_routed)
+        traffic_free(c->traffic);
 }
 
 void shipping_end(call *c)
 {
-    traffic *t = c->grid->traffic;
+    traffic *t = c->traffic;
     grid_end_round(c);
-    for (int i = 0; i <= BATCHES_AT_ONCE; i++)
-        storage_destroy_list(&t->spent[i]);
+    for (depot *d = t->depots; d < t->depots + t->depot_count; d++)
+        for (int i = 0; i <= BATCHES_AT_ONCE; i++)
+            destroy_parcels(c, &d->spent[i]);
+    if (c->dry) {
+        traffic_free(t);
+        return;
+    }
     if (t->sent[BY_MPI] + t->sent[BY_NCCL] + t->collectives > 0)
         log_line(TG_LOG_DECISIONS,
                  "%s: rank %d sends %" PRId64 " bytes by MPI and %" PRId64 " by NCCL, and joins %" PRId64
@@ -144,29 +196,51 @@ static double weight_of(view parcel)
     return view_bytes(parcel) + BYTES_FOR_HANDLING_A_PARCEL;
 }
 
-view new_kept_parcel(call *c, view A, int rank)
+/* A parcel for A, on a rank that is played elsewhere. */
+static view absent_parcel(view A)
 {
     const view stored = as_stored(A);
-    view parcel = {.type = A.type, .rows = stored.rows, .cols = stored.cols};
-    if (is_here(c, rank)) {
-        storage *s = parcel.storage = storage_create(A.type, stored.rows, stored.cols);
-        if (s && tiling_create(&s->tiling, s->rows, s->cols, max64(s->rows, s->cols))) {
-            s->is_temporary = s->is_parcel = true;
-        } else {
-            call_out_of_memory(c);
-            grid_abandon(c);
-        }
-        c->grid->traffic->batch_bytes += weight_of(A);
+    return seen_like((view){.type = A.type, .rows = stored.rows, .cols = stored.cols}, A);
+}
+
+/* It is the first of the list. */
+static view make_parcel(call *c, view A, int rank, storage **list)
+{
+    view parcel = absent_parcel(A);
+    const view stored = as_stored(A);
+    storage *s = call_storage(c, A.type, stored.rows, stored.cols);
+    if (!s || !tiling_create(&s->tiling, s->rows, s->cols, max64(s->rows, s->cols))) {
+        if (s)
+            storage_destroy(s);
+        call_out_of_memory(c);
+        grid_abandon(c);
+        return parcel;
     }
-    return seen_like(parcel, A);
+    s->is_temporary = s->is_parcel = true;
+    s->rank = rank;
+    s->next_temporary = *list;
+    *list = parcel.storage = s;
+    depot_of(c, rank)->batch_bytes += weight_of(A);
+    if (c->dry)
+        tally_parcel(c, s, 1);
+    return parcel;
+}
+
+view new_kept_parcel(call *c, view A, int rank)
+{
+    const view parcel = is_here(c, rank) ? make_parcel(c, A, rank, &slot_of(A)->kept) : absent_parcel(A);
+    if (parcel.storage)
+        parcel.storage->kept_for = slot_of(A);
+    return parcel;
 }
 
 void discard_parcel(call *c, view parcel)
 {
-    if (!parcel.storage)
-        return;
-    parcel.storage->next_temporary = c->grid->traffic->parcels;
-    c->grid->traffic->parcels = parcel.storage;
+    tile_slot *slot = parcel.storage ? parcel.storage->kept_for : NULL;
+    while (slot && slot->kept) {
+        slot->kept->kept_for = NULL;
+        move_first(&slot->kept, &depot_of(c, slot->kept->rank)->parcels);
+    }
 }
 
 static bool has_shape_of(const storage *parcel, view A)
@@ -178,24 +252,23 @@ static bool has_shape_of(const storage *parcel, view A)
 /* Memory that is used again needs no new pages, and leaves no holes in the heap. */
 view new_parcel(call *c, view A, int rank)
 {
-    traffic *t = c->grid->traffic;
-    storage **spare = &t->spent[BATCHES_AT_ONCE];
-    for (int tried = 0; is_here(c, rank) && *spare && tried < SPARES_TRIED;
-         spare = &(*spare)->next_temporary, tried++) {
+    if (!is_here(c, rank))
+        return absent_parcel(A);
+    depot *d = depot_of(c, rank);
+    storage **spare = &d->spent[BATCHES_AT_ONCE];
+    for (int tried = 0; *spare && tried < SPARES_TRIED; spare = &(*spare)->next_temporary, tried++) {
         if (has_shape_of(*spare, A)) {
-            move_first(spare, &t->parcels);
-            t->batch_bytes += weight_of(A);
-            return seen_like(whole(t->parcels), A);
+            move_first(spare, &d->parcels);
+            d->batch_bytes += weight_of(A);
+            return seen_like(whole(d->parcels), A);
         }
     }
-    const view parcel = new_kept_parcel(c, A, rank);
-    discard_parcel(c, parcel);
-    return parcel;
+    return make_parcel(c, A, rank, &d->parcels);
 }
 
 view parcel_in_role(call *c, int role, view A, int rank)
 {
-    for (storage *s = c->grid->traffic->parcels; s && is_here(c, rank); s = s->next_temporary)
+    for (storage *s = depot_of(c, rank)->parcels; s && is_here(c, rank); s = s->next_temporary)
         if (s->role == role && has_shape_of(s, A))
             return seen_like(whole(s), A);
     const view parcel = new_parcel(c, A, rank);
@@ -222,11 +295,11 @@ static bool travels_as_it_is(const call *c, view cargo, carrier by)
 }
 
 /* Other ranks are waiting for it, whatever the task that asked. */
-static view packed(call *c, view cargo, carrier by)
+static view packed(call *c, view cargo, carrier by, int rank)
 {
-    if (travels_as_it_is(c, cargo, by))
+    if ((c->dry && c->stopped) || travels_as_it_is(c, cargo, by))
         return cargo;
-    const view parcel = new_parcel(c, cargo, c->grid->info.rank);
+    const view parcel = new_parcel(c, cargo, rank);
     const precedence before = c->precedence;
     c->precedence = (precedence){.urgent = true};
     copy_pieces(c, cargo, parcel);
@@ -238,11 +311,11 @@ static view packed(call *c, view cargo, carrier by)
 
 static bool add_to_round(call *c, view cargo, int rank)
 {
-    traffic *t = c->grid->traffic;
+    traffic *t = c->traffic;
     t->round_bytes[rank] += weight_of(cargo);
     if (t->round_bytes[rank] > t->largest_round_bytes)
         t->largest_round_bytes = t->round_bytes[rank];
-    return t->round_bytes[rank] * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)c->grid->terms.machine.gpu_memory;
+    return t->round_bytes[rank] * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)call_machine(c)->gpu_memory;
 }
 
 static bool may_use_nccl(const call *c)
@@ -253,7 +326,7 @@ static bool may_use_nccl(const call *c)
 /* Takes a tag, and chooses the carrier. */
 static carrier begin_message(call *c, view cargo, int from, int to)
 {
-    c->grid->traffic->last_tag++;
+    c->traffic->last_tag++;
     const bool sender_has_room = add_to_round(c, cargo, from), receiver_has_room = add_to_round(c, cargo, to);
     return may_use_nccl(c) && sender_has_room && receiver_has_room ? BY_NCCL : BY_MPI;
 }
@@ -266,46 +339,53 @@ static bool all_use_nccl(call *c, view cargo)
     return has_room;
 }
 
-static void take_part(call *c, transfer how, int64_t copies_sent)
+static int64_t bytes_of(view parcel)
 {
-    traffic *t = c->grid->traffic;
+    return (int64_t)view_bytes(parcel);
+}
+
+static void take_part(call *c, transfer how)
+{
+    if (c->dry) {
+        tally_transfer(c, how.tile, how.mode, how.bytes_sent, how.by == BY_MPI);
+        return;
+    }
+    traffic *t = c->traffic;
     how.tag = t->last_tag;
-    how.bytes_sent = copies_sent * (int64_t)view_bytes(how.tile);
     t->sent[how.by] += how.is_partial ? 0 : how.bytes_sent;
     t->partial_parcels += how.is_partial;
     t->collectives += how.kind == BROADCAST || how.kind == SUM_UP;
     transfer_submit(c, how);
 }
 
-/* *parcel is plain. On `from` it holds the elements, and on `to` it will. */
-static void pass_on(call *c, view *parcel, int from, int to)
+/* Returns the parcel on `to`. *source is plain, and may be replaced by the parcel that it is packed in. */
+static view pass_on(call *c, view *source, int from, int to)
 {
-    const carrier by = begin_message(c, *parcel, from, to);
+    const carrier by = begin_message(c, *source, from, to);
     if (is_here(c, from)) {
-        *parcel = packed(c, *parcel, by);
-        take_part(c, (transfer){SEND, by, *parcel, .peer = to}, 1);
-    } else if (is_here(c, to)) {
-        *parcel = new_parcel(c, *parcel, to);
-        take_part(c, (transfer){RECEIVE, by, *parcel, .peer = from}, 0);
+        *source = packed(c, *source, by, from);
+        take_part(c, (transfer){SEND, by, *source, READS, to, .bytes_sent = bytes_of(*source)});
     }
+    const view parcel = new_parcel(c, *source, to);
+    if (is_here(c, to))
+        take_part(c, (transfer){RECEIVE, by, parcel, OVERWRITES, .peer = from});
+    return parcel;
 }
 
 view carry(call *c, view cargo, int from, int to)
 {
-    view parcel = plain(cargo);
-    pass_on(c, &parcel, from, to);
-    if (!is_here(c, to))
-        parcel.storage = NULL;
-    return seen_like(parcel, cargo);
+    view source = plain(cargo);
+    return seen_like(pass_on(c, &source, from, to), cargo);
 }
 
-void carry_filled_part(call *c, view source, int from, view target, int to)
+void carry_filled_part(call *c, view source, int from, view target, int to, int64_t expected_columns)
 {
     const carrier by = begin_message(c, source, from, to);
+    const int64_t bytes = bytes_of(part(source, 0, 0, source.rows, expected_columns));
     if (is_here(c, from))
-        take_part(c, (transfer){SEND, by, source, to, .is_partial = true}, 1);
-    else if (is_here(c, to))
-        take_part(c, (transfer){RECEIVE, by, target, .peer = from}, 0);
+        take_part(c, (transfer){SEND, by, source, READS, to, .bytes_sent = bytes, .is_partial = true});
+    if (is_here(c, to))
+        take_part(c, (transfer){RECEIVE, by, target, OVERWRITES, .peer = from});
 }
 
 int parent_in_tree(int child)
@@ -319,22 +399,33 @@ int parent_in_tree(int child)
 static view broadcast(call *c, view cargo, int root)
 {
     const int ranks = c->grid->size;
-    view parcel = plain(cargo);
-    if (all_use_nccl(c, parcel)) {
-        parcel = is_here(c, root) ? packed(c, parcel, BY_NCCL) : new_parcel(c, parcel, EVERY_RANK);
-        take_part(c, (transfer){BROADCAST, BY_NCCL, parcel, .peer = root}, is_here(c, root) ? ranks - 1 : 0);
-    } else {
-        for (int child = 1; child < ranks; child++)
-            pass_on(c, &parcel, (root + parent_in_tree(child)) % ranks, (root + child) % ranks);
+    view at_root = plain(cargo), elsewhere = at_root;
+    const bool by_nccl = all_use_nccl(c, at_root);
+    if (by_nccl && is_here(c, root)) {
+        at_root = packed(c, at_root, BY_NCCL, root);
+        take_part(c,
+                  (transfer){BROADCAST, BY_NCCL, at_root, READS, root, .bytes_sent = (ranks - 1) * bytes_of(at_root)});
     }
-    return seen_like(parcel, cargo);
+    for (int child = 1; child < ranks; child++) {
+        const int parent = (root + parent_in_tree(child)) % ranks, rank = (root + child) % ranks;
+        const view parcel =
+            by_nccl ? new_parcel(c, at_root, rank) : pass_on(c, parent == root ? &at_root : &elsewhere, parent, rank);
+        if (by_nccl && is_here(c, rank))
+            take_part(c, (transfer){BROADCAST, BY_NCCL, parcel, OVERWRITES, .peer = root});
+        if (is_here(c, rank))
+            elsewhere = parcel;
+    }
+    return seen_like(is_here(c, root) ? at_root : elsewhere, cargo);
 }
 
 bool add_up_by_nccl(call *c, view parcel, int root)
 {
     if (!all_use_nccl(c, parcel))
         return false;
-    take_part(c, (transfer){SUM_UP, BY_NCCL, plain(parcel), .peer = root}, !is_here(c, root));
+    for (int rank = 0; rank < c->grid->size; rank++)
+        if (is_here(c, rank))
+            take_part(c, (transfer){SUM_UP, BY_NCCL, plain(parcel), rank == root ? UPDATES : READS, root,
+                                    .bytes_sent = rank == root ? 0 : bytes_of(parcel)});
     return true;
 }
 
@@ -345,7 +436,7 @@ static shipment *shipment_of(call *c, placed p)
         if (s->cargo.row == cargo.row && s->cargo.col == cargo.col && s->cargo.rows == cargo.rows &&
             s->cargo.cols == cargo.cols)
             return s;
-    traffic *t = c->grid->traffic;
+    traffic *t = c->traffic;
     shipment *s = malloc(sizeof *s + (size_t)c->grid->size * sizeof *s->holders);
     if (!s) {
         call_out_of_memory(c);
@@ -353,8 +444,15 @@ static shipment *shipment_of(call *c, placed p)
         return NULL;
     }
     *s = (shipment){p.slot, cargo, cargo, p.slot->copies, t->shipments, 1};
-    s->holders[0] = p.rank;
+    s->holders[0] = (holder){p.rank, NULL};
     return t->shipments = p.slot->copies = s;
+}
+
+static view parcel_with(const shipment *s, int place)
+{
+    view parcel = absent_parcel(s->cargo);
+    parcel.storage = s->holders[place].parcel;
+    return parcel;
 }
 
 view bring(call *c, placed p, int rank)
@@ -367,11 +465,13 @@ view bring(call *c, placed p, int rank)
     if (!s)
         return carry(c, p.here, p.rank, rank);
     int place = 1;
-    while (place < s->holder_count && s->holders[place] != rank)
+    while (place < s->holder_count && s->holders[place].rank != rank)
         place++;
     if (place == s->holder_count) {
-        s->holders[s->holder_count++] = rank;
-        pass_on(c, &s->parcel, s->holders[parent_in_tree(place)], rank);
+        const int parent = parent_in_tree(place);
+        view received = parcel_with(s, parent);
+        const view parcel = pass_on(c, parent == 0 ? &s->at_owner : &received, s->holders[parent].rank, rank);
+        s->holders[s->holder_count++] = (holder){rank, parcel.storage};
     }
-    return seen_like(s->parcel, p.here);
+    return seen_like(parcel_with(s, place), p.here);
 }

@@ -7,8 +7,8 @@
 
 typedef struct traffic traffic;
 
-/* NULL when memory runs out. */
-traffic *traffic_create(int ranks);
+/* For a process that plays one of the ranks, or all. NULL when memory runs out. */
+traffic *traffic_create(int ranks, int played);
 void traffic_free(traffic *t);
 void shipping_begin(call *c);
 void shipping_end(call *c);
@@ -17,8 +17,10 @@ void shipping_end(call *c);
 view new_parcel(call *c, view A, int rank);
 /* The same, but it is the one that this round has already used in that role, if any. Roles count from 1. */
 view parcel_in_role(call *c, int role, view A, int rank);
-/* A new one of zeros, which lasts until the end of the round in which it is discarded. */
+/* A new one of zeros for A, a tile of a matrix on the grid. It lasts until the end of the round in which it is
+ * discarded. */
 view new_kept_parcel(call *c, view A, int rank);
+/* With all others that are kept for the same tile. */
 void discard_parcel(call *c, view parcel);
 
 /* The piece, to be read on that rank or on all. A tile that several ranks ask for in one round is broadcast: each
@@ -26,8 +28,9 @@ void discard_parcel(call *c, view parcel);
 view bring(call *c, placed p, int rank);
 /* A copy of the piece that rank `to` may change. */
 view carry(call *c, view cargo, int from, int to);
-/* Between plain parcels of one shape. The source starts with an int32, the number of its columns that are filled. */
-void carry_filled_part(call *c, view source, int from, view target, int to);
+/* Between plain parcels of one shape. The source starts with an int32, the number of its columns that are filled,
+ * for which a dry run takes the number given. */
+void carry_filled_part(call *c, view source, int from, view target, int to, int64_t expected_columns);
 /* The sum of one parcel of every rank, which replaces that of `root`. False, with nothing done, without NCCL. */
 bool add_up_by_nccl(call *c, view parcel, int root);
 

@@ -129,15 +129,6 @@ void transfer_finish(void *pending)
     free(t);
 }
 
-static access_mode mode_of(const call *c, transfer t)
-{
-    if (t.kind == SEND || t.kind == RECEIVE)
-        return t.kind == SEND ? READS : OVERWRITES;
-    if (t.kind == BROADCAST)
-        return is_here(c, t.peer) ? READS : OVERWRITES;
-    return is_here(c, t.peer) ? UPDATES : READS;
-}
-
 int64_t transfer_used_bytes(const transfer *t, int32_t columns)
 {
     return min64(max64(columns, 1), t->tile.cols) * t->tile.rows * type_size(t->tile.type);
@@ -193,17 +184,16 @@ static void trace_transfer(const call *c, pending_transfer *t)
              grid->comms->id, grid->comms->grids_served, is_collective ? 'c' : 'm',
              is_collective ? ++grid->comms->collectives_traced : t->what.tag);
     t->peer_process = grid->process_of_rank[t->what.peer];
-    trace_add_transfer(actions[t->what.kind], message, t->handle, t->mode);
+    trace_add_transfer(actions[t->what.kind], message, t->handle, t->what.mode);
 }
 
 void transfer_submit(call *c, transfer t)
 {
     pending_transfer *pending = malloc(sizeof *pending);
-    const access_mode mode = mode_of(c, t);
-    tile_handle handle = task_claim_tile(c, t.tile, mode);
+    tile_handle handle = task_claim_tile(c, t.tile, t.mode);
     bool submitted = pending && !c->stopped_alone;
     if (submitted) {
-        *pending = (pending_transfer){t, handle, mode, c->record, latch_raise(c->batch), c->traced_as, 0};
+        *pending = (pending_transfer){t, handle, c->record, latch_raise(c->batch), c->traced_as, 0};
         if (c->traced_as)
             trace_transfer(c, pending);
         c->record->outstanding++;

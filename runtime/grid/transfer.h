@@ -12,7 +12,8 @@ typedef struct {
     transfer_kind kind;
     carrier by;
     view tile; /* local and contiguous */
-    int peer;  /* or the root */
+    access_mode mode;
+    int peer; /* or the root */
     int64_t tag, bytes_sent;
     bool is_partial; /* the tile starts with an int32, the number of its columns that are worth sending */
 } transfer;
@@ -20,7 +21,6 @@ typedef struct {
 typedef struct {
     transfer what; /* its storage may be gone */
     tile_handle handle;
-    access_mode mode;
     record *record;
     latch *batch;
     int64_t traced_as; /* of its call */
@@ -28,7 +28,7 @@ typedef struct {
 } pending_transfer;
 
 /* Starts StarPU-MPI, or joins the application's, unless that is done. Needs the workers and the library's lock. */
-void transfers_start(communicators *comms);
+void transfers_start(struct communicators *comms);
 void transfer_submit(call *c, transfer t);
 /* Of a partial tile that starts with that number. */
 int64_t transfer_used_bytes(const transfer *t, int32_t columns);

@@ -51,12 +51,12 @@ static void judge(void *arg, queue_link *link)
     progress_announce();
 }
 
-verdicts *verdicts_start(MPI_Comm comm)
+verdicts *verdicts_start(const communicators *comms)
 {
     verdicts *v = calloc(1, sizeof *v);
     if (!v)
         return NULL;
-    v->comm = comm;
+    v->comm = comms->of[FOR_VERDICTS];
     if (work_queue_start(&v->queue, "tegula-verdicts", judge, v))
         return v;
     free(v);

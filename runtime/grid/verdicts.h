@@ -5,12 +5,11 @@
 
 #include "runtime/record.h"
 
-#include <mpi.h>
-
+struct communicators;
 typedef struct verdicts verdicts;
 
 /* NULL when there is no memory or no thread. */
-verdicts *verdicts_start(MPI_Comm comm);
+verdicts *verdicts_start(const struct communicators *comms);
 void verdicts_add(verdicts *v, record *r);
 /* Until all that were added have ended. */
 void verdicts_wait(verdicts *v);

@@ -1,6 +1,7 @@
 #include "runtime/trace/workload.h"
 
 #include "runtime/context.h"
+#include "runtime/dry/tally.h"
 
 #include <math.h>
 
@@ -18,7 +19,7 @@ static int64_t units_of(double flops)
 
 static void set_expected(call *c, int64_t units)
 {
-    if (c->ctx && units != c->expected)
+    if (c->ctx && !c->dry && units != c->expected)
         c->ctx->workload.given += units - c->expected;
     c->expected = units;
 }
@@ -39,6 +40,8 @@ void workload_expect(call *c, work w)
 {
     if (c->stopped || work_flops(w) == 0)
         return;
+    if (c->dry)
+        tally_expect(c, w);
     set_expected(c, (c->expects_arithmetic ? c->expected : 0) + share_of_rank(c, work_flops(w)));
     c->expects_arithmetic = true;
 }

@@ -1,0 +1,202 @@
+#include "runtime/dry/tally.h"
+
+#include "runtime/dry/run.h"
+#include "runtime/dry/scratch.h"
+#include "runtime/storage.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* About a minute's worth. The second limit is for calls that do more than they planned. */
+enum { MOST_PLANNED_TASKS = 100000000, MOST_STEPS = 4 * MOST_PLANNED_TASKS };
+/* Ending a round visits every rank. */
+enum { RANKS_IN_A_STEP = 16 };
+
+static call_tally *tally_of(const call *c)
+{
+    return &c->dry->tally.call;
+}
+
+static rank_memory *memory_of(const call *c, int rank)
+{
+    call_tally *t = tally_of(c);
+    return rank == EVERY_RANK || !t->ranks ? &t->on_every_rank : &t->ranks[rank];
+}
+
+/* ---- Its length ---- */
+
+void tally_expect(call *c, work w)
+{
+    if (work_flops(w) > work_flops(tally_of(c)->expected))
+        tally_of(c)->expected = w;
+}
+
+void tally_check_length(call *c)
+{
+    if (c->tile <= 0)
+        return;
+    const work w = tally_of(c)->expected;
+    const work in_tiles = {
+        .kind = w.kind, .m = divide_up(w.m, c->tile), .n = divide_up(w.n, c->tile), .k = divide_up(w.k, c->tile)};
+    const double tasks = work_flops(in_tiles) / 2;
+    if (tasks > MOST_PLANNED_TASKS)
+        call_stop(c, TG_UNSUPPORTED, 0,
+                  "in tiles of %" PRId64 " it has about %.2g tasks, and a dry run counts at most %.0e in a call; see "
+                  "the option tile",
+                  c->tile, tasks, (double)MOST_PLANNED_TASKS);
+}
+
+static void take_steps(call *c, int64_t count)
+{
+    tally_of(c)->steps += count;
+    if (tally_of(c)->steps > MOST_STEPS)
+        call_stop(c, TG_UNSUPPORTED, 0, "it has too many tasks and messages for a dry run; see the option tile");
+}
+
+/* ---- Its events ---- */
+
+bool tally_ranks(call *c, int count)
+{
+    call_tally *t = tally_of(c);
+    t->ranks = calloc((size_t)count, sizeof *t->ranks);
+    t->rank_count = t->ranks ? count : 0;
+    return t->ranks || call_out_of_memory(c);
+}
+
+static void bring_to_host(call *c, view tile)
+{
+    storage *s = tile.storage;
+    if (storage_is_on_gpu(s))
+        memory_of(c, s->rank)->on_host +=
+            view_bytes(stored_tile(s, tile.row / s->tiling.size, tile.col / s->tiling.size));
+}
+
+void tally_task(call *c, const task *t)
+{
+    call_tally *sums = tally_of(c);
+    const int count = operand_count(t);
+    const bool runs_on_all = sums->ranks && operand_at(t, output_index(t)).tile.storage->rank == EVERY_RANK;
+    const int copies = runs_on_all ? sums->rank_count : 1;
+    sums->tasks += copies;
+    sums->flops += copies * work_flops(t->work);
+    for (processor_kind kind = ON_CORE; kind < PROCESSOR_KINDS; kind++) {
+        const double bytes = scratch_bytes(t, kind, c->math);
+        sums->scratch[kind].largest = fmax(sums->scratch[kind].largest, bytes);
+        sums->scratch[kind].takers += bytes > 0;
+    }
+    for (int i = 0; !t->codelet->gpu && i < count; i++)
+        bring_to_host(c, operand_at(t, i).tile);
+    take_steps(c, 1 + t->strip_length);
+}
+
+void tally_transfer(call *c, view tile, access_mode mode, int64_t bytes_sent, bool passes_host)
+{
+    if (c->stopped)
+        return;
+    task_claim_tile(c, tile, mode);
+    tally_of(c)->bytes_sent += (double)bytes_sent;
+    if (passes_host)
+        bring_to_host(c, tile);
+    take_steps(c, 1);
+}
+
+void tally_parcel(call *c, const storage *parcel, int change)
+{
+    rank_memory *m = memory_of(c, parcel->rank);
+    m->parcels += change * (double)storage_bytes_here(parcel);
+    m->most_parcels = fmax(m->most_parcels, m->parcels);
+}
+
+void tally_round(call *c)
+{
+    take_steps(c, 1 + tally_of(c)->rank_count / RANKS_IN_A_STEP);
+}
+
+/* ---- Its peak ---- */
+
+/* The local storages that hold its elements, some of which may be NULL. */
+static int64_t parts_of(storage *const *s, storage *const **parts)
+{
+    *parts = (*s)->parts ? (*s)->parts : s;
+    return (*s)->parts ? storage_holders(*s) : 1;
+}
+
+static void add_temporaries(call *c)
+{
+    for (storage *s = c->temporaries; s; s = s->next_temporary) {
+        storage *const *parts = NULL;
+        for (int64_t i = parts_of(&s, &parts); i-- > 0;)
+            if (parts[i])
+                memory_of(c, parts[i]->rank)->temporaries += parts[i]->tiling.registered_bytes;
+    }
+}
+
+/* They stay on a GPU from call to call. */
+static double copies_of_wrapped_tiles(const dry_run *run)
+{
+    double sum = 0;
+    for (const shadow_link *s = run->shadows; s; s = s->next) {
+        storage *const *parts = NULL;
+        double fullest = 0;
+        for (int64_t i = s->storage->is_wrapped ? parts_of(&s->storage, &parts) : 0; i-- > 0;)
+            if (parts[i] && takes_gpu_memory(parts[i]))
+                fullest = fmax(fullest, parts[i]->tiling.registered_bytes);
+        sum += fullest;
+    }
+    return sum;
+}
+
+static double held_by(rank_memory m, processor_kind kind)
+{
+    return m.temporaries + m.most_parcels + (kind == ON_CORE ? m.on_host : 0);
+}
+
+static double on_fullest_rank(const call_tally *t, processor_kind kind)
+{
+    double most = 0;
+    for (int rank = 0; rank < t->rank_count; rank++)
+        most = fmax(most, held_by(t->ranks[rank], kind));
+    return most + held_by(t->on_every_rank, kind);
+}
+
+static double scratch_of(scratch_need need, int workers)
+{
+    return need.largest * (double)min64(need.takers, workers);
+}
+
+static void add_to_total(call *c, tg_plan *total)
+{
+    const call_tally *t = tally_of(c);
+    const machine *m = call_machine(c);
+    add_temporaries(c);
+    const int gpus = m->processors[ON_GPU].count, cores = m->processors[ON_CORE].count;
+    /* With no cores in use, the threads of the streams do their work. */
+    const double on_host =
+        on_fullest_rank(t, ON_CORE) + scratch_of(t->scratch[ON_CORE], cores ? cores : gpus * m->streams);
+    const double in_tiles = on_fullest_rank(t, ON_GPU) + copies_of_wrapped_tiles(c->dry);
+    const double on_gpu =
+        gpus ? fmin(in_tiles, fmax((double)m->gpu_memory, 0)) + scratch_of(t->scratch[ON_GPU], m->streams) : 0;
+    if (fmax(fmax(on_host, on_gpu), t->bytes_sent + (double)total->bytes_sent) >= 0x1.fp62) {
+        call_stop(c, TG_UNSUPPORTED, 0, "its counts of bytes overflow 64 bits");
+        return;
+    }
+    total->calls++;
+    total->tasks += t->tasks;
+    total->tile = c->tile;
+    total->flops += t->flops;
+    total->bytes_sent += (int64_t)t->bytes_sent;
+    total->host_workspace = max64(total->host_workspace, (int64_t)on_host);
+    total->gpu_workspace = max64(total->gpu_workspace, (int64_t)on_gpu);
+    total->seconds += c->seconds;
+}
+
+void tally_end_call(call *c)
+{
+    tally *t = &c->dry->tally;
+    shadows_drop_freed(&c->dry->shadows);
+    if (!c->stopped && c->argument_count > 0)
+        add_to_total(c, &t->total);
+    free(t->call.ranks);
+    t->call = (call_tally){0};
+}
