@@ -101,6 +101,12 @@ tg_status tg_after_stream(tg_context *ctx, void *stream)
 tg_status tg_wait(tg_context *ctx)
 {
     ctx = context_or_own(ctx);
+    if (ctx && ctx->dry) {
+        library_lock();
+        if (ctx->dry)
+            tally_wait(&ctx->dry->tally);
+        library_unlock();
+    }
     return ctx ? pipeline_wait(&ctx->pipeline) : report_no_memory(__func__);
 }
 

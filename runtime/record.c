@@ -253,7 +253,7 @@ void record_hold_memory(record *r, int64_t bytes)
 static bool has_room(void *unused)
 {
     (void)unused;
-    return pending < MOST_PENDING && held_bytes <= host_memory_left() / 8;
+    return pending < MOST_PENDING && held_bytes <= host_memory_left() / PENDING_MEMORY_DIVISOR;
 }
 
 void wait_for_room(void)

@@ -70,7 +70,8 @@ tg_status record_report_to_callback(record *r);
 void progress_wait(bool (*done)(void *arg), void *arg);
 void progress_announce(void);
 bool records_are_pending(void);
-/* Waits while too many calls are pending, or they hold too much memory. */
+/* Waits while too many calls are pending, or they hold more than this fraction of the memory that is left. */
+enum { PENDING_MEMORY_DIVISOR = 8 };
 void wait_for_room(void);
 
 tg_status pipeline_wait(pipeline *p);

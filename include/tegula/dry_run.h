@@ -19,20 +19,20 @@ typedef struct {
 } tg_machine;
 
 typedef struct {
-    int64_t calls, tasks;
-    int64_t tile; /* the size that the last call got */
+    int64_t calls, tasks; /* the tasks of all ranks */
+    int64_t tile;         /* the size that the last call got */
     double flops;
     int64_t bytes_sent;                    /* between ranks, by all of them */
-    int64_t host_workspace, gpu_workspace; /* at the peak, beside the matrices, on the fullest rank and GPU */
-    double seconds;
+    int64_t host_workspace, gpu_workspace; /* at most, beside the matrices, on the fullest rank and GPU */
+    double seconds;                        /* predicted, for one call after another */
     int64_t reserved[8];
 } tg_plan;
 
-/* Until tg_dry_run_end, calls on ctx check their arguments and are counted, but change no matrix. Matrices that ctx
- * creates meanwhile take no memory, lie on the machine's grid, and serve for dry runs alone. machine is copied, and
- * NULL stands for this one. */
+/* Until tg_dry_run_end, routines on ctx check their arguments and are counted, but change no matrix and send nothing.
+ * Matrices that ctx creates meanwhile are hollow: they take no memory, lie on the machine's grid, and serve for dry
+ * runs alone. machine is copied. NULL stands for this one, with the grid that ctx carries. */
 tg_status tg_dry_run_begin(tg_context *ctx, const tg_machine *machine);
-/* What the calls since then would take. */
+/* What the calls since then would take, but for those that were refused. */
 tg_status tg_dry_run_end(tg_context *ctx, tg_plan *plan);
 
 #pragma GCC visibility pop

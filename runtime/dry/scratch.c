@@ -1,11 +1,16 @@
 #include "runtime/dry/scratch.h"
 
-#include <math.h>
+/* The widest block that the codelets hold on the side: of a symmetric triangle, of the vendor's Cholesky, or of narrow
+ * numbers as floats. Emulation works on larger ones, in three parts of two bytes. */
+enum { BLOCK = 1024, EMULATED_SIDE = 4096, EMULATED_DEPTH = 2048, EMULATED_PADDING = 64, BYTES_OF_PARTS = 6 };
 
-/* The widest block that a product with a symmetric triangle, or the vendor's Cholesky, holds on the side. */
-enum { BLOCK = 1024 };
+static double block_bytes(view A, int64_t most_rows, int64_t most_cols)
+{
+    return view_bytes(part(A, 0, 0, min64(A.rows, most_rows), min64(A.cols, most_cols)));
+}
 
-static double inputs_that_blas_cannot_take(const task *t)
+/* Inputs that BLAS cannot take as they are. */
+static double copied_inputs(const task *t)
 {
     double bytes = 0;
     for (int i = 0; i < MOST_OPERANDS && t->operands[i].mode == READS; i++) {
@@ -13,30 +18,49 @@ static double inputs_that_blas_cannot_take(const task *t)
         if (is_complex(A.type) && (A.look.conjugated || A.look.transposed))
             bytes += view_bytes(A);
         if (t->work.kind == GEMM && !is_full(A))
-            bytes += view_bytes(part(A, 0, 0, min64(A.rows, BLOCK), min64(A.cols, BLOCK)));
+            bytes += block_bytes(A, BLOCK, BLOCK);
     }
     return bytes;
 }
 
-double scratch_bytes(const task *t, processor_kind where, math_mode math)
+static double widened_blocks(work w)
 {
-    const work w = t->work;
-    const view output = operand_at(t, output_index(t)).tile;
-    const bool on_gpu = where == ON_GPU;
-    (void)math;
-    switch (w.kind) {
+    const int64_t m = min64(w.m, BLOCK), n = min64(w.n, BLOCK), k = min64(w.k, BLOCK);
+    return (double)((m * k + k * n + m * n) * type_size(TG_FLOAT));
+}
+
+static double emulated_blocks(work w)
+{
+    const int64_t reals = w.is_complex ? 2 : 1, depth = w.kind == GEMM || w.kind == HERK ? w.k : w.m;
+    const int64_t m = min64(reals * w.m + EMULATED_PADDING, EMULATED_SIDE),
+                  n = min64(w.n + EMULATED_PADDING, EMULATED_SIDE),
+                  k = min64(reals * depth + EMULATED_PADDING, EMULATED_DEPTH);
+    return (double)(m * n * type_size(TG_FLOAT) + (m + n) * k * BYTES_OF_PARTS);
+}
+
+static double for_operands(const task *t, view output, bool on_gpu)
+{
+    switch (t->work.kind) {
     case GEMM:
     case HERK:
-        return inputs_that_blas_cannot_take(t);
+        return copied_inputs(t) + (is_blas_type(t->operands[0].tile.type) ? 0 : widened_blocks(t->work));
     case TRSM:
-        return inputs_that_blas_cannot_take(t) + (on_gpu ? view_bytes(output) : 0);
+        return copied_inputs(t) + (on_gpu ? view_bytes(output) : 0);
     case POTRF:
-        return on_gpu ? view_bytes(part(output, 0, 0, output.rows, min64(output.cols, BLOCK))) : 0;
+        return on_gpu ? block_bytes(output, output.rows, BLOCK) : 0;
     case GETRF:
-        return t->strip->tile.look.transposed || (on_gpu && t->strip_length > 1) ? work_bytes(w) : 0;
+        return t->strip->tile.look.transposed || (on_gpu && t->strip_length > 1) ? work_bytes(t->work) : 0;
     case ROW_MOVES:
         return view_bytes(output);
     default:
         return output.look.transposed || output.look.conjugated || !is_full(output) ? view_bytes(output) : 0;
     }
+}
+
+double scratch_bytes(const task *t, processor_kind where, math_mode math)
+{
+    const bool may_emulate = where == ON_GPU && (math == MATH_EMULATED || math == MATH_EMULATED_EAGER) &&
+                             work_flops(t->work) > 0 && is_single(operand_at(t, operand_count(t) - 1).tile.type);
+    return for_operands(t, operand_at(t, output_index(t)).tile, where == ON_GPU) +
+           (may_emulate ? emulated_blocks(t->work) : 0);
 }

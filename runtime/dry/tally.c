@@ -2,6 +2,7 @@
 
 #include "runtime/dry/run.h"
 #include "runtime/dry/scratch.h"
+#include "runtime/schedule.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
@@ -10,8 +11,6 @@
 
 /* About a minute's worth. The second limit is for calls that do more than they planned. */
 enum { MOST_PLANNED_TASKS = 100000000, MOST_STEPS = 4 * MOST_PLANNED_TASKS };
-/* Ending a round visits every rank. */
-enum { RANKS_IN_A_STEP = 16 };
 
 static call_tally *tally_of(const call *c)
 {
@@ -72,6 +71,17 @@ static void bring_to_host(call *c, view tile)
             view_bytes(stored_tile(s, tile.row / s->tiling.size, tile.col / s->tiling.size));
 }
 
+/* Each diagonal tile, or panel, waits for the one before. */
+static void add_scratch(scratch_need *need, double bytes, work_kind kind)
+{
+    if (kind == POTRF || kind == GETRF) {
+        need->largest_in_turn = fmax(need->largest_in_turn, bytes);
+    } else if (bytes > 0) {
+        need->largest = fmax(need->largest, bytes);
+        need->takers++;
+    }
+}
+
 void tally_task(call *c, const task *t)
 {
     call_tally *sums = tally_of(c);
@@ -80,11 +90,8 @@ void tally_task(call *c, const task *t)
     const int copies = runs_on_all ? sums->rank_count : 1;
     sums->tasks += copies;
     sums->flops += copies * work_flops(t->work);
-    for (processor_kind kind = ON_CORE; kind < PROCESSOR_KINDS; kind++) {
-        const double bytes = scratch_bytes(t, kind, c->math);
-        sums->scratch[kind].largest = fmax(sums->scratch[kind].largest, bytes);
-        sums->scratch[kind].takers += bytes > 0;
-    }
+    for (processor_kind kind = ON_CORE; kind < PROCESSOR_KINDS; kind++)
+        add_scratch(&sums->scratch[kind], scratch_bytes(t, kind, c->math), t->work.kind);
     for (int i = 0; !t->codelet->gpu && i < count; i++)
         bring_to_host(c, operand_at(t, i).tile);
     take_steps(c, 1 + t->strip_length);
@@ -106,11 +113,6 @@ void tally_parcel(call *c, const storage *parcel, int change)
     rank_memory *m = memory_of(c, parcel->rank);
     m->parcels += change * (double)storage_bytes_here(parcel);
     m->most_parcels = fmax(m->most_parcels, m->parcels);
-}
-
-void tally_round(call *c)
-{
-    take_steps(c, 1 + tally_of(c)->rank_count / RANKS_IN_A_STEP);
 }
 
 /* ---- Its peak ---- */
@@ -147,48 +149,64 @@ static double copies_of_wrapped_tiles(const dry_run *run)
     return sum;
 }
 
-static double held_by(rank_memory m, processor_kind kind)
+static rank_memory at_their_most(const call_tally *t)
 {
-    return m.temporaries + m.most_parcels + (kind == ON_CORE ? m.on_host : 0);
+    rank_memory most = {0};
+    for (const rank_memory *m = t->ranks; m && m < t->ranks + t->rank_count; m++) {
+        most.temporaries = fmax(most.temporaries, m->temporaries);
+        most.most_parcels = fmax(most.most_parcels, m->most_parcels);
+        most.on_host = fmax(most.on_host, m->on_host);
+    }
+    most.temporaries += t->on_every_rank.temporaries;
+    most.on_host += t->on_every_rank.on_host;
+    return most;
 }
 
-static double on_fullest_rank(const call_tally *t, processor_kind kind)
+/* A call waits for room while earlier ones hold too much, and its first batch waits for the third before it. */
+static double held_by_earlier_calls(const call *c, const tally *t)
 {
-    double most = 0;
-    for (int rank = 0; rank < t->rank_count; rank++)
-        most = fmax(most, held_by(t->ranks[rank], kind));
-    return most + held_by(t->on_every_rank, kind);
+    return fmin(t->temporaries, (double)call_memory_left(c) / PENDING_MEMORY_DIVISOR) +
+           fmin(t->parcels, (LOOKAHEAD + 1) * t->most_parcels);
 }
 
 static double scratch_of(scratch_need need, int workers)
 {
-    return need.largest * (double)min64(need.takers, workers);
+    return need.largest * (double)min64(need.takers, workers) + need.largest_in_turn;
 }
 
-static void add_to_total(call *c, tg_plan *total)
+static void add_to_total(call *c, tally *t)
 {
-    const call_tally *t = tally_of(c);
     const machine *m = call_machine(c);
-    add_temporaries(c);
     const int gpus = m->processors[ON_GPU].count, cores = m->processors[ON_CORE].count;
+    add_temporaries(c);
+    const rank_memory own = at_their_most(&t->call);
+    const double anywhere = own.temporaries + own.most_parcels + held_by_earlier_calls(c, t);
     /* With no cores in use, the threads of the streams do their work. */
     const double on_host =
-        on_fullest_rank(t, ON_CORE) + scratch_of(t->scratch[ON_CORE], cores ? cores : gpus * m->streams);
-    const double in_tiles = on_fullest_rank(t, ON_GPU) + copies_of_wrapped_tiles(c->dry);
-    const double on_gpu =
-        gpus ? fmin(in_tiles, fmax((double)m->gpu_memory, 0)) + scratch_of(t->scratch[ON_GPU], m->streams) : 0;
-    if (fmax(fmax(on_host, on_gpu), t->bytes_sent + (double)total->bytes_sent) >= 0x1.fp62) {
+        anywhere + own.on_host + scratch_of(t->call.scratch[ON_CORE], cores ? cores : gpus * m->streams);
+    const double on_gpu = fmin(anywhere + copies_of_wrapped_tiles(c->dry), fmax((double)m->gpu_memory, 0)) +
+                          scratch_of(t->call.scratch[ON_GPU], m->streams);
+    tg_plan *total = &t->total;
+    if (fmax(fmax(on_host, on_gpu), t->call.bytes_sent + (double)total->bytes_sent) >= 0x1.fp62) {
         call_stop(c, TG_UNSUPPORTED, 0, "its counts of bytes overflow 64 bits");
         return;
     }
+    t->temporaries += own.temporaries;
+    t->parcels += own.most_parcels;
+    t->most_parcels = fmax(t->most_parcels, own.most_parcels);
     total->calls++;
-    total->tasks += t->tasks;
+    total->tasks += t->call.tasks;
     total->tile = c->tile;
-    total->flops += t->flops;
-    total->bytes_sent += (int64_t)t->bytes_sent;
+    total->flops += t->call.flops;
+    total->bytes_sent += (int64_t)t->call.bytes_sent;
     total->host_workspace = max64(total->host_workspace, (int64_t)on_host);
-    total->gpu_workspace = max64(total->gpu_workspace, (int64_t)on_gpu);
+    total->gpu_workspace = max64(total->gpu_workspace, gpus ? (int64_t)on_gpu : 0);
     total->seconds += c->seconds;
+}
+
+void tally_wait(tally *t)
+{
+    t->temporaries = t->parcels = t->most_parcels = 0;
 }
 
 void tally_end_call(call *c)
@@ -196,7 +214,7 @@ void tally_end_call(call *c)
     tally *t = &c->dry->tally;
     shadows_drop_freed(&c->dry->shadows);
     if (!c->stopped && c->argument_count > 0)
-        add_to_total(c, &t->total);
+        add_to_total(c, t);
     free(t->call.ranks);
     t->call = (call_tally){0};
 }

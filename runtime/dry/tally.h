@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     double largest;
     int64_t takers;
+    double largest_in_turn; /* of the tasks of which one runs at a time */
 } scratch_need;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 
 typedef struct {
     tg_plan total;
+    double temporaries, parcels, most_parcels; /* of the calls since the last wait, which may all be pending */
     call_tally call;
 } tally;
 
@@ -43,8 +45,9 @@ void tally_task(call *c, const task *t);
 void tally_transfer(call *c, view tile, access_mode mode, int64_t bytes_sent, bool passes_host);
 /* `change` is 1 when it is made, and -1 when it is destroyed. */
 void tally_parcel(call *c, const storage *parcel, int change);
-void tally_round(call *c);
 /* While the call still has its temporaries. */
 void tally_end_call(call *c);
+/* The calls so far would have ended. */
+void tally_wait(tally *t);
 
 #endif

@@ -123,7 +123,7 @@ static tg_grid *assemble(tg_grid_info shape, communicators *comms)
     MPI_Comm_rank(comms->of[FOR_CALLS], &grid->info.rank);
     grid->info.row = row_of_rank(&shape, grid->info.rank);
     grid->info.col = col_of_rank(&shape, grid->info.rank);
-    grid->traffic = traffic_create(grid->size, 1);
+    grid->traffic = traffic_create(grid->size);
     grid->verdicts = verdicts_start(comms);
     if (grid->traffic && grid->verdicts && list_processes(grid, comms->of[FOR_CALLS]))
         return grid;

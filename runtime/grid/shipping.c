@@ -38,52 +38,55 @@ typedef struct shipment {
     holder holders[];
 } shipment;
 
-/* The parcels of one rank. */
-typedef struct {
+/* The parcels of one rank. Of a rank that is played elsewhere, only round_bytes is kept. */
+typedef struct depot {
     latch *batches[BATCHES_AT_ONCE + 1]; /* the open one first */
-    double batch_bytes;
+    double batch_bytes, round_bytes;
     storage *spent[BATCHES_AT_ONCE + 1]; /* those of these batches that no later task will use */
     storage *parcels;                    /* of this round */
+    bool is_busy;                        /* in this round */
+    struct depot *next_busy;
 } depot;
 
 struct traffic {
-    depot *depots; /* of each rank that this process plays */
-    int depot_count;
     shipment *shipments;
     int64_t last_tag;
     int64_t sent[CARRIER_COUNT], collectives, partial_parcels; /* by this rank, in this call */
     double largest_round_bytes;
-    double round_bytes[]; /* of each rank's parcels */
+    depot *busy;
+    int ranks;
+    depot depots[];
 };
 
-traffic *traffic_create(int ranks, int played)
+traffic *traffic_create(int ranks)
 {
-    traffic *t = calloc(1, sizeof(traffic) + (size_t)ranks * sizeof(double));
-    depot *depots = calloc((size_t)played, sizeof *depots);
-    if (!t || !depots) {
-        free(t);
-        free(depots);
-        return NULL;
-    }
-    t->depots = depots;
-    t->depot_count = played;
+    traffic *t = calloc(1, sizeof(traffic) + (size_t)ranks * sizeof(depot));
+    if (t)
+        t->ranks = ranks;
     return t;
 }
 
 void traffic_free(traffic *t)
 {
-    if (!t)
-        return;
-    latch_lower(t->depots->batches[0]);
-    for (int i = 0; i <= BATCHES_AT_ONCE; i++)
-        latch_release(t->depots->batches[i]);
-    free(t->depots);
+    for (int rank = 0; t && rank < t->ranks; rank++) {
+        latch_lower(t->depots[rank].batches[0]);
+        for (int i = 0; i <= BATCHES_AT_ONCE; i++)
+            latch_release(t->depots[rank].batches[i]);
+    }
     free(t);
 }
 
+/* It is busy from now on. */
 static depot *depot_of(const call *c, int rank)
 {
-    return &c->traffic->depots[c->dry && rank != EVERY_RANK ? rank : 0];
+    traffic *t = c->traffic;
+    depot *d = &t->depots[rank == EVERY_RANK ? c->grid->info.rank : rank];
+    if (!d->is_busy) {
+        d->is_busy = true;
+        d->next_busy = t->busy;
+        t->busy = d;
+    }
+    return d;
 }
 
 /* ---- Rounds and batches ---- */
@@ -116,12 +119,27 @@ static void move_first(storage **from, storage **to)
     *to = s;
 }
 
-static void join_batch(call *c, depot *d)
+static void join_batch(call *c)
 {
-    if ((!d->batches[0] && !c->dry) || d->batch_bytes >= BATCH_BYTES)
+    if (c->dry)
+        return;
+    depot *own = &c->traffic->depots[c->grid->info.rank];
+    if (!own->batches[0])
+        open_batch(c, own);
+    c->batch = own->batches[0];
+    c->earlier_batch = own->batches[BATCHES_AT_ONCE];
+}
+
+static void end_round_at(call *c, depot *d)
+{
+    while (d->parcels) {
+        d->parcels->role = 0;
+        move_first(&d->parcels, &d->spent[0]);
+    }
+    if (d->batch_bytes >= BATCH_BYTES)
         open_batch(c, d);
-    c->batch = d->batches[0];
-    c->earlier_batch = d->batches[BATCHES_AT_ONCE];
+    d->round_bytes = 0;
+    d->is_busy = false;
 }
 
 void grid_end_round(call *c)
@@ -133,18 +151,10 @@ void grid_end_round(call *c)
         s->slot->copies = NULL;
         free(s);
     }
-    for (depot *d = t->depots; d < t->depots + t->depot_count; d++) {
-        while (d->parcels) {
-            d->parcels->role = 0;
-            move_first(&d->parcels, &d->spent[0]);
-        }
-        join_batch(c, d);
-    }
-    if (t->largest_round_bytes > 0)
-        memset(t->round_bytes, 0, (size_t)c->grid->size * sizeof *t->round_bytes);
+    for (; t->busy; t->busy = t->busy->next_busy)
+        end_round_at(c, t->busy);
     t->largest_round_bytes = 0;
-    if (c->dry)
-        tally_round(c);
+    join_batch(c);
 }
 
 void grid_end_round_if_large(call *c)
@@ -157,12 +167,12 @@ void shipping_begin(call *c)
 {
     traffic *t = c->traffic = c->grid->traffic;
     t->sent[BY_MPI] = t->sent[BY_NCCL] = t->collectives = t->partial_parcels = 0;
-    join_batch(c, t->depots);
+    join_batch(c);
 }
 
 void grid_begin_dry_routing(call *c)
 {
-    c->traffic = traffic_create(c->grid->size, c->grid->size);
+    c->traffic = traffic_create(c->grid->size);
     c->is_routed = c->traffic ? tally_ranks(c, c->grid->size) : call_out_of_memory(c);
     if (!c->is_routed)
         traffic_free(c->traffic);
@@ -172,7 +182,7 @@ void shipping_end(call *c)
 {
     traffic *t = c->traffic;
     grid_end_round(c);
-    for (depot *d = t->depots; d < t->depots + t->depot_count; d++)
+    for (depot *d = t->depots; d < t->depots + t->ranks; d++)
         for (int i = 0; i <= BATCHES_AT_ONCE; i++)
             destroy_parcels(c, &d->spent[i]);
     if (c->dry) {
@@ -312,10 +322,11 @@ static view packed(call *c, view cargo, carrier by, int rank)
 static bool add_to_round(call *c, view cargo, int rank)
 {
     traffic *t = c->traffic;
-    t->round_bytes[rank] += weight_of(cargo);
-    if (t->round_bytes[rank] > t->largest_round_bytes)
-        t->largest_round_bytes = t->round_bytes[rank];
-    return t->round_bytes[rank] * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)call_machine(c)->gpu_memory;
+    depot *d = depot_of(c, rank);
+    d->round_bytes += weight_of(cargo);
+    if (d->round_bytes > t->largest_round_bytes)
+        t->largest_round_bytes = d->round_bytes;
+    return d->round_bytes * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)call_machine(c)->gpu_memory;
 }
 
 static bool may_use_nccl(const call *c)

@@ -1,5 +1,5 @@
 /* Moves pieces of matrices between ranks, as parcels: local matrices of one tile. Every rank takes every step, and
- * acts only on those that concern it. */
+ * acts only on those that concern it. In a dry run, one process acts for all. */
 #ifndef RUNTIME_GRID_SHIPPING_H
 #define RUNTIME_GRID_SHIPPING_H
 
@@ -7,8 +7,8 @@
 
 typedef struct traffic traffic;
 
-/* For a process that plays one of the ranks, or all. NULL when memory runs out. */
-traffic *traffic_create(int ranks, int played);
+/* NULL when memory runs out. */
+traffic *traffic_create(int ranks);
 void traffic_free(traffic *t);
 void shipping_begin(call *c);
 void shipping_end(call *c);
