@@ -211,7 +211,8 @@ enum {
     TG_FIX_SPLIT_KIND = 32,
     TG_FIX_SWIZZLE = 64,
     TG_FIX_ORDER = 128,
-    TG_FIX_CLUSTER = 256
+    TG_FIX_CLUSTER = 256,
+    TG_FIX_VARIANT = 512
 };
 
 /* Replaces *config with the best that agrees with it in the fixed fields. It never gets slower. */

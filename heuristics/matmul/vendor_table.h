@@ -1,0 +1,39 @@
+/* cuBLASLt's kernels that run in waves, as measured. */
+#ifndef HEURISTICS_MATMUL_VENDOR_TABLE_H
+#define HEURISTICS_MATMUL_VENDOR_TABLE_H
+
+#include "heuristics/matmul/kernel.h"
+
+/* cuBLASLt's numbers for its algorithms. */
+enum {
+    CUTLASS_FLOAT = 20,
+    CUTLASS_TF32 = 21,
+    CUTLASS_DOUBLE = 22,
+    XMMA_DOUBLE = 35,
+    XMMA_UNALIGNED = 36,
+    XMMA_TF32 = 43,
+    XMMA_COMPLEX_FLOAT = 54,
+    XMMA_FLOAT = 55,
+    NVJET = 66
+};
+
+enum { LAYOUTS = 4 };
+
+typedef struct {
+    int algorithm;
+    tg_extents block, warps; /* how many warps lie along each side */
+    int instruction_k, stages;
+    /* For NN, NT, TN and TT. A layout that the kernel lacks has no blocks. */
+    int resident[LAYOUTS];
+    float efficiency[LAYOUTS];
+    float saturation, latency, write_time, add_time, bunching, sum_factor; /* as in wave_traits */
+} vendor_row;
+
+typedef struct {
+    const vendor_row *rows;
+    int count;
+} vendor_rows;
+
+vendor_rows vendor_rows_for(precision p);
+
+#endif
