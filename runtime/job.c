@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-void *job_scratch(job *j, int64_t bytes)
+static void *allocate(job *j, int64_t bytes)
 {
     const size_t size = (size_t)max64(bytes, 1);
     void *memory = NULL;
@@ -13,7 +13,21 @@ void *job_scratch(job *j, int64_t bytes)
         memory = j->stream ? lane_allocate(j, size) : malloc(size);
     if (memory)
         j->scratch[j->scratch_count++] = memory;
-    else
+    return memory;
+}
+
+void *job_optional_scratch(job *j, int64_t bytes)
+{
+    void *memory = allocate(j, bytes);
+    if (memory && j->stream)
+        lane_keep_for_each(j, (size_t)bytes);
+    return memory;
+}
+
+void *job_scratch(job *j, int64_t bytes)
+{
+    void *memory = allocate(j, bytes);
+    if (!memory)
         job_fail(j, TG_OUT_OF_MEMORY,
                  j->stream ? "no room on the GPU for a task's workspace" : "no room for a task's workspace");
     return memory;

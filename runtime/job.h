@@ -5,7 +5,7 @@
 #include "heuristics/model.h"
 #include "runtime/look.h"
 
-enum { MOST_SCRATCH = 4 };
+enum { MOST_SCRATCH = 6 };
 /* A job's info, in place of a column. */
 enum { INFO_NOT_FINITE = -1 };
 
@@ -33,6 +33,9 @@ typedef struct {
 
 /* Memory where the job runs, for as long as it runs. NULL, with the call marked as failed, when there is none. */
 C_LINKAGE void *job_scratch(job *j, int64_t bytes);
+/* For a faster way that the job can do without, so NULL is no failure. A GPU keeps that much mapped for each of its
+ * streams from then on. */
+void *job_optional_scratch(job *j, int64_t bytes);
 /* Gives the latest back early. On a GPU, the kernels launched so far may still use it. */
 C_LINKAGE void job_free_last_scratch(job *j);
 /* A plain operand in such memory. */

@@ -15,6 +15,7 @@ static const uint64_t SCRATCH_KEPT = (uint64_t)256 << 20;
 /* One for all the lanes of a GPU, since even an empty pool takes 32 MiB. */
 typedef struct {
     cudaMemPool_t memory;
+    uint64_t kept;
     int lanes;
 } scratch_pool;
 
@@ -44,9 +45,9 @@ static void create_pool(scratch_pool *pool, int device, cudaStream_t stream)
                                                 .location = {cudaMemLocationTypeDevice, device}};
     if (cudaMemPoolCreate(&pool->memory, &properties) != cudaSuccess)
         return;
-    uint64_t kept = SCRATCH_KEPT;
+    pool->kept = SCRATCH_KEPT;
     int lanes_may_wait_for_each_other = 0;
-    cudaMemPoolSetAttribute(pool->memory, cudaMemPoolAttrReleaseThreshold, &kept);
+    cudaMemPoolSetAttribute(pool->memory, cudaMemPoolAttrReleaseThreshold, &pool->kept);
     cudaMemPoolSetAttribute(pool->memory, cudaMemPoolReuseAllowInternalDependencies, &lanes_may_wait_for_each_other);
     /* The pool maps its memory at the first allocation, which is slow. */
     void *first = NULL;
@@ -200,6 +201,18 @@ void *lane_allocate(const job *j, size_t bytes)
 void lane_free(const job *j, void *memory)
 {
     cudaFreeAsync(memory, j->stream);
+}
+
+void lane_keep_for_each(const job *j, size_t bytes)
+{
+    scratch_pool *pool = lanes[j->worker].scratch;
+    pthread_mutex_lock(&pools_lock);
+    const uint64_t wanted = (uint64_t)pool->lanes * bytes + SCRATCH_KEPT;
+    if (wanted > pool->kept) {
+        pool->kept = wanted;
+        cudaMemPoolSetAttribute(pool->memory, cudaMemPoolAttrReleaseThreshold, &pool->kept);
+    }
+    pthread_mutex_unlock(&pools_lock);
 }
 
 const char *lanes_precede(void *stream)

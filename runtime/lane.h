@@ -13,6 +13,8 @@ void lane_begin(job *j, bool urgent);
 const char *lane_end(const job *j);
 void *lane_allocate(const job *j, size_t bytes);
 void lane_free(const job *j, void *memory);
+/* Keeps so much mapped for each lane of the job's GPU, once it has been used. Mapping it anew is slow. */
+void lane_keep_for_each(const job *j, size_t bytes);
 
 /* For a timed lane: marks in the stream, around the job's kernels. */
 void lane_mark_start(const job *j);

@@ -1,4 +1,5 @@
 #include "codelets/blas/gpu_product.h"
+#include "codelets/math/emulation.h"
 #include "codelets/math/widened_product.h"
 
 static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
@@ -11,13 +12,24 @@ static void on_cpu(scalar alpha, operand A, operand B, scalar beta, operand C)
 #undef CALL
 }
 
+#ifdef HAVE_CUDA
+static void on_gpu(job *j, scalar alpha, operand A, operand B, scalar beta, operand C)
+{
+    const bool is_moved = takes_matrix_units(j, A.type, C.rows, C.cols, A.cols);
+    if (!is_moved || j->math == MATH_TF32)
+        gpu_product(j, is_moved, alpha, A, B, beta, C);
+    else if (!multiply_emulated(j, alpha, A, B, beta, C))
+        gpu_product(j, false, alpha, A, B, beta, C);
+}
+#endif
+
 void multiply(job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
 {
     const scalar a = scalar_of(C.type, alpha), b = scalar_of(C.type, beta);
     if (!j->stream && !is_blas_type(A.type))
         multiply_widened(j, alpha, A, B, beta, C);
     else
-        CPU_OR_GPU(j, on_cpu(a, A, B, b, C), gpu_product(j, false, a, A, B, b, C));
+        CPU_OR_GPU(j, on_cpu(a, A, B, b, C), on_gpu(j, a, A, B, b, C));
 }
 
 static void body(job *j)

@@ -11,11 +11,6 @@ typedef struct {
     bool left;
 } product;
 
-static void multiply_on_side(job *j, const product *p, operand A, operand B, tg_scalar beta, operand C)
-{
-    multiply(j, p->alpha, p->left ? A : B, p->left ? B : A, beta, C);
-}
-
 static void multiply_in_full(job *j, const product *p, operand A, operand B, operand C)
 {
     const operand full = job_scratch_tile(j, A.type, A.rows, A.rows);
@@ -28,7 +23,7 @@ static void multiply_in_full(job *j, const product *p, operand A, operand B, ope
     copy_operand(j, mirrored_operand(p->kind, A), above);
     if (p->kind == HERMITIAN)
         make_diagonal_real(j, full);
-    multiply_on_side(j, p, full, B, p->beta, C);
+    multiply_on_side(j, p->left, p->alpha, full, B, p->beta, C);
     job_free_last_scratch(j);
 }
 
@@ -45,8 +40,8 @@ static void multiply_by_halves(job *j, const product *p, operand A, operand B, o
     const operand below = operand_part(A, cut, 0, rest, cut), above = mirrored_operand(p->kind, below);
     multiply_by_halves(j, p, operand_part(A, 0, 0, cut, cut), B1, C1, base);
     multiply_by_halves(j, p, operand_part(A, cut, cut, rest, rest), B2, C2, base);
-    multiply_on_side(j, p, p->left ? above : below, B2, 1, C1);
-    multiply_on_side(j, p, p->left ? below : above, B1, 1, C2);
+    multiply_on_side(j, p->left, p->alpha, p->left ? above : below, B2, 1, C1);
+    multiply_on_side(j, p->left, p->alpha, p->left ? below : above, B1, 1, C2);
 }
 
 static void body(job *j)

@@ -1,5 +1,7 @@
 /* herk, her2k and their symmetric twins. */
 #include "codelets/blas/operands.h"
+#include "codelets/elements/assignment.h"
+#include "codelets/math/emulation.h"
 
 typedef struct {
     tg_scalar alpha, beta;
@@ -75,11 +77,78 @@ static cublasStatus_t call_cublas(cublasHandle_t blas, update u)
 #undef RANK_2K
 }
 
+/* cuBLAS's updates stay in plain float. To follow the job's math they are made of products: halved down to this order,
+ * and then computed in full. */
+enum { LARGEST_SQUARE = 2048, CUT_MULTIPLE = 128 };
+
+static update diagonal_block(update u, int first, int order)
+{
+    u.A = slice(true, u.A, first, order);
+    u.B = u.B.data ? slice(true, u.B, first, order) : u.B;
+    u.C = operand_part(u.C, first, first, order, order);
+    return u;
+}
+
+/* For the rectangle with the rows of one diagonal block and the columns of another. */
+static void update_rectangle(job *j, const update *beside, const update *above, tg_scalar beta, operand C)
+{
+    const update_arguments *a = j->arguments;
+    multiply(j, a->alpha, beside->A, mirrored_operand(a->kind, above->B.data ? above->B : above->A), beta, C);
+    if (beside->B.data)
+        multiply(j, beside->is_hermitian ? conj(a->alpha) : a->alpha, beside->B, mirrored_operand(a->kind, above->A), 1,
+                 C);
+}
+
+/* Returns false when there is no room. */
+static bool update_through_square(job *j, update u)
+{
+    const tg_scalar beta = ((const update_arguments *)j->arguments)->beta;
+    const int n = u.C.rows;
+    const operand square = {job_optional_scratch(j, type_size(u.C.type) * n * n), u.C.type, n, n, n, plain_look()};
+    if (!square.data)
+        return false;
+    update_rectangle(j, &u, &u, 0, square);
+    assign(j, (assignment){.source = strided_of(square),
+                           .target = strided_of(u.C),
+                           .rows = n,
+                           .cols = n,
+                           .alpha = {1, 0},
+                           .beta = {creal(beta), cimag(beta)},
+                           .real_diagonal = u.is_hermitian});
+    job_free_last_scratch(j);
+    return true;
+}
+
+/* Emulation is never so fast as to pay for the other half of a square. */
+static bool suits_square(const job *j, update u)
+{
+    return u.C.rows <= LARGEST_SQUARE && j->math != MATH_EMULATED &&
+           takes_matrix_units(j, u.C.type, u.C.rows, u.C.rows, u.A.cols);
+}
+
+static void update_triangle(job *j, update u)
+{
+    const int cut = u.C.rows / 2 / CUT_MULTIPLE * CUT_MULTIPLE, rest = u.C.rows - cut;
+    if (u.C.rows <= LARGEST_SQUARE || !takes_matrix_units(j, u.C.type, rest, cut, u.A.cols)) {
+        if (!suits_square(j, u) || !update_through_square(j, u))
+            check_cublas(j, call_cublas(cublas_for(j), u));
+        return;
+    }
+    const tg_scalar beta = ((const update_arguments *)j->arguments)->beta;
+    const update first = diagonal_block(u, 0, cut), second = diagonal_block(u, cut, rest);
+    if (look_is_lower(u.C.seen))
+        update_rectangle(j, &second, &first, beta, operand_part(u.C, cut, 0, rest, cut));
+    else
+        update_rectangle(j, &first, &second, beta, operand_part(u.C, 0, cut, cut, rest));
+    update_triangle(j, first);
+    update_triangle(j, second);
+}
+
 static void on_gpu(job *j)
 {
     update u;
     if (unfold(j, &u))
-        check_cublas(j, call_cublas(cublas_for(j), u));
+        update_triangle(j, u);
 }
 #endif
 

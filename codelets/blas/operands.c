@@ -1,6 +1,7 @@
 #include "codelets/blas/operands.h"
 
 #include "codelets/elements/assign.h"
+#include "codelets/math/emulation.h"
 
 #include <limits.h>
 
@@ -21,6 +22,35 @@ operand slice(bool left, operand B, int first, int count)
 {
     return left ? operand_part(B, first, 0, count, B.cols) : operand_part(B, 0, first, B.rows, count);
 }
+
+void multiply_on_side(job *j, bool left, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
+{
+    multiply(j, alpha, left ? A : B, left ? B : A, beta, C);
+}
+
+triangle_halves halves_of_triangle(bool left, operand A, operand B, int base)
+{
+    const bool forward = look_is_lower(A.seen) == left;
+    const int cut = (int)divide_up(A.rows / 2, base) * base;
+    const int early = forward ? 0 : cut, late = cut - early;
+    const int early_size = forward ? cut : A.rows - cut, late_size = A.rows - early_size;
+    return (triangle_halves){operand_part(A, early, early, early_size, early_size),
+                             operand_part(A, late, late, late_size, late_size),
+                             left ? operand_part(A, late, early, late_size, early_size)
+                                  : operand_part(A, early, late, early_size, late_size),
+                             slice(left, B, early, early_size), slice(left, B, late, late_size)};
+}
+
+#ifdef HAVE_CUDA
+int base_for_math(const job *j, bool left, operand A, operand B)
+{
+    enum { LEAST_BASE = 512, LEAST_WIDTH = 32 };
+    for (int order = LEAST_BASE; order < A.rows && (left ? B.cols : B.rows) >= LEAST_WIDTH; order *= 2)
+        if (takes_matrix_units(j, B.type, left ? order : B.rows, left ? B.cols : order, order))
+            return order;
+    return INT_MAX;
+}
+#endif
 
 static bool mirror_conjugates(symmetry kind, tg_type type)
 {

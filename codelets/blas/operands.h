@@ -12,6 +12,20 @@ void submit_with_triangle(call *c, const codelet *named, tg_side side, tg_scalar
 /* The rows or columns of B that go with a range of a square on its left or right. */
 operand slice(bool left, operand B, int first, int count);
 
+/* C = alpha A B + beta C, or alpha B A + beta C. */
+void multiply_on_side(job *j, bool left, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);
+
+/* Two triangles and the block between them, with their slices of B. The early slice enters the late one's result. */
+typedef struct {
+    operand early, late, between, with_early, with_late;
+} triangle_halves;
+
+/* Cut at a multiple of base. */
+triangle_halves halves_of_triangle(bool left, operand A, operand B, int base);
+/* On a GPU. cuBLAS's triangles stay in plain float, so those above this order are halved, for their products to follow
+ * the job's math. */
+int base_for_math(const job *j, bool left, operand A, operand B);
+
 operand mirrored_operand(symmetry kind, operand A);
 /* A such that both it and its mirror image are BLAS inputs. Its data is NULL when scratch memory ran out. */
 operand as_mirrorable_input(job *j, symmetry kind, operand A);

@@ -41,12 +41,25 @@ static void multiply_through_copy(job *j, bool left, scalar alpha, operand A, op
 }
 
 /* cuBLAS has little parallelism in place, so it reads a copy of B, slice by slice. */
-static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
+static void multiply_by_slices(job *j, bool left, scalar alpha, operand A, operand B)
 {
     const int64_t count = left ? B.cols : B.rows,
                   width = max64(1, SLICE_ELEMENTS / LEAST_SLICE_WIDTH / A.rows) * LEAST_SLICE_WIDTH;
     for (int64_t first = 0; first < count; first += width)
         multiply_through_copy(j, left, alpha, A, slice(!left, B, (int)first, (int)min64(width, count - first)));
+}
+
+static void on_gpu(job *j, bool left, tg_scalar alpha, operand A, operand B)
+{
+    const int base = base_for_math(j, left, A, B);
+    if (A.rows <= base) {
+        multiply_by_slices(j, left, scalar_of(B.type, alpha), A, B);
+        return;
+    }
+    const triangle_halves h = halves_of_triangle(left, A, B, base);
+    on_gpu(j, left, alpha, h.late, h.with_late);
+    multiply_on_side(j, left, alpha, h.between, h.with_early, 1, h.with_late);
+    on_gpu(j, left, alpha, h.early, h.with_early);
 }
 #endif
 
@@ -55,9 +68,8 @@ static void body(job *j)
     const blas_arguments *a = j->arguments;
     const bool left = a->side == TG_LEFT;
     const operand A = as_blas_input(j, j->operands[0]), B = j->operands[1];
-    const scalar alpha = scalar_of(B.type, a->alpha);
     if (A.data)
-        CPU_OR_GPU(j, on_cpu(left, alpha, A, B), on_gpu(j, left, alpha, A, B));
+        CPU_OR_GPU(j, on_cpu(left, scalar_of(B.type, a->alpha), A, B), on_gpu(j, left, a->alpha, A, B));
 }
 
 void task_trmm(call *c, tg_side side, tg_scalar alpha, view A, view B)

@@ -42,24 +42,17 @@ static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int 
         CPU_OR_GPU(j, on_cpu(left, a, A, B), on_gpu(j, left, a, A, B));
         return;
     }
-    const bool forward = look_is_lower(A.seen) == left;
-    const int cut = (int)divide_up(A.rows / 2, base) * base;
-    const int early = forward ? 0 : cut, late = cut - early;
-    const int early_size = forward ? cut : A.rows - cut, late_size = A.rows - early_size;
-    const operand solved = slice(left, B, early, early_size), rest = slice(left, B, late, late_size);
-    solve(j, left, alpha, operand_part(A, early, early, early_size, early_size), solved, base);
-    if (left)
-        multiply(j, -1, operand_part(A, late, early, late_size, early_size), solved, alpha, rest);
-    else
-        multiply(j, -1, solved, operand_part(A, early, late, early_size, late_size), alpha, rest);
-    solve(j, left, 1, operand_part(A, late, late, late_size, late_size), rest, base);
+    const triangle_halves h = halves_of_triangle(left, A, B, base);
+    solve(j, left, alpha, h.early, h.with_early, base);
+    multiply_on_side(j, left, -1, h.between, h.with_early, alpha, h.with_late);
+    solve(j, left, 1, h.late, h.with_late, base);
 }
 
 void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
 {
     solve(j, left, alpha, A, B,
           CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
-                     suits_substitution(left, &A, &B) ? GPU_BASE : INT_MAX));
+                     suits_substitution(left, &A, &B) ? GPU_BASE : base_for_math(j, left, A, B)));
 }
 
 typedef struct {
