@@ -133,7 +133,7 @@ const machine *call_machine(const call *c)
 
 int64_t call_memory_left(const call *c)
 {
-    if (dry_machine(c))
+    if (c->dry && c->dry->is_described)
         return c->dry->host_memory;
     return c->grid ? grid_terms_of(c->grid)->memory_left : host_memory_left();
 }

@@ -16,8 +16,10 @@ enum { MOST_TILES_IN_A_DRY_RUN = 1 << 23 };
 static void retile_by_copying(call *c, storage *s, int64_t nb)
 {
     const view copy = temporary_on(c, s->layout.grid, s->type, s->rows, s->cols, nb);
-    if (copy.storage)
-        copy.storage->rank = s->rank;
+    storage *made = copy.storage;
+    if (!made)
+        return;
+    made->rank = s->rank;
     for (int64_t j = 0; j < s->tiling.nt; j++) {
         for (int64_t i = 0; i < s->tiling.mt; i++) {
             const view old = stored_tile(s, i, j);
@@ -27,7 +29,6 @@ static void retile_by_copying(call *c, storage *s, int64_t nb)
     }
     if (c->stopped)
         return;
-    storage *made = copy.storage;
     if (s->layout.grid)
         grid_end_round(c);
     const tiling old = s->tiling;

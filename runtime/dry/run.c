@@ -93,7 +93,9 @@ static void begin(call *c, tg_context *ctx, const tg_machine *given)
     }
 }
 
-tg_status tg_dry_run_begin(tg_context *ctx, const tg_machine *given)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* the public name of the argument is that of an inner type */
+tg_status tg_dry_run_begin(tg_context *ctx, const tg_machine *machine)
 {
     ctx = context_or_own(ctx);
     if (!ctx)
@@ -101,10 +103,11 @@ tg_status tg_dry_run_begin(tg_context *ctx, const tg_machine *given)
     call *c = call_begin_internal(__func__);
     if (ctx->dry)
         call_stop(c, TG_INVALID_ARGUMENT, 0, "the context is in a dry run already; tg_dry_run_end ends it");
-    else if (!given || require_machine(c, given))
-        begin(c, ctx, given);
+    else if (!machine || require_machine(c, machine))
+        begin(c, ctx, machine);
     return call_end(c);
 }
+#pragma GCC diagnostic pop
 
 tg_status tg_dry_run_end(tg_context *ctx, tg_plan *plan)
 {
