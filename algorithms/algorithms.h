@@ -3,6 +3,7 @@
 #define ALGORITHMS_ALGORITHMS_H
 
 #include "algorithms/blas/blas.h"
+#include "algorithms/blas/partial_sums.h"
 #include "codelets/codelets.h"
 #include "runtime/conform.h"
 #include "runtime/plan.h"

@@ -5,53 +5,74 @@
 
 /* The shares of their peaks that large products keep up. Two cores may be threads of one, and wide vectors lower the
  * clock; a GPU's fastest units are held back by its power limit. */
-static const double CORE_SHARE = 0.55, GPU_SHARE = 0.85, NARROW_SHARE = 0.65;
-static const double PCIE_BANDWIDTH = 46e9;
-/* The products in bfloat16 that stand for one in float. */
-static const double PRODUCTS_OF_PARTS = 6;
+static const double CORE_SHARE = 0.5, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF32_SHARE = 0.55, NARROW_SHARE = 0.72;
+/* In which a profile has measured the cores. */
+static const double MEASURED_TILE = 1024;
+static const double PCIE_BANDWIDTH = 46e9, PAGEABLE_BANDWIDTH = 7e9;
+/* The products in bfloat16 that take as long as an emulated one in float: six, and the splitting. */
+static const double PRODUCTS_OF_PARTS = 7;
 
 static double measured_or(double measured, double guess)
 {
     return measured > 0 ? measured : guess;
 }
 
+/* The shares and costs below are fitted to sweeps of tile sizes on an H200 and on 16 Xeon cores. The costs of the
+ * runtime all follow the time of a tiny task, which a profile has. */
 static processor cores_like(const tg_hardware *h, int count)
 {
-    const double cores = fmax(h->multiprocessors, 1);
-    const double in_float = measured_or(h->measured.rates.fp32, CORE_SHARE * h->peak.fp32) / cores;
+    const double cores = fmax(h->multiprocessors, 1), latency = measured_or(h->measured.task_seconds, 14e-6);
+    const double side = 45, depth = 20, edges = (side + depth) / MEASURED_TILE;
+    const double in_double = measured_or((1 + edges) * h->measured.rates.fp64, CORE_SHARE * h->peak.fp64) / cores;
+    const double in_float = measured_or((1 + edges) * h->measured.rates.fp32, CORE_SHARE * h->peak.fp32) / cores;
     return (processor){.count = count,
-                       .rates = {measured_or(h->measured.rates.fp64, CORE_SHARE * h->peak.fp64) / cores, in_float,
-                                 in_float, in_float, in_float},
-                       .bandwidth = measured_or(h->measured.memory_bandwidth / cores, 8e9),
-                       .task_latency = measured_or(h->measured.task_seconds, 5e-6),
+                       .rates = {in_double, in_float, in_float, in_float, in_float},
+                       .bandwidth = measured_or(h->measured.memory_bandwidth, h->memory_bandwidth) / cores,
+                       .task_latency = latency,
+                       .task_cost = 1.1 * latency,
+                       .tile_cost = 0.55 * latency,
+                       .call_cost = 4.5 * latency,
+                       .half_rate_side = side,
+                       .half_rate_depth = depth,
                        .factor_share = 0.7,
-                       .half_rate_tile = 40,
                        .column_time = 1e-7,
                        .panel_share = 0.55,
-                       .pivot_time = 3e-6,
-                       .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 3)};
+                       .pivot_time = 1.5e-6,
+                       .tall_panel = 1e5,
+                       .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 2.5),
+                       .waiting_share = 0.9};
 }
 
 static processor gpus_like(const tg_hardware *h, int count)
 {
     const tg_rates peak = h->peak, measured = h->measured.rates;
-    const double in_float = measured_or(measured.fp32, GPU_SHARE * peak.fp32);
+    const double in_float = measured_or(measured.fp32, FLOAT_SHARE * peak.fp32);
     const double in_half = fmax(measured_or(measured.fp16, NARROW_SHARE * peak.fp16), in_float);
+    const double latency = measured_or(h->measured.task_seconds, 40e-6);
     return (processor){.count = count,
                        .rates = {[IN_DOUBLE] = measured_or(measured.fp64, GPU_SHARE * peak.fp64),
                                  [IN_FLOAT] = in_float,
                                  [IN_HALF] = in_half,
-                                 [IN_TF32] = fmax(measured_or(measured.tf32, NARROW_SHARE * peak.tf32), in_float),
+                                 [IN_TF32] = fmax(measured_or(measured.tf32, TF32_SHARE * peak.tf32), in_float),
                                  [IN_BFLOAT16_PARTS] = fmax(in_half / PRODUCTS_OF_PARTS, in_float)},
                        .bandwidth = measured_or(h->measured.memory_bandwidth, GPU_SHARE * h->memory_bandwidth),
                        .bus_bandwidth = measured_or(h->measured.bus_bandwidth, PCIE_BANDWIDTH),
-                       .task_latency = measured_or(h->measured.task_seconds, 4e-5),
-                       .factor_share = 0.58,
-                       .half_rate_tile = 150,
-                       .column_time = 3e-7,
-                       .panel_share = 0.45,
-                       .pivot_time = 1.9e-6,
-                       .panel_speedup = 1};
+                       .multiprocessors = h->multiprocessors,
+                       .task_latency = latency,
+                       .task_cost = 0.325 * latency,
+                       .tile_cost = 0.275 * latency,
+                       .call_cost = 1.75 * latency,
+                       .half_rate_side = 5,
+                       .half_rate_depth = 17,
+                       .tail_share = 0.35,
+                       .step_time = 6.5e-9,
+                       .factor_share = 0.59,
+                       .column_time = 3.3e-7,
+                       .panel_share = 0.38,
+                       .pivot_time = 1.65e-6,
+                       .tall_panel = 16500,
+                       .panel_speedup = 1,
+                       .waiting_share = 0.46};
 }
 
 processor describe_processor(const tg_hardware *hardware, int count)
@@ -59,21 +80,15 @@ processor describe_processor(const tg_hardware *hardware, int count)
     return hardware->is_cpu ? cores_like(hardware, count) : gpus_like(hardware, count);
 }
 
-processor describe_cores(int count)
-{
-    const double rate = 32 * 1.3e9;
-    return cores_like(&(tg_hardware){.measured.rates = {rate, 2 * rate}}, count);
-}
-
-processor describe_gpus(int count, gpu_facts facts)
-{
-    const double rate = 256 * facts.clock * facts.multiprocessors;
-    return gpus_like(&(tg_hardware){.peak = {rate, rate}, .memory_bandwidth = facts.memory_bandwidth}, count);
-}
-
 double transfer_time(double bytes, bool pinned)
 {
-    return bytes / (pinned ? PCIE_BANDWIDTH : 7e9);
+    return bytes / (pinned ? PCIE_BANDWIDTH : PAGEABLE_BANDWIDTH);
+}
+
+double bus_time(const machine *m, double bytes, bool pinned)
+{
+    const double bandwidth = m->processors[ON_GPU].bus_bandwidth;
+    return bandwidth > 0 ? bytes / (pinned ? bandwidth : fmin(bandwidth, PAGEABLE_BANDWIDTH)) : 0;
 }
 
 /* Through MPI, shared memory and a fast network are about alike. The latency is mostly that of waking threads. */
@@ -85,6 +100,11 @@ grid_facts describe_grid(int rows, int cols, bool has_nccl)
 int grid_ranks(const machine *m)
 {
     return m->grid.rows > 0 ? m->grid.rows * m->grid.cols : 1;
+}
+
+int longer_side_of_grid(const machine *m)
+{
+    return (int)fmax(1, fmax(m->grid.rows, m->grid.cols));
 }
 
 double redistribution_time(const machine *m, double bytes)

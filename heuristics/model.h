@@ -16,14 +16,25 @@ typedef struct {
     int count;
     double rates[ARITHMETICS]; /* of a large GEMM */
     double bandwidth;
-    double bus_bandwidth;  /* from pinned host memory */
-    double task_latency;   /* from the moment a task is ready until its successor is, less the work */
-    double factor_share;   /* of that rate, which one Cholesky task reaches */
-    double half_rate_tile; /* the tile size at which a stream of GEMMs reaches half the rate */
-    double column_time;    /* the least that a column of a factorization or a solve takes */
-    double panel_share;    /* of the rate, which the products within a panel of LU reach */
-    double pivot_time;     /* what a column of such a panel takes beside them */
-    double panel_speedup;  /* of those products, when idle cores help */
+    double bus_bandwidth; /* from pinned host memory */
+    int multiprocessors;  /* of a GPU */
+
+    double task_latency; /* from the moment a task is ready until its successor is, less the work */
+    double task_cost;    /* what handing out a task takes, one at a time */
+    double tile_cost;    /* the same, for taking a tile in and giving it back */
+    double call_cost;    /* waking one worker, and telling the caller */
+
+    double half_rate_side;  /* of a result, at which a stream of GEMMs in double reaches half the rate */
+    double half_rate_depth; /* the same for k */
+    double tail_share;      /* of the idle part of a kernel's last wave, which no other task fills */
+    double step_time;       /* the least that a rank update takes for each step of k */
+    double factor_share;    /* of the rate, which one Cholesky task reaches */
+    double column_time;     /* the least that a column of a factorization or a solve takes */
+    double panel_share;     /* of the rate, which the products within a panel of LU reach */
+    double pivot_time;      /* what a column of such a panel takes beside them */
+    double tall_panel;      /* the rows at which that time has doubled */
+    double panel_speedup;   /* of those products, when idle cores help */
+    double waiting_share;   /* how far a graph's time lies from its lower bound towards a greedy schedule's worst */
 } processor;
 
 typedef struct {
@@ -38,18 +49,13 @@ typedef struct {
     grid_facts grid;
 } machine;
 
-typedef struct {
-    int major, minor, multiprocessors;
-    double clock, memory_bandwidth;
-} gpu_facts;
-
 /* So many GPUs of that kind, or of its cores. */
 processor describe_processor(const tg_hardware *hardware, int count);
-processor describe_cores(int count);
-processor describe_gpus(int count, gpu_facts facts);
 grid_facts describe_grid(int rows, int cols, bool has_nccl);
 int grid_ranks(const machine *m);
+int longer_side_of_grid(const machine *m);
 double transfer_time(double bytes, bool pinned);
+double bus_time(const machine *m, double bytes, bool pinned);
 /* For each rank to copy so many bytes into other tiles. */
 double redistribution_time(const machine *m, double bytes);
 
@@ -66,6 +72,7 @@ typedef struct {
     int64_t m, n, k;
 } work;
 
+double element_bytes(work w);
 double work_flops(work w);
 double work_bytes(work w);
 /* On a processor that has nothing else to do. */
@@ -75,23 +82,50 @@ double busy_time(const processor *p, work w);
 /* Whether every stream can hold a task of this many bytes at once. With less room they can starve each other. */
 bool fits_on_gpu(const machine *m, double task_bytes);
 
+/* How a call is cut into tasks: the size of its tiles, and the partial sums among which a product deals those of k. */
+typedef struct {
+    int64_t tile, split;
+    bool fills_square; /* a rank update is done as a whole product, of which one triangle is kept */
+} cutting;
+
+/* StarPU counts the elements of a tile in 32 bits. Those of a thin matrix may be longer. */
+enum { LARGEST_TILE = 65535 };
+
 typedef struct {
     work work;
+    int repeats;          /* how often it is done again */
+    double moved_share;   /* for work by element, of the bytes that a copy moves; 0 stands for 1 */
+    bool rounds_sums;     /* to a narrower type, after the last tile of k */
+    cutting asked;        /* each is held, unless it is 0 */
+    int64_t largest_tile; /* 0 stands for LARGEST_TILE */
+    int64_t most_sums;    /* that there is room for */
+
     bool gpu_only;        /* an operand lives on a GPU */
     bool resident;        /* all do, so tiles take no room there */
     double transfer_time; /* to bring the operands from the host */
     int64_t current_tile; /* of the largest operand, or 0 */
+    bool is_one_tile;     /* that operand */
     double retiling_time;
+
     int64_t block; /* of an operand on a grid, which tiles must divide to work in place; or 0 */
     double regrouping_time;
+    int ranks_along_k;         /* that hold the larger factor of a product */
+    bool factors_lie_together; /* so that a small product sends only its sums */
 } problem;
 
-/* StarPU counts the elements of a tile in 32 bits. */
-enum { LARGEST_TILE = 65535 };
+static inline int64_t longest_side(work w)
+{
+    const int64_t of_result = w.m > w.n ? w.m : w.n, longest = of_result > w.k ? of_result : w.k;
+    return longest > 1 ? longest : 1;
+}
 
-double call_time(const machine *m, const problem *p, int64_t tile);
+/* With what it takes to bring the operands into those tiles. */
+double call_time(const machine *m, const problem *p, cutting cut);
+/* Quick, and no more than call_time. It grows as the tile size falls. */
+double least_call_time(const machine *m, const problem *p, int64_t tile);
+bool needs_retiling(const problem *p, int64_t tile);
 /* Less than twice `wanted`, and at most LARGEST_TILE. */
 int64_t divisor_near(int64_t number, int64_t wanted);
-int64_t best_tile(const machine *m, const problem *p);
+cutting best_cutting(const machine *m, const problem *p);
 
 #endif

@@ -5,6 +5,13 @@
 
 /* An element of a row that moves takes its whole cache line there and back. */
 static const double SCATTERED_COST = 16;
+/* Of the rate of GEMM, which rank updates and solves reach among other tasks. */
+static const double UPDATE_SHARE = 0.9, SOLVE_SHARE = 0.8;
+
+double element_bytes(work w)
+{
+    return (w.arithmetic == IN_DOUBLE ? 8 : w.arithmetic == IN_HALF ? 2 : 4) * (w.is_complex ? 2 : 1);
+}
 
 double work_flops(work w)
 {
@@ -26,25 +33,42 @@ double work_bytes(work w)
                                [POTRF] = m * m,
                                [GETRF] = m * n,
                                [ROW_MOVES] = SCATTERED_COST * m * n};
-    return elements[w.kind] * (w.arithmetic == IN_DOUBLE ? 8 : w.arithmetic == IN_HALF ? 2 : 4) * (w.is_complex ? 2 : 1);
+    return elements[w.kind] * element_bytes(w);
+}
+
+/* Only general products use TF32 or bfloat16 parts. */
+static double rate_for(const processor *p, work w)
+{
+    return p->rates[w.kind != GEMM && w.arithmetic > IN_HALF ? IN_FLOAT : w.arithmetic];
 }
 
 double busy_time(const processor *p, work w)
 {
-    const double share_of_gemm_rate[] = {
-        [ELEMENTWISE] = 1,        [GEMM] = 1,     [HERK] = 0.9, [TRSM] = 0.8, [POTRF] = p->factor_share,
-        [GETRF] = p->panel_share, [ROW_MOVES] = 1};
-    const double size = (double)(w.m > w.n ? w.m : w.n);
-    const double rate = p->rates[w.arithmetic] * share_of_gemm_rate[w.kind];
-    return fmax(work_flops(w) / rate * (1 + p->half_rate_tile / fmax(size, 1)), work_bytes(w) / p->bandwidth);
+    const double share_of_gemm_rate[] = {[ELEMENTWISE] = 1,
+                                         [GEMM] = 1,
+                                         [HERK] = UPDATE_SHARE,
+                                         [TRSM] = SOLVE_SHARE,
+                                         [POTRF] = p->factor_share,
+                                         [GETRF] = p->panel_share,
+                                         [ROW_MOVES] = 1};
+    const double m = fmax((double)w.m, 1), n = fmax((double)w.n, 1), rate = rate_for(p, w);
+    const double depth = w.kind == GEMM || w.kind == HERK ? fmax((double)w.k, 1) : w.kind == GETRF ? n : m;
+    /* Loading and storing take as long however fast the products are. */
+    const double edges = (p->half_rate_side * (1 / m + 1 / n) / 2 + p->half_rate_depth / depth) * element_bytes(w) /
+                         (w.is_complex ? 32 : 8) * rate / p->rates[IN_DOUBLE];
+    const double arithmetic_time = work_flops(w) / (rate * share_of_gemm_rate[w.kind]) * (1 + edges);
+    return fmax(arithmetic_time, work_bytes(w) / p->bandwidth);
 }
 
 double task_time(const processor *p, work w)
 {
     if (w.kind == GETRF)
-        return p->task_latency + fmin((double)w.m, (double)w.n) * p->pivot_time + busy_time(p, w);
-    const double serial_columns = w.kind == TRSM || w.kind == POTRF ? (double)w.m : 0;
-    return p->task_latency + hypot(serial_columns * p->column_time, busy_time(p, w));
+        return p->task_latency + fmin((double)w.m, (double)w.n) * p->pivot_time * (1 + (double)w.m / p->tall_panel) +
+               busy_time(p, w);
+    if (w.kind == HERK)
+        return p->task_latency + (double)w.k * p->step_time + busy_time(p, w);
+    const double serial = w.kind == TRSM || w.kind == POTRF ? (double)w.m * p->column_time : 0, busy = busy_time(p, w);
+    return p->task_latency + sqrt(serial * serial + busy * busy);
 }
 
 bool fits_on_gpu(const machine *m, double task_bytes)

@@ -73,16 +73,30 @@ static bool lines_up(view A, int64_t stored_size, int64_t nb)
 static void ensure_tiled(call *c, storage *s)
 {
     if (!s->tiling.slots && !c->stopped)
-        retile(c, s, s->tiling.size ? s->tiling.size : natural_tile(c, s));
+        retile(c, s, s->tiling.size ? min64(s->tiling.size, largest_tile_of(s)) : natural_tile(c, s));
 }
 
-static void take_own_tiling(call *c, view A, access_mode mode)
+static void cut_if_uncut(call *c, storage *s)
+{
+    if (s->tiling.size == UNCUT && s->tiled_for != c->record->serial)
+        retile(c, s, natural_tile(c, s));
+}
+
+static void take_own_tiling(call *c, view A, access_mode mode, bool may_stay_uncut)
 {
     call_use(c, A, mode);
-    if (!c->stopped) {
-        ensure_tiled(c, A.storage);
-        A.storage->tiled_for = c->record->serial;
-    }
+    if (c->stopped)
+        return;
+    storage *s = A.storage;
+    const bool is_open = !s->tiling.slots || s->tiling.size == UNCUT;
+    const bool stays_uncut = is_open && may_stay_uncut && is_best_uncut(c, A);
+    if (stays_uncut && !s->tiling.slots)
+        retile(c, s, UNCUT);
+    else if (!stays_uncut && (mode & OVERWRITES))
+        cut_if_uncut(c, s);
+    ensure_tiled(c, s);
+    s->tiled_for = c->record->serial;
+    plan_elements(c);
 }
 
 /* Blocks that do not suit the tiles are regrouped anyway, which takes fewer tasks from large pieces than from small. */
@@ -129,15 +143,25 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
 
 view as_it_lies(call *c, view A, access_mode mode)
 {
-    take_own_tiling(c, A, mode);
+    take_own_tiling(c, A, mode, true);
     return !c->stopped && is_diagonal(A) ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
+}
+
+static view in_own_tiles(call *c, view A, access_mode mode, bool may_stay_uncut)
+{
+    take_own_tiling(c, A, mode, may_stay_uncut);
+    const bool needs_stand_in = !c->stopped && (is_diagonal(A) || is_scattered(A.storage) || writes_replicas(A, mode));
+    return needs_stand_in ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
 }
 
 view as_tiled(call *c, view A, access_mode mode)
 {
-    take_own_tiling(c, A, mode);
-    const bool needs_stand_in = !c->stopped && (is_diagonal(A) || is_scattered(A.storage) || writes_replicas(A, mode));
-    return needs_stand_in ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
+    return in_own_tiles(c, A, mode, true);
+}
+
+view in_natural_tiles(call *c, view A, access_mode mode)
+{
+    return in_own_tiles(c, A, mode, false);
 }
 
 tiles conform(call *c, view A, access_mode mode, int64_t nb)
@@ -152,6 +176,8 @@ tiles conform(call *c, view A, access_mode mode, int64_t nb)
     }
     if (worth_retiling(c, A, nb))
         retile(c, s, nb);
+    else if (4 * view_bytes(A) < view_bytes(whole(s)))
+        cut_if_uncut(c, s);
     ensure_tiled(c, s);
     s->tiled_for = c->record->serial;
     if (c->stopped || (lines_up(A, s->tiling.size, nb) && !writes_replicas(A, mode)))

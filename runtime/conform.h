@@ -9,6 +9,8 @@ void copy_back_stand_ins(call *c);
 
 /* For work by element, which takes a view in whatever tiling its storage has. It may get a stand-in. */
 view as_tiled(call *c, view A, access_mode mode);
+/* The same for costly work, which no storage is left whole for. */
+view in_natural_tiles(call *c, view A, access_mode mode);
 /* The same for copy_pieces, which needs one only for a diagonal. */
 view as_it_lies(call *c, view A, access_mode mode);
 

@@ -8,13 +8,19 @@
 #include <math.h>
 
 /* A thin matrix gets long tiles, so that a task is worth its cost. */
-enum { LEAST_TILE_ELEMENTS = 128 * 128 };
+enum { LEAST_TILE_ELEMENTS = 128 * 128, THIN_RATIO = 32 };
 /* For work by element, smaller blocks of a grid's matrix are worth regrouping. */
 enum { LEAST_TILE_IN_PLACE = 64 };
 
+static int64_t number_or_zero(const call *c, option_id option)
+{
+    const int64_t number = option_number(c->ctx, option);
+    return number == AUTO ? 0 : number;
+}
+
 static int64_t tile_option(const call *c)
 {
-    return min64(option_number(c->ctx, OPTION_TILE), LARGEST_TILE);
+    return min64(number_or_zero(c, OPTION_TILE), LARGEST_TILE);
 }
 
 /* On a grid, only what is so on every rank counts. */
@@ -28,9 +34,19 @@ static bool has_home(const storage *s)
     return s->layout.grid ? s->is_wrapped : s->data != NULL;
 }
 
-static double bus_time(const storage *s, double bytes)
+static bool is_resident(const call *c, const storage *s)
 {
-    return transfer_time(bytes, s->layout.grid ? s->layout.pinned : s->place.pinned);
+    return !s->layout.grid && storage_is_on_gpu(s) && call_machine(c)->processors[ON_GPU].count == 1;
+}
+
+static bool is_one_tile(const storage *s)
+{
+    return s->tiling.size >= max64(s->rows, s->cols);
+}
+
+static double time_over_bus(const call *c, const storage *s, double bytes)
+{
+    return bus_time(call_machine(c), bytes, s->layout.grid ? s->layout.pinned : s->place.pinned);
 }
 
 static double bytes_a_rank(const call *c, view A)
@@ -43,9 +59,9 @@ static void add_operand(const call *c, problem *p, view A)
     const storage *s = A.storage;
     const double bytes = bytes_a_rank(c, A) / (is_full(A) ? 1 : 2);
     p->gpu_only |= lives_on_gpu(s);
-    p->resident &= !s->layout.grid && !takes_gpu_memory(s);
+    p->resident &= is_resident(c, s);
     if (has_home(s) && !lives_on_gpu(s))
-        p->transfer_time += bus_time(s, bytes);
+        p->transfer_time += time_over_bus(c, s, bytes);
     const int64_t block = storage_binding_block(s);
     /* One way only: tiles in place have long strides, which cost about as much as an output's way back. */
     if (block > 0)
@@ -64,44 +80,193 @@ static double retiling_time(const call *c, storage *s)
     if (!has_home(s))
         return ordering + redistribution_time(m, bytes);
     const bool crosses_bus = has_gpu(c) && !lives_on_gpu(s);
-    return ordering + (crosses_bus ? 2 * bus_time(s, bytes) : 0);
+    return ordering + (crosses_bus ? 2 * time_over_bus(c, s, bytes) : 0);
+}
+
+/* On the call's matrices, pivots aside. */
+static problem problem_for(const call *c, work w)
+{
+    problem p = {.work = w, .resident = true};
+    view largest = c->arguments[0].view;
+    for (int i = 0; i < c->argument_count; i++) {
+        const view A = c->arguments[i].view;
+        if (is_integer(A.type) && i > 0)
+            continue;
+        add_operand(c, &p, A);
+        if (view_bytes(A) >= view_bytes(largest))
+            largest = A;
+    }
+    storage *s = largest.storage;
+    if (s->tiling.registered > 0 && !is_scattered(s)) {
+        p.current_tile = s->tiling.size;
+        p.is_one_tile = is_one_tile(s);
+        p.retiling_time = retiling_time(c, s);
+    }
+    return p;
+}
+
+static arithmetic arithmetic_for(const call *c, tg_type type)
+{
+    if (type_size(type) == 2)
+        return IN_HALF;
+    if (!is_single(type) || c->math == MATH_DEFAULT)
+        return is_single(type) || type == TG_INT32 ? IN_FLOAT : IN_DOUBLE;
+    return c->math == MATH_TF32 ? IN_TF32 : IN_BFLOAT16_PARTS;
+}
+
+static cutting decide(call *c, problem p, int64_t least_tile)
+{
+    const machine *m = call_machine(c);
+    c->stays_on_host = false;
+    p.work.arithmetic = arithmetic_for(c, c->arguments[0].view.type);
+    p.asked.tile = tile_option(c);
+    for (int i = 0; i <= p.repeats; i++)
+        workload_expect(c, p.work);
+    cutting cut = best_cutting(m, &p);
+    c->tile = cut.tile = max64(cut.tile, least_tile);
+    c->seconds = call_time(m, &p, cut);
+    log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, predicted to take %.3g ms", c->routine, cut.tile,
+             p.asked.tile ? "option" : "model", 1e3 * c->seconds);
+    if (cut.fills_square)
+        log_line(TG_LOG_DECISIONS, "%s: both triangles are computed, as a product", c->routine);
+    if (cut.split > 1)
+        log_line(TG_LOG_DECISIONS, "%s: k is split into %" PRId64 " partial sums by the %s", c->routine, cut.split,
+                 p.asked.split ? "option" : "model");
+    return cut;
+}
+
+/* A task that pivots takes all the tiles of a column. */
+static int64_t least_tile(work w, bool has_pivots)
+{
+    return has_pivots ? divide_up(w.m, LONGEST_STRIP) : 1;
 }
 
 int64_t plan(call *c, work w)
 {
-    const machine *m = call_machine(c);
-    problem p = {.work = w, .resident = true};
-    view largest = c->arguments[0].view;
+    return decide(c, problem_for(c, w), least_tile(w, w.kind == GETRF)).tile;
+}
+
+int64_t plan_solves(call *c, work each, bool has_pivots)
+{
+    problem p = problem_for(c, each);
+    p.repeats = 1;
+    return decide(c, p, least_tile(each, has_pivots)).tile;
+}
+
+int64_t largest_tile_of(const storage *s)
+{
+    const int64_t shorter = max64(1, min64(s->rows, s->cols));
+    return s->layout.grid ? LARGEST_TILE : min64(max64(UINT32_MAX / shorter, LARGEST_TILE), UNCUT - 1);
+}
+
+/* Of the columns, as they are seen. */
+static dealing dealing_across(view A)
+{
+    return A.look.transposed ? A.storage->layout.rows : A.storage->layout.cols;
+}
+
+static void describe_factors(problem *p, view A, view B)
+{
+    const dealing left = dealing_across(A), right = dealing_across(transposed(B));
+    p->ranks_along_k = (view_bytes(A) >= view_bytes(B) ? left : right).count;
+    p->factors_lie_together =
+        A.look.transposed != B.look.transposed && left.count == right.count && left.first == right.first;
+}
+
+/* Partial sums take no more room than the factors, nor than a part of what is left. */
+static int64_t most_sums(const call *c, view A, view B, view C)
+{
+    const double sum_bytes = (double)C.rows * (double)C.cols * (double)max64(type_size(C.type), sizeof(float));
+    return 1 + (int64_t)(fmin(view_bytes(A) + view_bytes(B), (double)call_memory_left(c) / 4) / sum_bytes);
+}
+
+cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C)
+{
+    problem p = problem_for(c, work_on(kind, C.type, C.rows, C.cols, A.cols));
+    p.repeats = terms - 1;
+    p.rounds_sums = !is_blas_type(C.type);
+    p.asked.split = number_or_zero(c, OPTION_SPLIT_K);
+    p.most_sums = most_sums(c, A, B, C);
+    p.largest_tile = min64(min64(largest_tile_of(A.storage), largest_tile_of(B.storage)), largest_tile_of(C.storage));
+    if (c->grid)
+        describe_factors(&p, A, B);
+    return decide(c, p, 1);
+}
+
+/* The model's work by element moves each element twice, as a copy does. */
+static problem elements_problem(const call *c, view A, double bytes_moved)
+{
+    problem p = problem_for(c, work_on(ELEMENTWISE, A.type, A.rows, A.cols, 0));
+    p.work.arithmetic = arithmetic_for(c, A.type);
+    p.moved_share = bytes_moved / fmax(work_bytes(p.work), 1);
+    p.current_tile = p.block = 0;
+    return p;
+}
+
+void plan_elements(call *c)
+{
+    if (c->expects_arithmetic || c->stopped || c->argument_count == 0)
+        return;
+    view largest = c->uses[0].view;
+    double bytes = 0;
+    for (int i = 0; i < c->use_count; i++) {
+        const use u = c->uses[i];
+        bytes += view_bytes(u.view) * (u.mode == UPDATES ? 2 : 1) / (is_full(u.view) ? 1 : 2);
+        if (view_bytes(u.view) >= view_bytes(largest) && u.view.storage->tiling.size > 0)
+            largest = u.view;
+    }
+    const problem p = elements_problem(c, largest, bytes);
+    const storage *s = largest.storage;
+    c->tile = max64(1, min64(s->tiling.size, max64(s->rows, s->cols)));
+    c->seconds = call_time(call_machine(c), &p, (cutting){.tile = c->tile, .split = 1});
+}
+
+/* Memory that lives on the one GPU is cut anew without a copy, and nothing else could work on it meanwhile. */
+bool is_best_uncut(const call *c, view A)
+{
+    storage *s = A.storage;
+    if (c->expects_arithmetic || !is_resident(c, s) || tile_option(c) || s->rows * s->cols > UINT32_MAX ||
+        4 * view_bytes(rectangle_around(A)) < view_bytes(whole(s)))
+        return false;
     for (int i = 0; i < c->argument_count; i++) {
-        if (is_integer(c->arguments[i].view.type))
-            continue;
-        add_operand(c, &p, c->arguments[i].view);
-        if (view_bytes(c->arguments[i].view) >= view_bytes(largest))
-            largest = c->arguments[i].view;
+        const view other = c->arguments[i].view;
+        if (other.rows == A.rows && other.cols == A.cols &&
+            (!is_resident(c, other.storage) || (other.storage->tiling.slots && !is_one_tile(other.storage))))
+            return false;
     }
-    if (largest.storage->tiling.registered > 0 && !is_scattered(largest.storage)) {
-        p.current_tile = largest.storage->tiling.size;
-        p.retiling_time = retiling_time(c, largest.storage);
-    }
-    c->stays_on_host = false;
-    workload_expect(c, w);
-    const int64_t asked = tile_option(c);
-    const int64_t nb = asked == AUTO ? best_tile(m, &p) : asked;
-    if (log_is_on(TG_LOG_DECISIONS))
-        log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, predicted to take %.3g ms", c->routine, nb,
-                 asked == AUTO ? "model" : "option", 1e3 * call_time(m, &p, nb));
-    return nb;
+    const machine *m = call_machine(c);
+    const problem p = elements_problem(c, whole(s), 2 * view_bytes(whole(s)));
+    return call_time(m, &p, (cutting){.tile = longest_side(p.work), .split = 1}) + retiling_time(c, s) <
+           call_time(m, &p, (cutting){.tile = natural_tile(c, s), .split = 1});
+}
+
+/* Its square blocks still lie each in one tile, and there are tiles for every worker that may fill it. */
+static int64_t tile_for_thin(const call *c, storage *s)
+{
+    const machine *m = call_machine(c);
+    const int64_t n = max64(1, min64(s->rows, s->cols)), length = max64(s->rows, s->cols);
+    const int64_t workers = max64(m->processors[ON_CORE].count, (int64_t)m->processors[ON_GPU].count * m->streams);
+    problem p = {.work = work_on(HERK, s->type, n, n, length),
+                 .largest_tile = min64(divide_up(length, 2 * max64(workers, 1) * grid_ranks(m)), LARGEST_TILE),
+                 .most_sums = length / n,
+                 .resident = true};
+    add_operand(c, &p, whole(s));
+    const view wide = s->rows < s->cols ? whole(s) : transposed(whole(s));
+    if (s->layout.grid)
+        describe_factors(&p, wide, transposed(wide));
+    return best_cutting(m, &p).tile / n * n;
 }
 
 static int64_t tile_for_shape(const call *c, storage *s)
 {
-    const int64_t asked = tile_option(c), n = max64(1, min64(s->rows, s->cols));
-    if (asked != AUTO)
-        return asked;
+    const int64_t n = max64(1, min64(s->rows, s->cols));
+    if (tile_option(c))
+        return tile_option(c);
     problem p = {.work = work_on(POTRF, s->type, n, n, 0), .resident = true};
     add_operand(c, &p, lower(part(whole(s), 0, 0, n, n)));
-    const int64_t nb = best_tile(call_machine(c), &p);
-    return nb < n ? nb : n * divide_up(LEAST_TILE_ELEMENTS, n * n);
+    const int64_t nb = best_cutting(call_machine(c), &p).tile;
+    const int64_t square = nb < n ? nb : n * divide_up(LEAST_TILE_ELEMENTS, n * n);
+    return max64(s->rows, s->cols) >= THIN_RATIO * max64(n, square) ? max64(square, tile_for_thin(c, s)) : square;
 }
 
 int64_t natural_tile(const call *c, storage *s)

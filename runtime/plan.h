@@ -1,14 +1,29 @@
-/* Puts a call's question to the heuristics: which tile size? */
+/* Puts a call's questions to the heuristics: which tile size, and how many partial sums? */
 #ifndef RUNTIME_PLAN_H
 #define RUNTIME_PLAN_H
 
 #include "runtime/task.h"
 #include "runtime/trace/workload.h"
 
-/* For the work on the arguments that the call has required, which its context then expects. */
+/* For the work on the arguments that the call has required, which its context then expects. Each also sets the call's
+ * tile and seconds. */
 int64_t plan(call *c, work w);
-/* What a factorization of the storage's shape would want. */
+/* With two triangles, one after the other. The first may have pivots. */
+int64_t plan_solves(call *c, work each, bool has_pivots);
+/* C = A B, or a rank update by so many terms of that form. */
+cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C);
+/* For a call without such work: by the elements that it has used so far, in the tiles that they lie in. */
+void plan_elements(call *c);
+
+/* The tile size of a storage that work by element has left whole. Other work cuts it as it needs. */
+static const int64_t UNCUT = INT32_MAX;
+
+/* What a factorization of the storage's shape would want or, if it is thin, its Gram matrix. */
 int64_t natural_tile(const call *c, storage *s);
+/* Whether work by element on A is better done in one task than in natural tiles. */
+bool is_best_uncut(const call *c, view A);
+/* Within which StarPU can count the elements of the storage's tiles. */
+int64_t largest_tile_of(const storage *s);
 
 /* On a grid, whether every rank has one. */
 bool has_gpu(const call *c);

@@ -3,10 +3,21 @@
 #include "heuristics/share.h"
 #include "support.h"
 
+static const tg_hardware xeon = {
+    .is_cpu = true, .multiprocessors = 16, .peak = {1.22e12, 2.44e12}, .memory_bandwidth = 128e9};
+
 static machine with_h100s(int count)
 {
-    const gpu_facts h100 = {.major = 9, .multiprocessors = 132, .clock = 1.98e9, .memory_bandwidth = 3.35e12};
-    return (machine){{describe_cores(16), describe_gpus(count, h100)}, .streams = 6, .gpu_memory = (int64_t)70 << 30};
+    tg_hardware h100;
+    assert_ok(tg_hardware_named("H100_SXM", &h100));
+    return (machine){{describe_processor(&xeon, 16), describe_processor(&h100, count)},
+                     .streams = 6,
+                     .gpu_memory = (int64_t)70 << 30};
+}
+
+static int64_t best_tile(const machine *m, const problem *p)
+{
+    return best_cutting(m, p).tile;
 }
 
 static problem on_the_gpu(work_kind kind, int64_t n)
@@ -17,7 +28,8 @@ static problem on_the_gpu(work_kind kind, int64_t n)
 START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
 {
     const machine m = with_h100s(1);
-    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 8192}, {9000, 9000}, {16384, 2048}, {32768, 2048}};
+    const int64_t order_and_tile[][2] = {{4096, 4096},  {8192, 8192},  {9000, 9000},
+                                         {10800, 4096}, {16384, 2048}, {32768, 2048}};
     for (int i = 0; i < COUNT(order_and_tile); i++) {
         const problem factorization = on_the_gpu(POTRF, order_and_tile[i][0]);
         ck_assert_int_eq(best_tile(&m, &factorization), order_and_tile[i][1]);
@@ -31,17 +43,16 @@ END_TEST
 START_TEST(lu_gets_tiles_that_suit_its_panels)
 {
     machine gpu = with_h100s(1), cores = with_h100s(0), ranks = cores;
-    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 1024}, {12288, 1024}, {16384, 1024}, {32768, 2048}};
+    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 2048}, {12288, 2048}, {16384, 1280}, {32768, 2048}};
     for (int i = 0; i < COUNT(order_and_tile); i++) {
         const problem p = on_the_gpu(GETRF, order_and_tile[i][0]);
         ck_assert_int_eq(best_tile(&gpu, &p), order_and_tile[i][1]);
     }
-    cores.processors[ON_CORE].rates[IN_DOUBLE] = 4e10;
-    ranks.processors[ON_CORE] = describe_cores(1);
-    ranks.processors[ON_CORE].rates[IN_DOUBLE] = 4e10;
+    ranks.processors[ON_CORE] = describe_processor(&xeon, 1);
     ranks.grid = describe_grid(4, 4, false);
     const problem on_cores = {.work = {.kind = GETRF, .m = 8192, .n = 8192}};
     ck_assert(best_tile(&cores, &on_cores) >= 256 && best_tile(&cores, &on_cores) <= 384);
+    ck_assert_int_le(best_tile(&cores, &(problem){.work = {.kind = GETRF, .m = 1024, .n = 1024}}), 192);
     ck_assert(best_tile(&ranks, &on_cores) >= 192 && best_tile(&ranks, &on_cores) <= 384);
 }
 END_TEST
@@ -53,6 +64,96 @@ START_TEST(every_processor_gets_work)
     const int64_t across_gpus = 16384 / best_tile(&gpus, &product), across_cores = 16384 / best_tile(&cores, &product);
     ck_assert_int_ge(across_gpus * across_gpus, 8);
     ck_assert_int_ge(across_cores * across_cores, 16);
+}
+END_TEST
+
+static problem long_product(work_kind kind, int64_t n, int64_t k)
+{
+    return (problem){.work = {.kind = kind, .m = n, .n = n, .k = k}, .most_sums = k / n, .largest_tile = INT32_MAX / n};
+}
+
+static void assert_keeps_busy(const machine *m, const problem *p, int64_t processors)
+{
+    const cutting cut = best_cutting(m, p);
+    const int64_t across = (p->work.m + cut.tile - 1) / cut.tile, steps = (p->work.k + cut.tile - 1) / cut.tile;
+    ck_assert_int_ge(across * across * cut.split, processors);
+    ck_assert_int_le(across * across * steps, 8 * processors * grid_ranks(m));
+    ck_assert_int_ge(steps, cut.split * grid_ranks(m));
+}
+
+START_TEST(a_long_product_keeps_all_busy_with_few_tasks)
+{
+    for (work_kind kind = GEMM; kind <= HERK; kind++) {
+        problem p = _i ? long_product(kind, 256, 1000000) : long_product(kind, 64, 1048576);
+        machine m = with_h100s(0);
+        assert_keeps_busy(&m, &p, 16);
+        m.grid = describe_grid(4, 1, false);
+        p.ranks_along_k = 4;
+        p.factors_lie_together = true;
+        assert_keeps_busy(&m, &p, 16);
+        ck_assert_int_eq(best_cutting(&m, &p).split % 2, 1);
+        p = long_product(kind, 256, 4000000);
+        m = with_h100s(8);
+        assert_keeps_busy(&m, &p, 8);
+    }
+}
+END_TEST
+
+START_TEST(one_gpu_splits_k_in_its_kernel)
+{
+    const machine m = with_h100s(1);
+    for (work_kind kind = GEMM; kind <= HERK; kind++) {
+        problem p = long_product(kind, 64, 1048576);
+        p.gpu_only = p.resident = true;
+        const cutting cut = best_cutting(&m, &p);
+        ck_assert(cut.tile == 1048576 && cut.split == 1 && cut.fills_square == (kind == HERK));
+    }
+}
+END_TEST
+
+START_TEST(options_and_room_bound_the_split)
+{
+    const machine m = with_h100s(0);
+    problem p = long_product(GEMM, 64, 1048576);
+    p.most_sums = 3;
+    ck_assert_int_eq(best_cutting(&m, &p).split, 3);
+    p = long_product(GEMM, 300, 300);
+    p.asked.split = 7;
+    cutting cut = best_cutting(&m, &p);
+    ck_assert(cut.split == 7 && 6 * cut.tile < 300);
+    p.asked.tile = 100;
+    cut = best_cutting(&m, &p);
+    ck_assert(cut.tile == 100 && cut.split == 3);
+}
+END_TEST
+
+START_TEST(faster_arithmetic_is_predicted_to_be_faster)
+{
+    const machine m = with_h100s(1);
+    const arithmetic fastest_first[] = {IN_HALF, IN_TF32, IN_BFLOAT16_PARTS, IN_FLOAT};
+    double previous = 0;
+    for (int i = 0; i < COUNT(fastest_first); i++) {
+        problem p = on_the_gpu(GEMM, 16384);
+        p.work.arithmetic = fastest_first[i];
+        const double time = call_time(&m, &p, best_cutting(&m, &p));
+        ck_assert_double_gt(time, 1.5 * previous);
+        previous = time;
+    }
+}
+END_TEST
+
+START_TEST(a_profile_replaces_the_guesses)
+{
+    tg_hardware card;
+    assert_ok(tg_hardware_named("H100_SXM", &card));
+    card.measured.rates.fp64 = 1e12;
+    card.measured.bus_bandwidth = 2e9;
+    card.measured.task_seconds = 1e-3;
+    const machine guessed = with_h100s(1), measured = {{[ON_GPU] = describe_processor(&card, 1)}};
+    const processor *gpu = &measured.processors[ON_GPU];
+    ck_assert(gpu->rates[IN_DOUBLE] == 1e12 && gpu->task_latency == 1e-3);
+    ck_assert(gpu->rates[IN_FLOAT] == guessed.processors[ON_GPU].rates[IN_FLOAT]);
+    ck_assert(bus_time(&measured, 2e9, true) == 1 && bus_time(&measured, 2e9, false) == 1);
 }
 END_TEST
 
@@ -162,6 +263,11 @@ Suite *heuristics_suite(void)
     add_test(suite, one_gpu_gets_one_tile_where_a_graph_gains_nothing);
     add_test(suite, lu_gets_tiles_that_suit_its_panels);
     add_test(suite, every_processor_gets_work);
+    add_loop_test(suite, a_long_product_keeps_all_busy_with_few_tasks, 2);
+    add_test(suite, one_gpu_splits_k_in_its_kernel);
+    add_test(suite, options_and_room_bound_the_split);
+    add_test(suite, faster_arithmetic_is_predicted_to_be_faster);
+    add_test(suite, a_profile_replaces_the_guesses);
     add_test(suite, tiles_fit_a_limit_on_gpu_memory);
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
     add_test(suite, no_tile_has_more_elements_than_starpu_can_count);

@@ -256,8 +256,16 @@ START_TEST(unsupported_types)
             assert_unsupported(tg_laset(context, 0, 1, H), 3, "A");
             assert_unsupported(tg_add(context, 1, H, 1, square_of(TG_DOUBLE)), 2, "A");
             assert_unsupported(tg_norm(context, TG_NORM_ONE, square_of(TG_DOUBLE), leading(H, 1, 1)), 3, "norm");
+            assert_unsupported(tg_gemm(context, 1, H, H, 0, square_of(type)), 2, "A");
+        } else {
+            const tg_type other = type == TG_HALF ? TG_BFLOAT16 : TG_HALF;
+            assert_refused(tg_gemm(context, 1, H, square_of(other), 0, square_of(TG_FLOAT)), 3, "B");
+            assert_refused(tg_gemm(context, 1, H, H, 0, square_of(other)), 5, "C");
+            assert_refused(tg_gemm(context, 1, H, H, 0, square_of(TG_DOUBLE)), 5, "C");
+            assert_contains(tg_last_error()->message, "that type or float");
+            assert_refused(tg_gemm(context, 1, square_of(TG_FLOAT), square_of(TG_FLOAT), 0, H), 5, "C");
         }
-        assert_unsupported(tg_gemm(context, 1, H, H, 0, square_of(type)), 2, "A");
+        assert_unsupported(tg_herk(context, 1, H, 0, tg_lower(square_of(type))), 2, "A");
         assert_unsupported(tg_potrf(context, tg_lower(H)), 1, "A");
         assert_ok(tg_free(&H));
     }

@@ -4,12 +4,12 @@
 
 #include "codelets/blas/tasks.h"
 
-/* A has at least one column. */
-void gemm(call *c, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
+/* A has at least one column. The tiles of k are dealt among `split` partial sums. */
+void gemm(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
 /* C = alpha A B + beta C, where A is a lower triangle. */
 void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
-/* As task_rank_update, with a zeroed B for rank k. C is a lower triangle, and A has at least one column. */
-void rank_update(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
+/* As task_rank_update, with a zeroed B for rank k. C is a lower triangle, and the rest is as for gemm. */
+void rank_update(call *c, symmetry kind, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
 /* B = alpha A B. */
 void trmm(call *c, tg_scalar alpha, tiles A, tiles B);
 /* B = alpha A^-1 B. */

@@ -1,14 +1,17 @@
 #include "algorithms/algorithms.h"
 
-void gemm(call *c, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+void gemm(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
+    const partial_sums sums = begin_sums(c, split, A.nt, beta, C);
     for (int64_t k = 0; k < A.nt; k++) {
+        const term t = term_of(c, sums, k);
         for (int64_t j = 0; j < C.nt; j++) {
-            schedule_in_bulk(c, k, j);
+            schedule_in_bulk(c, t.round, j);
             for (int64_t i = 0; i < C.mt; i++)
-                task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), k == 0 ? beta : 1, tile(C, i, j));
+                task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), t.factor, tile(t.sum, i, j));
         }
     }
+    end_sums(c, sums);
 }
 
 static void conform_and_multiply(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
@@ -17,17 +20,29 @@ static void conform_and_multiply(call *c, tg_scalar alpha, view A, view B, tg_sc
         scale_output(c, beta, C, false);
         return;
     }
-    const int64_t nb = plan(c, work_on(GEMM, C.type, C.rows, C.cols, A.cols));
-    const tiles left = conform(c, A, READS, nb), right = conform(c, B, READS, nb);
-    gemm(c, alpha, left, right, beta, conform(c, C, mode_for_factor(beta), nb));
+    const cutting planned = plan_product(c, GEMM, 1, A, B, C);
+    const tiles left = conform(c, A, READS, planned.tile), right = conform(c, B, READS, planned.tile);
+    gemm(c, planned.split, alpha, left, right, beta, conform(c, C, mode_for_factor(beta), planned.tile));
+}
+
+static bool require_type_of_product(call *c, tg_matrix C, tg_type of_factors)
+{
+    const tg_type type = tg_type_of(C);
+    const bool may_be_float = !is_blas_type(of_factors);
+    return require_that(c, 5, C, type == of_factors || (may_be_float && type == TG_FLOAT),
+                        "has the type %s, but A has %s%s", type_name(type), type_name(of_factors),
+                        may_be_float ? "; it must have that type or float" : "");
 }
 
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C)
 {
     call *c = call_begin(ctx, __func__);
-    if (require(c, 2, A, FULL) && require(c, 3, B, FULL) && require_shape(c, 3, B, A.cols, B.cols) &&
-        require(c, 5, C, OUTPUT | FULL) && require_shape(c, 5, C, A.rows, B.cols) && require_scalar(c, 1, alpha, C) &&
-        require_scalar(c, 4, beta, C))
+    if (require(c, 2, A, FULL | FLOATING) && require(c, 3, B, FULL | FLOATING) &&
+        require_that(c, 3, B, tg_type_of(B) == tg_type_of(A), "has the type %s, but A has %s", type_name(tg_type_of(B)),
+                     type_name(tg_type_of(A))) &&
+        require_shape(c, 3, B, A.cols, B.cols) && require(c, 5, C, OUTPUT | FULL | FLOATING) &&
+        require_type_of_product(c, C, tg_type_of(A)) && require_shape(c, 5, C, A.rows, B.cols) &&
+        require_scalar(c, 1, alpha, C) && require_scalar(c, 4, beta, C))
         conform_and_multiply(c, alpha, view_of(A), view_of(B), beta, view_of(C));
     return call_end(c);
 }

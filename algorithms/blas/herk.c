@@ -3,24 +3,40 @@
 
 #include <complex.h>
 
-void rank_update(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+void rank_update(call *c, symmetry kind, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
     const bool has_two_terms = B.whole.storage != NULL;
     const tiles right = has_two_terms ? B : A;
     const tg_scalar mirrored_alpha = kind == HERMITIAN ? conj(alpha) : alpha;
+    const partial_sums sums = begin_sums(c, split, A.nt, beta, C);
     for (int64_t k = 0; k < A.nt; k++) {
-        const tg_scalar factor = k == 0 ? beta : 1;
+        const term t = term_of(c, sums, k);
         for (int64_t j = 0; j < C.nt; j++) {
-            schedule_in_bulk(c, k, j);
-            task_rank_update(c, kind, alpha, tile(A, j, k), has_two_terms ? tile(B, j, k) : (view){0}, factor,
-                             tile(C, j, j));
+            schedule_in_bulk(c, t.round, j);
+            task_rank_update(c, kind, alpha, tile(A, j, k), has_two_terms ? tile(B, j, k) : (view){0}, t.factor,
+                             tile(t.sum, j, j));
             for (int64_t i = j + 1; i < C.mt; i++) {
-                task_gemm(c, alpha, tile(A, i, k), mirror_image(kind, tile(right, j, k)), factor, tile(C, i, j));
+                const view below = tile(t.sum, i, j);
+                task_gemm(c, alpha, tile(A, i, k), mirror_image(kind, tile(right, j, k)), t.factor, below);
                 if (has_two_terms)
-                    task_gemm(c, mirrored_alpha, tile(B, i, k), mirror_image(kind, tile(A, j, k)), 1, tile(C, i, j));
+                    task_gemm(c, mirrored_alpha, tile(B, i, k), mirror_image(kind, tile(A, j, k)), 1, below);
             }
         }
     }
+    end_sums(c, sums);
+}
+
+/* For a C of one tile, whose other triangle is computed in vain. */
+static void update_by_products(call *c, symmetry kind, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta,
+                               view C)
+{
+    const tiles square = cut(temporary(c, C.type, C.rows, C.cols, A.nb), A.nb), right = B.whole.storage ? B : A;
+    gemm(c, split, alpha, A, cut(mirror_image(kind, right.whole), A.nb), 0, square);
+    if (B.whole.storage)
+        gemm(c, split, kind == HERMITIAN ? conj(alpha) : alpha, B, cut(mirror_image(kind, A.whole), A.nb), 1, square);
+    if (beta != 1)
+        task_scale(c, beta, C, kind == HERMITIAN);
+    task_add(c, lower(square.whole), C, kind == HERMITIAN);
 }
 
 static void conform_and_update(call *c, symmetry kind, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
@@ -29,9 +45,14 @@ static void conform_and_update(call *c, symmetry kind, tg_scalar alpha, view A, 
         scale_output(c, beta, C, kind == HERMITIAN);
         return;
     }
-    const int64_t nb = plan(c, work_on(HERK, C.type, C.rows, C.cols, A.cols + B.cols));
+    const cutting planned = plan_product(c, HERK, B.storage ? 2 : 1, A, transposed(B.storage ? B : A), C);
+    const int64_t nb = planned.tile;
     const tiles first = conform(c, A, READS, nb), second = B.storage ? conform(c, B, READS, nb) : (tiles){0};
-    rank_update(c, kind, alpha, first, second, beta, conform(c, lower_half(kind, C), mode_for_factor(beta), nb));
+    const tiles result = conform(c, lower_half(kind, C), mode_for_factor(beta), nb);
+    if (planned.fills_square)
+        update_by_products(c, kind, planned.split, alpha, first, second, beta, result.whole);
+    else
+        rank_update(c, kind, planned.split, alpha, first, second, beta, result);
 }
 
 static tg_status update_by_one(call *c, symmetry kind, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix C)

@@ -74,7 +74,7 @@ tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix 
         if (kept.arg_size > 0)
             kept.arg = call_keep(c, kept.arg, kept.arg_size);
         const view by_row = optional_input(c, kept.by_row), by_col = optional_input(c, kept.by_col);
-        generate(c, &kept, by_row, by_col, as_tiled(c, view_of(A), OVERWRITES));
+        generate(c, &kept, by_row, by_col, in_natural_tiles(c, view_of(A), OVERWRITES));
     }
     return call_end(c);
 }

@@ -51,8 +51,7 @@ tg_status tg_getrf(tg_context *ctx, tg_matrix A, tg_matrix pivots)
 {
     call *c = call_begin(ctx, __func__);
     if (require(c, 1, A, OUTPUT | FULL) && require_pivots(c, 2, pivots, min64(A.rows, A.cols), OUTPUT)) {
-        const int64_t nb =
-            max64(plan(c, work_on(GETRF, tg_type_of(A), A.rows, A.cols, 0)), divide_up(A.rows, LONGEST_STRIP));
+        const int64_t nb = plan(c, work_on(GETRF, tg_type_of(A), A.rows, A.cols, 0));
         const tiles factors = conform(c, view_of(A), UPDATES, nb);
         getrf(c, factors, pivots_as_they_lie(c, pivots, OVERWRITES));
     }

@@ -34,9 +34,7 @@ tg_status tg_getrs(tg_context *ctx, tg_op op, tg_matrix A, tg_matrix pivots, tg_
     if (require_choice(c, 1, op, TG_ADJOINT, "tg_op") && require(c, 2, A, SQUARE | FULL) &&
         require_pivots(c, 3, pivots, A.rows, 0) && require(c, 4, B, OUTPUT | FULL) &&
         require_shape(c, 4, B, A.rows, B.cols)) {
-        const work each_solve = work_on(TRSM, tg_type_of(B), B.rows, B.cols, 0);
-        const int64_t nb = max64(plan(c, each_solve), divide_up(B.rows, LONGEST_STRIP));
-        workload_expect(c, each_solve);
+        const int64_t nb = plan_solves(c, work_on(TRSM, tg_type_of(B), B.rows, B.cols, 0), true);
         const tiles factors = conform(c, view_of(A), READS, nb), solution = conform(c, view_of(B), UPDATES, nb);
         getrs(c, op, factors, pivots_as_they_lie(c, pivots, READS), solution);
     }

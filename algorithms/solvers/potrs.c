@@ -11,9 +11,7 @@ tg_status tg_potrs(tg_context *ctx, tg_matrix A, tg_matrix B)
     call *c = call_begin(ctx, __func__);
     if (require(c, 1, A, SQUARE | TRIANGLE | STORED_DIAGONAL) && require(c, 2, B, OUTPUT | FULL) &&
         require_shape(c, 2, B, A.rows, B.cols)) {
-        const work each_solve = work_on(TRSM, tg_type_of(B), B.rows, B.cols, 0);
-        const int64_t nb = plan(c, each_solve);
-        workload_expect(c, each_solve);
+        const int64_t nb = plan_solves(c, work_on(TRSM, tg_type_of(B), B.rows, B.cols, 0), false);
         const tiles L = conform(c, as_lower(view_of(A)), READS, nb);
         potrs(c, L, conform(c, view_of(B), UPDATES, nb));
     }
