@@ -19,6 +19,7 @@ typedef enum {
     COPY,
     LASET,
     NORM,
+    COPY_POTRF,
     ROUTINE_COUNT
 } routine_id;
 
@@ -62,6 +63,8 @@ typedef struct {
     /* Also to and from the host. */
     void (*copy)(double *to, const double *from, int64_t count);
     void (*start)(raw_call call);
+    /* Like start. For GEMM C = A B, and for HERK the lower triangle of A^T A, where A is then k x n. */
+    void (*product)(routine_id id, int m, int n, int k, const double *A, const double *B, double *C);
     void (*finish)(void);
     double (*length)(const double *data, int64_t count);
     /* Relative, in the Frobenius norm. Destroys `ours`. */
@@ -102,6 +105,7 @@ typedef struct {
 outcome run_contest(contest what);
 int run_demo(void);
 /* Each has a table of its own, takes the arguments after its name, and returns the exit status. */
+int run_tiles(char **arguments);
 __attribute__((weak)) int run_kernels(char **arguments);
 __attribute__((weak)) int run_math(char **arguments);
 /* Under mpirun. Returns the exit status. */

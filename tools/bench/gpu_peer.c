@@ -23,7 +23,7 @@ static struct {
 
 static const char *name(routine_id id)
 {
-    return id == POTRF || id == POTRS || is_lu(id) ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
+    return id == POTRF || id == POTRS || id == COPY_POTRF || is_lu(id) ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
 }
 
 static double *allocate(int64_t count)
@@ -132,6 +132,10 @@ static void start(raw_call call)
     case GETRF:
         factor(call);
         break;
+    case COPY_POTRF:
+        copy(C, A, (int64_t)n * n);
+        factor((raw_call){POTRF, n, .C = C});
+        break;
     case POTRS:
         CHECK(cusolverDnDpotrs(solver, lower, n, SOLVED_COLUMNS, A, n, C, n, info));
         break;
@@ -172,6 +176,14 @@ static void start(raw_call call)
     }
 }
 
+static void product(routine_id id, int m, int n, int k, const double *A, const double *B, double *C)
+{
+    if (id == HERK)
+        CHECK(cublasDsyrk(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T, n, k, &one, A, k, &zero, C, n));
+    else
+        CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, A, m, B, k, &zero, C, m));
+}
+
 static double difference(double *ours, const double *theirs, int64_t count)
 {
     CHECK(cublasDaxpy_64(blas, count, &minus_one, theirs, 1, ours, 1));
@@ -203,6 +215,7 @@ const peer gpu_peer = {
     .randomize = randomize,
     .copy = copy,
     .start = start,
+    .product = product,
     .finish = finish,
     .length = length_of,
     .difference = difference,

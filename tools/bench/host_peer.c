@@ -45,7 +45,10 @@ static void start(raw_call call)
 {
     const int n = call.n;
     double *A = call.A, *C = call.C;
+    if (call.routine == COPY_POTRF)
+        copy(C, A, (int64_t)n * n);
     switch (call.routine) {
+    case COPY_POTRF:
     case POTRF:
         LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, C, n);
         break;
@@ -92,6 +95,14 @@ static void start(raw_call call)
     }
 }
 
+static void product(routine_id id, int m, int n, int k, const double *A, const double *B, double *C)
+{
+    if (id == HERK)
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, n, k, 1, A, k, 0, C, n);
+    else
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, A, m, B, k, 0, C, m);
+}
+
 static void finish(void)
 {
 }
@@ -111,15 +122,28 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
+/* Checks go by plain loops: BLAS's threads would go on spinning during the next run. */
+static void add_multiple(double factor, const double *column, int64_t first, int64_t end, double *y)
+{
+    for (int64_t i = first; i < end; i++)
+        y[i] += factor * column[i];
+}
+
 static void multiply(int n, const double *A, const double *x, double *y)
 {
-    cblas_dgemv(CblasColMajor, CblasNoTrans, n, n, 1, A, n, x, 1, 0, y, 1);
+    memset(y, 0, (size_t)n * sizeof *y);
+    for (int64_t j = 0; j < n; j++)
+        add_multiple(x[j], A + j * n, 0, n, y);
 }
 
 static void multiply_by_factors(int n, const double *factors, double *x)
 {
-    cblas_dtrmv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, n, factors, n, x, 1);
-    cblas_dtrmv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, n, factors, n, x, 1);
+    for (int64_t j = 0; j < n; j++) {
+        add_multiple(x[j], factors + j * n, 0, j, x);
+        x[j] *= factors[j * n + j];
+    }
+    for (int64_t j = n - 1; j >= 0; j--)
+        add_multiple(x[j], factors + j * n, j + 1, n, x);
 }
 
 static double resident_bytes(void)
@@ -140,6 +164,7 @@ const peer host_peer = {
     .randomize = randomize,
     .copy = copy,
     .start = start,
+    .product = product,
     .finish = finish,
     .length = length_of,
     .difference = difference,

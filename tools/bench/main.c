@@ -12,15 +12,19 @@ static const char usage[] =
     "Usage: tegula-bench [NAME=VALUE...]  the whole table\n"
     "       tegula-bench STEP...          these steps, in order\n"
     "       tegula-bench demo             solve one generated system\n"
+    "       tegula-bench tiles [WORD...]  the planner's tiles against a sweep, its predictions, and long products\n"
     "       tegula-bench kernels          the kernels that the heuristics pick, against a search and cuBLAS's default\n"
     "       tegula-bench math             products of floats under the option math\n"
     "A step is a row, [traced-][pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
     "traced- rows set Tegula with the option trace against Tegula without.\n"
-    "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm.\n"
+    "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm,\n"
+    "and copy+potrf, a pipeline of the two.\n"
     "N is at least 16.\n"
     "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 host-getrf\n"
+    "After tiles, the words gpu or host, and sweeps or long, select a part. A row lists a whole sweep: [host-] and\n"
+    "then [float-|bfloat16-]gemm:MxNxK, herk:NxK, potrf:N or getrf:N.\n"
     "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. There are two\n"
     "more options: grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
 
@@ -38,6 +42,7 @@ static const entry table[] = {
     {"potrf:24576", .least_ratio = 0.95},
     {"potrf:16384", .least_ratio = 0.95},
     {"potrf:12288", .least_ratio = 0.95},
+    {"potrf:11000", .least_ratio = 0.95},
     {"potrf:10000", .least_ratio = 0.95},
     {"potrf:8192", .least_ratio = 0.95},
     {"potrf:6000", .least_ratio = 0.95},
@@ -69,6 +74,7 @@ static const entry table[] = {
     {.step = "copy:16384"},
     {.step = "laset:16384"},
     {.step = "norm:16384"},
+    {.step = "copy+potrf:16384"},
     {"pinned-potrf:32768", .least_ratio = 1 / 1.2},
     {"traced-getrf:16384", .least_ratio = 1 / 1.03},
     {"host-potrf:8192", .least_ratio = 0.95},
@@ -308,7 +314,7 @@ static void print_memory(void)
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} other_tables[] = {{"kernels", WITH_CUDA(run_kernels)}, {"math", WITH_CUDA(run_math)}};
+} other_tables[] = {{"tiles", run_tiles}, {"kernels", WITH_CUDA(run_kernels)}, {"math", WITH_CUDA(run_math)}};
 
 int main(int argc, char **argv)
 {

@@ -70,6 +70,12 @@ static tg_status norm(operands m)
     return tg_norm(NULL, TG_NORM_FROBENIUS, m.A, m.C);
 }
 
+static tg_status copy_and_potrf(operands m)
+{
+    const tg_status status = tg_copy(NULL, m.A, m.C);
+    return status ? status : potrf(m);
+}
+
 const routine routines[ROUTINE_COUNT] = {
     [POTRF] = {"potrf", 1.0 / 3, 0, 0, potrf},
     [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, potrs},
@@ -85,4 +91,5 @@ const routine routines[ROUTINE_COUNT] = {
     [COPY] = {"copy", 0, 0, 0, copy},
     [LASET] = {"laset", 0, 0, 0, laset},
     [NORM] = {"norm", 0, 1, 1, norm},
+    [COPY_POTRF] = {"copy+potrf", 1.0 / 3, 0, 0, copy_and_potrf},
 };
