@@ -5,6 +5,7 @@
 #include "support.h"
 
 void add_profile_tests(Suite *hardware);
+void add_plan_tests(Suite *command);
 void add_tune_tests(Suite *command);
 
 #endif

@@ -55,7 +55,7 @@ static const struct {
     const char *message;
 } failures[] = {
     {"tegula", 2, "no command given"},
-    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, tune, info"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, plan, tune, info"},
     {"tegula --verison", 2, "--help, --version"},
     {"tegula solve", 2, "solve needs the file A"},
     {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
@@ -369,6 +369,7 @@ Suite *command_suite(void)
     add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
     add_test(suite, json_reports_the_grid);
 #endif
+    add_plan_tests(suite);
     add_tune_tests(suite);
     return suite;
 }

@@ -261,11 +261,11 @@ static void leave_locale(void *unused)
 START_TEST(a_profile_is_the_same_in_any_locale)
 {
     const char *folder = scratch_folder(), *path = scratch_text("%s/profile", folder);
-    (void)run_program(STRINGS("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", scratch_text("%s/turkish", folder)),
+    (void)run_program(STRINGS("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", scratch_text("%s/built", folder)),
                       NULL);
     set_variable("LOCPATH", folder);
     at_test_end(leave_locale, NULL);
-    if (!setlocale(LC_ALL, "turkish"))
+    if (!setlocale(LC_ALL, "built"))
         SKIP("localedef cannot build tr_TR");
     const tg_hardware h = card_by_profile("B200", save(text_bytes(format_1)));
     assert_ok(tg_profile_write(path, &h, 1));

@@ -3,6 +3,8 @@
 #include "tools/tegula/failure.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct {
@@ -97,6 +99,21 @@ int choose(const char *word, choice_names *names, const char *role)
     word_list valid = list_choices(names, ", ");
     refuse("unknown %s '%s'; valid: %s", role, word, valid.text);
     return -1;
+}
+
+bool read_count(const char *word, const char *name, int64_t least, int64_t most, int64_t *count)
+{
+    char *end = NULL;
+    errno = 0;
+    *count = strtoimax(word, &end, 10);
+    return (end > word && !*end && !errno && *count >= least && *count <= most) ||
+           refuse("%s is '%s', but must be a whole number from %" PRId64 " to %" PRId64, name, word, least, most);
+}
+
+bool option_is(const char *option, const char *value)
+{
+    const char *held = tg_get(NULL, option);
+    return held && strcmp(held, value) == 0;
 }
 
 static bool spells(const char *word, size_t length, const char *name)

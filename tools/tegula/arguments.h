@@ -3,6 +3,7 @@
 #define TOOLS_TEGULA_ARGUMENTS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { MOST_OPERANDS = 4, MOST_FLAGS = 20 }; /* those that every subcommand has included */
 
@@ -40,6 +41,10 @@ bool is_help_flag(const char *word);
 bool mentions_json(char *const *words);
 /* Gives the index of word, or refuses it as a `role`, naming the valid ones, and gives -1. */
 int choose(const char *word, choice_names *names, const char *role);
+/* Or refuses it by that name. */
+bool read_count(const char *word, const char *name, int64_t least, int64_t most, int64_t *count);
+/* Of the library's options, which come from their variables. */
+bool option_is(const char *option, const char *value);
 /* words follow the subcommand's name and end with NULL. */
 bool parse_arguments(const subcommand *command, char *const *words, arguments *given);
 void print_usage(const subcommand *command);

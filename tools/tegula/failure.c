@@ -51,11 +51,19 @@ void warn(const char *reason, ...)
         fprintf(stderr, "tegula: warning: %s\n", message);
 }
 
-/* The command's user called no routine, so its name would mean nothing. */
+/* The command's user called no routine, so its name and the place of an argument would mean nothing. */
 const char *last_error_text(void)
 {
+    static char text[sizeof first_message];
     const char *message = tg_last_error()->message, *colon = strstr(message, ": ");
-    return colon && strncmp(message, "tg_", 3) == 0 ? colon + 2 : message;
+    if (colon && strncmp(message, "tg_", 3) == 0)
+        message = colon + 2;
+    char name[32];
+    int used = 0;
+    if (sscanf(message, "argument %*[0-9] (%31[^)])%n", name, &used) != 1 || used == 0)
+        return message;
+    snprintf(text, sizeof text, "%s%s", name, message + used);
+    return text;
 }
 
 bool succeeded(tg_status status)

@@ -20,7 +20,7 @@ int ranks_on_node(void)
     return neighbours;
 }
 
-static bool read_shape(const char *shape, int *rows, int *cols)
+bool read_grid_shape(const char *shape, int *rows, int *cols)
 {
     return !shape || parse_grid_shape(shape, rows, cols) ||
            refuse("--grid is '%s', but must be rows by columns, such as 2x3", shape);
@@ -63,7 +63,7 @@ int leave_ranks(int status)
 bool open_grid(const char *shape)
 {
     int rows = 0, cols = 0;
-    if (!read_shape(shape, &rows, &cols))
+    if (!read_grid_shape(shape, &rows, &cols))
         return false;
     if (!has_mpi)
         return (rows <= 1 && cols <= 1) ||
@@ -125,8 +125,9 @@ int leave_ranks(int status)
 bool open_grid(const char *shape)
 {
     int rows = 1, cols = 1;
-    return read_shape(shape, &rows, &cols) && ((rows == 1 && cols == 1 && !is_one_of_several()) ||
-                                               refuse("several ranks need MPI, and this tegula was built without it"));
+    return read_grid_shape(shape, &rows, &cols) &&
+           ((rows == 1 && cols == 1 && !is_one_of_several()) ||
+            refuse("several ranks need MPI, and this tegula was built without it"));
 }
 
 bool close_grid(void)

@@ -12,6 +12,7 @@ bool is_leader(void);
 int ranks_on_node(void);
 
 /* shape is "PxQ", or NULL to have one chosen. Each tells its own failure. */
+bool read_grid_shape(const char *shape, int *rows, int *cols);
 bool open_grid(const char *shape);
 bool close_grid(void);
 /* A line for the report, where there is a grid. */

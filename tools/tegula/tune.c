@@ -14,12 +14,6 @@ typedef struct {
     int count;
 } findings;
 
-static bool option_is(const char *option, const char *value)
-{
-    const char *held = tg_get(NULL, option);
-    return held && strcmp(held, value) == 0;
-}
-
 /* Gives the device of that index, once the workers have started anew. */
 static bool restart(const char *cores, const char *gpus, int index, const tg_device_info **device)
 {

@@ -1,0 +1,223 @@
+/* tegula plan */
+#include "json.h"
+#include "shell.h"
+#include "suite_parts.h"
+
+#include "tegula/dry_run.h"
+
+#include <string.h>
+
+static const json *plan_of(const char *words)
+{
+    return parse_json(output_of(scratch_text(CPU_ONLY "tegula plan %s --json", words)));
+}
+
+static const json *dry_run_of(const char *words)
+{
+    return member(plan_of(words), "dry_run");
+}
+
+/* By the textbook, for M = 600, N = 400 and K = 200. */
+static const struct {
+    const char *words;
+    double flops;
+} routines[] = {
+    {"gemm 600 400 200", 2. * 600 * 400 * 200},
+    {"gemm 600 400 200 --type z --layout tn-row", 8. * 600 * 400 * 200},
+    {"gemm 600 400 200 --precision TTSSS --layout nt", 2. * 600 * 400 * 200},
+    {"symm 600 400", 2. * 600 * 600 * 400},
+    {"hemm 600 400 --side right", 2. * 600 * 400 * 400},
+    {"syrk 400 200", 400. * 400 * 200},
+    {"herk 400 200 --type c --beta 1", 4. * 400 * 400 * 200},
+    {"syr2k 400 200", 2. * 400 * 400 * 200},
+    {"her2k 400", 2. * 400 * 400 * 400},
+    {"trmm 600 400", 600. * 600 * 400},
+    {"trsm 600 400 --side right", 600. * 400 * 400},
+    {"potrf 600", 600. * 600 * 600 / 3},
+    {"potrs 600", 2. * 600 * 600},
+    {"getrf 600 400", 600. * 400 * 400 - 400. * 400 * 400 / 3},
+    {"getrs 600 200 --type s", 2. * 600 * 600 * 200},
+    {"copy 600 --type half", 0},
+    {"add 600 400", 0},
+    {"laset 600 400 --type bfloat16", 0},
+    {"generate 600 400", 0},
+    {"shift 600", 0},
+    {"scale 600 400", 0},
+    {"divide 600 400", 0},
+    {"norm 600 400 --type c", 0},
+    {"dot 600 400 --type z", 0},
+};
+
+START_TEST(every_routine_is_planned)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *run = dry_run_of(scratch_text("%s --gpu A100_SXM_80GB --tile 100", routines[_i].words));
+    ck_assert_double_eq_tol(number_in(run, "flops"), routines[_i].flops, 1 + 0.02 * routines[_i].flops);
+    ck_assert_int_ge(integer_in(run, "tasks"), 6);
+    ck_assert_double_gt(number_in(run, "seconds"), 0);
+}
+END_TEST
+
+START_TEST(the_dry_run_is_the_librarys)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *report = plan_of("potrf 100000 --gpu h200_sxm --gpus 2 --cores 12 --grid 2x3 --type s");
+    const json *run = member(report, "dry_run"), *machine = member(report, "machine");
+    ck_assert_str_eq(text_in(machine, "gpu"), "H200_SXM");
+    ck_assert(integer_in(machine, "gpus") == 2 && integer_in(machine, "cores") == 12);
+    ck_assert(integer_in(machine, "grid_rows") == 2 && integer_in(machine, "grid_cols") == 3);
+
+    tg_hardware cpu, gpu;
+    tg_matrix *A = scratch_matrix();
+    tg_plan plan;
+    assert_ok(tg_hardware_of_cores(12, &cpu));
+    cpu.memory = (int64_t)1 << 50;
+    assert_ok(tg_hardware_named("H200_SXM", &gpu));
+    assert_ok(tg_dry_run_begin(context, &(tg_machine){&cpu, &gpu, 2, 2, 3}));
+    assert_ok(tg_create(context, A, TG_FLOAT, 100000, 100000));
+    assert_ok(tg_potrf(context, tg_lower(*A)));
+    assert_ok(tg_dry_run_end(context, &plan));
+    ck_assert_int_gt(plan.bytes_sent, 0);
+    ck_assert(integer_in(run, "tasks") == plan.tasks && integer_in(run, "tile") == plan.tile);
+    ck_assert_int_eq(integer_in(run, "bytes_sent"), plan.bytes_sent);
+    ck_assert_int_eq(integer_in(run, "host_workspace"), plan.host_workspace);
+    ck_assert_int_eq(integer_in(run, "gpu_workspace"), plan.gpu_workspace);
+    ck_assert_double_eq_tol(number_in(run, "seconds") / plan.seconds, 1, 1e-8);
+}
+END_TEST
+
+static void free_engine(void *engine)
+{
+    tg_heuristics_free(engine);
+}
+
+START_TEST(the_kernels_are_the_engines)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *report = plan_of("gemm 1000 3000 520 --precision TST --gpu H100_PCIE --target cutlass3 --layout tn "
+                                 "--batch 3 --beta 1 --search quick --top 5");
+    ck_assert_int_eq(member(report, "dry_run")->kind, JSON_NULL);
+    const tg_matmul problem = {1000, 3000, 520, "TST", TG_TN_COL_MAJOR, TG_BETA_ONE, .batch = 3};
+    tg_hardware gpu;
+    tg_backend backend;
+    tg_heuristics *engine = NULL;
+    tg_matmul_config configs[5];
+    int count = COUNT(configs);
+    assert_ok(tg_hardware_named("H100_PCIE", &gpu));
+    assert_ok(tg_backend_of(TG_TARGET_CUTLASS3, &backend));
+    assert_ok(tg_heuristics_create(&engine, &gpu, &backend));
+    at_test_end(free_engine, engine);
+    assert_ok(tg_matmul_rank(engine, &problem, TG_SEARCH_QUICK, configs, &count));
+    ck_assert_int_eq(count, COUNT(configs));
+    const json *row = member(report, "kernels")->first;
+    for (int i = 0; i < count; i++, row = row->next) {
+        tg_matmul_estimates estimates;
+        assert_ok(tg_matmul_estimate(engine, &problem, &configs[i], &estimates));
+        ck_assert_ptr_nonnull(row);
+        const json *block = member(row, "block")->first;
+        ck_assert(block->number == configs[i].block.m && block->next->number == configs[i].block.n);
+        ck_assert(integer_in(row, "stages") == configs[i].stages && integer_in(row, "split_k") == configs[i].split_k);
+        ck_assert_double_eq_tol(number_in(row, "seconds") / estimates.seconds, 1, 1e-8);
+    }
+    ck_assert_ptr_null(row);
+}
+END_TEST
+
+START_TEST(a_precision_brings_its_math_mode)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *by_flags = plan_of("gemm 16384 16384 16384 --gpu H100_SXM --type s --math tf32");
+    const double in_tf32 = number_in(dry_run_of("gemm 16384 16384 16384 --gpu H100_SXM --precision SFS"), "seconds");
+    const double in_float = number_in(dry_run_of("gemm 16384 16384 16384 --gpu H100_SXM --precision SSS"), "seconds");
+    ck_assert_str_eq(text_in(by_flags, "precision"), "SFS");
+    ck_assert_double_eq(number_in(member(by_flags, "dry_run"), "seconds"), in_tf32);
+    ck_assert_double_lt(in_tf32, in_float / 2);
+}
+END_TEST
+
+START_TEST(this_machines_gpu_is_the_default)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    SKIP_WITHOUT_GPU();
+    tg_hardware gpu;
+    assert_ok(tg_hardware_of_gpu(0, &gpu));
+    const json *report = parse_json(output_of("tegula plan gemm 4096 4096 4096 --json"));
+    ck_assert_str_eq(text_in(member(report, "machine"), "gpu"), gpu.name);
+    ck_assert_str_eq(text_in(report, "target"), "cublaslt");
+    ck_assert_double_gt(number_in(member(report, "dry_run"), "seconds"), 2. * 4096 * 4096 * 4096 / gpu.peak.fp64);
+}
+END_TEST
+
+static const char *const reports[][2] = {
+    {"potrf 1000 --tile 250", "call:           potrf with N = 1000, in double\nmachine:  "},
+    {"potrf 1000 --tile 250", "\ntile:           250\nflops:          3.333e+08\nsent:           0 bytes\n"},
+    {"getrs 1000 --grid 2x4 --cores 3",
+     "N = 1000, R = 1, in double\nmachine:        2 x 4 ranks, each with 3 cores of "},
+    {"potrf 2000000 --gpu B200 --grid 16x16 --tile 20000", "has not been compared with measurements on this card"},
+    {"gemm 512 512 512", "Kernels for the target generic"},
+    {"gemm 512 512 512 --gpus 0 --cores 2", "The whole call of tg_gemm\ntasks:"},
+    {"gemm 512 512 512 --gpu H100_SXM", "Kernels for the target cublaslt"},
+    {"gemm 512 512 512 --gpu H100_SXM --top 3", "\n   3 "},
+    {"gemm 512 512 512 --gpu H100_SXM --precision QQTST --layout tn", "tg_gemm takes no such precision"},
+    {"--help", "potrs N [R]"},
+};
+
+START_TEST(the_text_says_it)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    assert_contains(output_of(scratch_text(CPU_ONLY "tegula plan %s", reports[_i][0])), reports[_i][1]);
+}
+END_TEST
+
+static const char *const mistakes[][2] = {
+    {"", "plan needs the ROUTINE"},
+    {"dgemm 1 2 3", "unknown routine 'dgemm'; valid: gemm, symm,"},
+    {"gemm 8 8", "2 sizes are given, but the form is: tegula plan gemm M N K"},
+    {"potrf", "tegula plan potrf N"},
+    {"getrf 1 2 3", "tegula plan getrf M [N]"},
+    {"gemm 1 2 3 4", "unexpected argument '4'"},
+    {"potrf -5", "N is '-5', but must be a whole number from 1 to"},
+    {"potrf 0", "N is '0'"},
+    {"potrf 1e5", "N is '1e5'"},
+    {"potrf ''", "N is ''"},
+    {"gemm 8 8 99999999999999999999", "K is '99999999999999999999', but must be a whole number from 1 to"},
+    {"potrf 4000000000 --gpu H100_SXM", "N is '4000000000', but must be a whole number from 1 to 2147483647"},
+    {"gemm 2000000000 2000000000 2000000000 --gpu H100_SXM", "tegula: problem is not valid"},
+    {"potrf 100 --gpu H100", "there is no GPU \"H100\"; valid names: A100_SXM_80GB, "},
+    {"gemm 8 8 8 --gpu H100_SXM --precision XYZ", "no precision \"XYZ\"; valid ones: DDD, "},
+    {"gemm 8 8 8 --precision DDD --type s", "give it or them"},
+    {"gemm 8 8 8 --target cublas", "valid: generic, cublaslt,"},
+    {"gemm 8 8 8 --top 0", "--top is '0', but must be a whole number from 1 to 1000"},
+    {"gemm 8 8 8 --math fast", "valid values: default"},
+    {"potrf 8 --precision DDD", "--precision is for gemm alone; use --type"},
+    {"potrf 8 --side left", "potrf has no side"},
+    {"potrf 8 --beta 1", "potrf has no beta"},
+    {"potrf 8 --type half", "tegula: A has the type half, but"},
+    {"potrf 8 --gpus 2", "--gpus needs --gpu"},
+    {"potrf 8 --cores 0", "--cores is '0'"},
+    {"potrf 8 --grid 8", "--grid is '8'"},
+    {"potrf 8 --grid 1000x1000", "16384"},
+    {"potrf 8 --tile 0", "tile cannot be \"0\""},
+};
+
+START_TEST(a_mistake_gets_one_line_and_no_report)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const program_result result = shell(scratch_text(CPU_ONLY "tegula plan %s", mistakes[_i][0]));
+    assert_contains(result.err, mistakes[_i][1]);
+    ck_assert_int_eq(result.status, 2);
+    ck_assert_str_eq(strchr(result.err, '\n'), "\n");
+    ck_assert_ptr_null(strstr(result.out, "tasks:"));
+}
+END_TEST
+
+void add_plan_tests(Suite *command)
+{
+    add_loop_test(command, every_routine_is_planned, COUNT(routines));
+    add_test(command, the_dry_run_is_the_librarys);
+    add_test(command, the_kernels_are_the_engines);
+    add_test(command, a_precision_brings_its_math_mode);
+    add_test(command, this_machines_gpu_is_the_default);
+    add_loop_test(command, the_text_says_it, COUNT(reports));
+    add_loop_test(command, a_mistake_gets_one_line_and_no_report, COUNT(mistakes));
+}
