@@ -106,6 +106,10 @@ void lane_free(const job *j, void *memory)
 {
 }
 
+void lane_keep_for_each(const job *j, size_t bytes)
+{
+}
+
 const char *lanes_precede(void *stream)
 {
     return no_cuda;
