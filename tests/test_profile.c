@@ -261,8 +261,7 @@ static void leave_locale(void *unused)
 START_TEST(a_profile_is_the_same_in_any_locale)
 {
     const char *folder = scratch_folder(), *path = scratch_text("%s/profile", folder);
-    (void)run_program(STRINGS("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", scratch_text("%s/built", folder)),
-                      NULL);
+    (void)run_program(STRINGS("localedef", "-i", "tr_TR", "-f", "ISO-8859-9", scratch_text("%s/built", folder)), NULL);
     set_variable("LOCPATH", folder);
     at_test_end(leave_locale, NULL);
     if (!setlocale(LC_ALL, "built"))
