@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 EXTRA_DIST = LICENSE docs scripts
-CLEANFILES = compile_flags.txt $(cuda_dependencies)
+BUILT_SOURCES =
+CLEANFILES = compile_flags.txt $(BUILT_SOURCES) $(cuda_dependencies)
 DISTCLEANFILES = summary.txt
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include \
@@ -76,5 +77,5 @@ cuda_dependencies = $(addsuffix .d,$(filter %.cu,$(SOURCES)))
 -include $(cuda_dependencies)
 
 # For clang-tidy and clangd.
-compile_flags.txt: Makefile
+compile_flags.txt: Makefile $(BUILT_SOURCES)
 	$(AM_V_GEN)printf '%s\n' $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(language_cflags) $(CHECK_CFLAGS) >$@

@@ -1,8 +1,10 @@
 #include "codelets/gpu_libraries.h"
 
+#include "codelets/blas/lt/choice.h"
 #include "codelets/solvers/panel.h"
 #include "codelets/solvers/substitution.h"
 #include "runtime/codelet_hooks.h"
+#include "runtime/workers.h"
 
 #include <starpu.h>
 
@@ -10,9 +12,15 @@
 typedef struct {
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
+    lt_choices *choices; /* the first worker of a GPU has them for all */
 } libraries;
 
 static libraries by_worker[STARPU_NMAXWORKERS];
+
+static int first_worker_beside(int worker)
+{
+    return starpu_worker_get_by_devid(STARPU_CUDA_WORKER, starpu_worker_get_devid(worker));
+}
 
 /* cuBLAS loads its kernels at their first use, which would otherwise stall the first factorization. Once for
  * each GPU. */
@@ -41,14 +49,16 @@ const char *codelets_open_worker(int worker)
     const cublasStatus_t status = cublasCreate(&l->blas);
     if (status)
         return cublasGetStatusString(status);
+    cublasSetMathMode(l->blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
-    if (worker == starpu_worker_get_by_devid(STARPU_CUDA_WORKER, starpu_worker_get_devid(worker))) {
-        prepare_panels();
-        load_kernels(l);
-    }
-    return NULL;
+    if (worker != first_worker_beside(worker))
+        return NULL;
+    prepare_panels();
+    load_kernels(l);
+    l->choices = lt_choices_create();
+    return l->choices ? NULL : "the host is out of memory";
 }
 
 void codelets_close_worker(int worker)
@@ -58,6 +68,7 @@ void codelets_close_worker(int worker)
         cusolverDnDestroy(l->solver);
     if (l->blas)
         cublasDestroy(l->blas);
+    lt_choices_free(l->choices);
     *l = (libraries){0};
 }
 
@@ -65,6 +76,22 @@ cublasHandle_t cublas_for(const job *j)
 {
     check_cublas(j, cublasSetStream(by_worker[j->worker].blas, j->stream));
     return by_worker[j->worker].blas;
+}
+
+/* A handle of cuBLAS holds one of cuBLASLt. */
+cublasLtHandle_t cublaslt_for(const job *j)
+{
+    return (cublasLtHandle_t)by_worker[j->worker].blas;
+}
+
+struct lt_choices *kernel_choices_for(const job *j)
+{
+    return by_worker[first_worker_beside(j->worker)].choices;
+}
+
+const tg_hardware *hardware_for(const job *j)
+{
+    return workers_gpu_hardware(starpu_worker_get_devid(j->worker));
 }
 
 cusolverDnHandle_t cusolver_for(const job *j)

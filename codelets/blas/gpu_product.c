@@ -1,21 +1,82 @@
 #include "codelets/blas/gpu_product.h"
 
-static cudaDataType cuda_type(tg_type type)
+#include "codelets/blas/lt/choice.h"
+#include "runtime/lane.h"
+#include "runtime/log.h"
+
+static tg_beta kind_of_beta(tg_type type, scalar beta)
 {
-    static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F, CUDA_R_16F, CUDA_R_16BF};
-    return types[type];
+    const tg_scalar value = is_blas_type(type) ? BY_TYPE(type, beta.s, beta.d, beta.c, beta.z) : beta.s;
+    return value == 0 ? TG_BETA_ZERO : TG_BETA_ANY;
 }
 
-static cublasComputeType_t compute_type(tg_type type, bool in_tf32)
+static lt_shape shape_of(bool in_tf32, operand A, operand B, scalar beta, operand C)
 {
-    if (type == TG_DOUBLE || type == TG_COMPLEX_DOUBLE)
-        return CUBLAS_COMPUTE_64F;
-    return in_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+    return (lt_shape){.m = C.rows,
+                      .n = C.cols,
+                      .k = A.cols,
+                      .lda = A.ld,
+                      .ldb = B.ld,
+                      .ldc = C.ld,
+                      .alignment_a = lt_alignment(A.data),
+                      .alignment_b = lt_alignment(B.data),
+                      .alignment_c = lt_alignment(C.data),
+                      .input_type = (uint8_t)A.type,
+                      .result_type = (uint8_t)C.type,
+                      .op_a = (uint8_t)cublas_op(A),
+                      .op_b = (uint8_t)cublas_op(B),
+                      .beta = (uint8_t)kind_of_beta(C.type, beta),
+                      .in_tf32 = in_tf32};
+}
+
+static void log_choice(const lt_shape *shape, const lt_choice *choice)
+{
+    const lt_settings settings = lt_settings_in(&choice->kernel.algorithm);
+    const tg_extents block = lt_block(settings);
+    log_line(TG_LOG_DECISIONS,
+             "products of %d x %d x %d in %s: algorithm %d by %s, with blocks of %d x %d and split-k %d", shape->m,
+             shape->n, shape->k, lt_matmul(shape).precision, settings.id,
+             choice->origin == PICKED ? "the model" : "cuBLASLt", block.m, block.n, settings.split_k);
+}
+
+static lt_choice choice_for(const job *j, const lt_shape *shape, lt_problem *described)
+{
+    lt_choice choice;
+    if (lt_choices_find(kernel_choices_for(j), shape, &choice))
+        return choice;
+    choice = lt_choose(cublaslt_for(j), hardware_for(j), shape, described);
+    lt_choices_keep(kernel_choices_for(j), shape, &choice);
+    if (choice.origin != NO_KERNEL && log_is_on(TG_LOG_DECISIONS))
+        log_choice(shape, &choice);
+    return choice;
+}
+
+/* False, with nothing launched, when there is no kernel, no room for its workspace, or cuBLASLt refuses it after all.
+ */
+static bool run_chosen(const job *j, const lt_shape *shape, lt_operands operands)
+{
+    lt_problem described;
+    lt_describe(shape, &described);
+    const lt_choice choice = choice_for(j, shape, &described);
+    const size_t bytes = choice.kernel.workspace;
+    void *workspace = bytes > 0 ? lane_allocate(j, bytes) : NULL;
+    if (choice.origin == NO_KERNEL || (bytes > 0 && !workspace))
+        return false;
+    const cublasStatus_t status =
+        lt_run(cublaslt_for(j), &described, &choice.kernel.algorithm, operands, workspace, bytes, j->stream);
+    if (workspace)
+        lane_free(j, workspace);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED)
+        return false;
+    check_cublas(j, status);
+    return true;
 }
 
 void gpu_product(const job *j, bool in_tf32, scalar alpha, operand A, operand B, scalar beta, operand C)
 {
-    check_cublas(j, cublasGemmEx(cublas_for(j), cublas_op(A), cublas_op(B), C.rows, C.cols, A.cols, &alpha, A.data,
-                                 cuda_type(A.type), A.ld, B.data, cuda_type(B.type), B.ld, &beta, C.data,
-                                 cuda_type(C.type), C.ld, compute_type(C.type, in_tf32), CUBLAS_GEMM_DEFAULT));
+    const lt_shape shape = shape_of(in_tf32, A, B, beta, C);
+    const lt_operands operands = {&alpha, A.data, B.data, &beta, C.data};
+    const bool is_empty = shape.m == 0 || shape.n == 0 || shape.k == 0;
+    if (is_empty || !run_chosen(j, &shape, operands))
+        check_cublas(j, lt_run_default(cublas_for(j), &shape, operands));
 }

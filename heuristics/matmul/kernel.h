@@ -26,6 +26,7 @@ typedef struct {
     bool has_m_in_warpgroups; /* an instruction's fixed side, of 64, lies along m and not n */
     bool pads_bands;          /* its grid has idle blocks where a band of the swizzle is not full */
     bool sums_by_tiles;       /* and not over the whole result at once */
+    bool is_xmma;             /* of the warpgroup kernels, those that are slower to load and to finish a tile */
     int resident;             /* blocks on a multiprocessor */
     int64_t shared_memory;
     wave_traits traits;

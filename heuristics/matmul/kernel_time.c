@@ -189,6 +189,9 @@ static double rounds_time(const product *p, const kernel *k, const cover *t, dou
     const double step = fourth_root(fourth_power(warpgroup_step(p, k, busy_share)) + fourth_power(arriving) +
                                     fourth_power(from_l2) + fourth_power(stall_of_a_step(p, k, &OF_WARPGROUPS)));
     const double epilogues = 1 + (larger(rounds, steps / t->steps) - 1) * (k->pipeline == PING_PONG ? 1.16 : 2.5);
+    if (k->is_xmma)
+        return rounds * steps * (step + 0.7 * arriving * transposing_slowdown(p)) +
+               3 * epilogues * warpgroup_epilogue(p, k, is_part) + 2.5 * MICROSECOND;
     return rounds * steps * step + epilogues * warpgroup_epilogue(p, k, is_part);
 }
 

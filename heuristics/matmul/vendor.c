@@ -5,26 +5,19 @@
 
 #include <string.h>
 
-enum { ALGORITHMS = 256, BAND = 8 };
-/* The custom options of nvjet are bits, and those of xmma say how the parts of k are added up. */
+/* The custom options of nvjet are bits. */
 enum { M_IN_WARPGROUPS = 1, ALONG_ROWS = 2, COOPERATES = 4 };
-enum { IN_SECOND_KERNEL, IN_LAST_BLOCK, IN_TURNS };
 
 static const char NO_SUCH_KERNEL[] = "cuBLASLt has no such kernel for this card, precision, layout and alignment";
 
 static int algorithm_of(int variant)
 {
-    return variant % ALGORITHMS;
+    return variant % VENDOR_ALGORITHMS;
 }
 
 static int option_of(int variant)
 {
-    return variant / ALGORITHMS;
-}
-
-static bool is_cutlass(int algorithm)
-{
-    return algorithm == CUTLASS_FLOAT || algorithm == CUTLASS_TF32 || algorithm == CUTLASS_DOUBLE;
+    return variant / VENDOR_ALGORITHMS;
 }
 
 static bool is_listed(const product *p)
@@ -102,8 +95,8 @@ int vendor_variant_of_warpgroups(const product *p, bool has_m_in_warpgroups, int
 {
     if (!is_listed(p) || p->precision.unit != UNIT_FP16 || p->precision.sum_bytes != 4)
         return 0;
-    return NVJET + ALGORITHMS * ((has_m_in_warpgroups != p->is_row_major ? M_IN_WARPGROUPS : 0) |
-                                 (groups == 2 ? COOPERATES : 0));
+    return NVJET + VENDOR_ALGORITHMS * ((has_m_in_warpgroups != p->is_row_major ? M_IN_WARPGROUPS : 0) |
+                                        (groups == 2 ? COOPERATES : 0));
 }
 
 bool vendor_has_m_in_warpgroups(const product *p, int variant)
@@ -113,7 +106,7 @@ bool vendor_has_m_in_warpgroups(const product *p, int variant)
 
 bool vendor_sums_in_last_block(int variant)
 {
-    return option_of(variant) == IN_LAST_BLOCK;
+    return option_of(variant) == XMMA_IN_LAST_BLOCK;
 }
 
 static bool goes_along_rows(const product *p, const tg_matmul_config *c)
@@ -126,12 +119,13 @@ static int completed_variant(const product *p, const kernel *k, bool sums_in_las
     const tg_matmul_config *c = &k->config;
     const int algorithm = algorithm_of(c->variant);
     if (algorithm == NVJET)
-        return NVJET + ALGORITHMS * ((option_of(c->variant) & ~ALONG_ROWS) | (goes_along_rows(p, c) ? ALONG_ROWS : 0));
+        return NVJET +
+               VENDOR_ALGORITHMS * ((option_of(c->variant) & ~ALONG_ROWS) | (goes_along_rows(p, c) ? ALONG_ROWS : 0));
     if (!k->sums_by_tiles || c->split_kind == TG_SPLIT_NONE)
         return algorithm;
-    return algorithm + ALGORITHMS * (c->split_kind == TG_SPLIT_IN_PLACE ? IN_TURNS
-                                     : sums_in_last_block               ? IN_LAST_BLOCK
-                                                                        : IN_SECOND_KERNEL);
+    return algorithm + VENDOR_ALGORITHMS * (c->split_kind == TG_SPLIT_IN_PLACE ? XMMA_IN_TURNS
+                                            : sums_in_last_block               ? XMMA_IN_LAST_BLOCK
+                                                                               : XMMA_IN_SECOND_KERNEL);
 }
 
 void vendor_complete(const product *p, kernel *k, bool sums_in_last_block)
@@ -155,7 +149,7 @@ static bool is_vendor_warpgroups(const product *p, const kernel *k)
         return has_tf32_warpgroups(p) && have_one_shape(c, &listed);
     }
     const tg_matmul_config listed = warpgroup_candidate(p, c->block.m, c->block.n, k->has_m_in_warpgroups, groups);
-    return (c->variant & ~(ALGORITHMS * ALONG_ROWS)) ==
+    return (c->variant & ~(VENDOR_ALGORITHMS * ALONG_ROWS)) ==
                vendor_variant_of_warpgroups(p, k->has_m_in_warpgroups, groups) &&
            have_one_shape(c, &listed);
 }
@@ -164,6 +158,7 @@ const char *describe_vendor_kernel(const product *p, kernel *k)
 {
     if (!is_listed(p))
         return "only cuBLASLt on compute capability 9.0 has variants";
+    k->is_xmma = algorithm_of(k->config.variant) == XMMA_TF32;
     if (k->pipeline != IN_WAVES)
         return is_vendor_warpgroups(p, k) ? NULL : NO_SUCH_KERNEL;
     const vendor_rows all = vendor_rows_for(p->precision);
@@ -196,8 +191,8 @@ const char *vendor_launch_fault(const product *p, const kernel *k)
     const bool has_split = c->split_kind == TG_SPLIT_NONE ||
                            (c->split_kind == TG_SPLIT_OUT_OF_PLACE && algorithm != XMMA_TF32) ||
                            (c->split_kind == TG_SPLIT_IN_PLACE && k->pipeline == IN_WAVES);
-    const bool has_order =
-        (c->swizzle == BAND || (c->swizzle == 1 && k->sums_by_tiles)) && (algorithm == NVJET || goes_along_rows(p, c));
+    const bool has_order = (c->swizzle == VENDOR_BAND || (c->swizzle == 1 && k->sums_by_tiles)) &&
+                           (algorithm == NVJET || goes_along_rows(p, c));
     const bool has_cluster = is_power_of_two((int64_t)c->cluster_m * c->cluster_n) && c->cluster_m <= 4 &&
                              c->cluster_n <= 4 && c->cluster_m * c->cluster_n <= 8;
     const bool agrees = c->variant == completed_variant(p, k, vendor_sums_in_last_block(c->variant));

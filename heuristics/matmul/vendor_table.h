@@ -17,6 +17,17 @@ enum {
     NVJET = 66
 };
 
+/* The custom options of xmma say where the parts of k are added up. */
+enum { XMMA_IN_SECOND_KERNEL, XMMA_IN_LAST_BLOCK, XMMA_IN_TURNS };
+
+/* A variant counts its custom option in the first, and the second is the width of a swizzle. */
+enum { VENDOR_ALGORITHMS = 256, VENDOR_BAND = 8 };
+
+static inline bool is_cutlass(int algorithm)
+{
+    return algorithm == CUTLASS_FLOAT || algorithm == CUTLASS_TF32 || algorithm == CUTLASS_DOUBLE;
+}
+
 enum { LAYOUTS = 4 };
 
 typedef struct {
