@@ -156,6 +156,13 @@ const char *option_text(option_id id)
     return text_of(NULL, id);
 }
 
+void option_copy(option_id id, char *text, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    snprintf(text, size, "%s", text_of(NULL, id));
+    pthread_mutex_unlock(&lock);
+}
+
 bool option_is_ours(option_id id)
 {
     return of_process.texts[id] || of_our_variables.texts[id];

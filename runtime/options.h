@@ -37,6 +37,8 @@ void option_values_free(option_values *values);
 int64_t option_number(const tg_context *ctx, option_id id);
 /* Lasts while the options are frozen. */
 const char *option_text(option_id id);
+/* Of an option of the process, at any time. */
+void option_copy(option_id id, char *text, size_t size);
 /* Whether the value comes from tg_set or a TEGULA_ variable, and not from StarPU's or the default. */
 bool option_is_ours(option_id id);
 tg_status option_check(const char *routine, option_id id, const char *source, const char *text);

@@ -25,7 +25,9 @@ static bool join(char path[PATH_MAX], const char *variable, const char *rest)
 profile_origin profile_locate(const char *given, char path[PATH_MAX])
 {
     options_refresh();
-    const char *value = given ? given : option_text(OPTION_PROFILE);
+    char option[PATH_MAX];
+    option_copy(OPTION_PROFILE, option, sizeof option);
+    const char *value = given ? given : option;
     if (!given && strcmp(value, "off") == 0)
         return NO_PROFILE;
     if (!given && (strcmp(value, "auto") == 0 || !*value))

@@ -53,6 +53,7 @@ static const suite_entry suites[] = {
     {"heuristics", heuristics_suite, BY_DEFAULT},
     {"hardware", hardware_suite, BY_DEFAULT},
     {"matmul", matmul_suite, BY_DEFAULT},
+    {"kernels", kernels_suite, BY_DEFAULT},
     {"dry_run", dry_run_suite, ON_CORES | BY_DEFAULT},
     {"refusals", refusals_suite, BY_DEFAULT},
     {"streams", streams_suite, BY_DEFAULT},
@@ -341,6 +342,7 @@ int main(int argc, char **argv)
         run_tests(find_suite(argv[2]), argv[3]);
         return passed == 1 && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    setenv("TEGULA_PROFILE", "off", 1);
     name_last_test_on(SIGSEGV);
     name_last_test_on(SIGABRT);
 

@@ -42,6 +42,7 @@ Suite *symmetric_suite(void);
 Suite *elements_suite(void);
 Suite *hardware_suite(void);
 Suite *matmul_suite(void);
+Suite *kernels_suite(void);
 Suite *dry_run_suite(void);
 Suite *math_suite(void);
 Suite *split_suite(void);

@@ -4,7 +4,7 @@
 #include "heuristics/matmul/cover.h"
 #include "heuristics/matmul/vendor.h"
 
-enum { WIDEST_INSTRUCTION = 256, INSTRUCTION_BYTES = 32, MOST_CHOICES = 96 };
+enum { WIDEST_INSTRUCTION = 256, INSTRUCTION_BYTES = 32, DEEP_PIPELINE = 8, MOST_CHOICES = 96 };
 
 typedef struct {
     int count, values[MOST_CHOICES];
@@ -79,11 +79,16 @@ static void offer_stages(const product *p, candidate_sink *sink, tg_matmul_confi
     /* Loads that bypass the registers come with compute capability 8.0, and need aligned words. */
     const bool has_pipeline = p->hardware->major >= 8 && input_alignment(p) >= 4;
     const int first = sink->fixed & TG_FIX_STAGES ? sink->given.stages : has_pipeline && !is_thorough(sink) ? 3 : 2;
-    const int further = sink->fixed & TG_FIX_STAGES || !has_pipeline ? 0 : is_thorough(sink) ? 6 : 1;
+    const int further = sink->fixed & TG_FIX_STAGES || !has_pipeline ? 0 : is_thorough(sink) ? DEEP_PIPELINE - 2 : 1;
     for (int more = 0; more <= further; more++) {
         c->stages = first + more;
         sink->offer(sink, c);
     }
+    /* A small block that is alone on its multiprocessor has nothing else to hide its loads behind. */
+    const double area = c->block.m * c->block.n;
+    c->stages = (int)smaller(DEEP_PIPELINE, row_of_target(p->backend->target)->most_stages);
+    if (further == 1 && area <= 64 * 64 && p->m * p->n * p->batch <= area * p->multiprocessors)
+        sink->offer(sink, c);
 }
 
 static void offer_warp_layouts(const product *p, candidate_sink *sink, tg_matmul_config *c)
@@ -210,7 +215,7 @@ void offer_candidates(const product *p, candidate_sink *sink)
     const bool has_warpgroups = row_of_target(p->backend->target)->has_warpgroups && can_use_warpgroups(p);
     if (has_warpgroups)
         offer_warpgroups(p, sink, true);
-    if (has_warpgroups && p->backend->target == TG_TARGET_CUBLASLT)
+    if (has_warpgroups && vendor_variant_of_warpgroups(p, false, 1))
         offer_warpgroups(p, sink, false);
     if (!has_warpgroups || (is_thorough(sink) && !vendor_variant_of_warpgroups(p, true, 1)))
         offer_warps(p, sink);

@@ -98,6 +98,8 @@ static ranked in_best_order(const search *s, const kernel *k, bool sums_in_last_
         const double seconds = time_in_order(s, &trial, s->swizzlings[i], sums_in_last_block);
         if (seconds < best.seconds)
             best = (ranked){trial, seconds};
+        if (seconds < HUGE_VAL && !depends_on_order(s->p, k))
+            break;
     }
     return best;
 }
@@ -208,7 +210,8 @@ static void take_candidate(candidate_sink *sink, const tg_matmul_config *candida
     kernel k;
     if (!is_wanted(s, &plain) || describe_kernel(s->p, &plain, &k))
         return;
-    if (is_thorough(s))
+    /* The rough time knows nothing of what the backend refuses or times itself. */
+    if (is_thorough(s) || s->p->backend->is_valid || s->p->backend->seconds)
         try_launches(s, k);
     else
         enter(&s->shortlist, &k, rough_seconds(s->p, &k));
@@ -231,8 +234,7 @@ static void put_in_best_orders(search *s)
 int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_matmul_config *given, ranked best[],
                    int room)
 {
-    /* The rough time knows nothing of what is fixed, or of what the backend refuses or times itself. */
-    if (fixed || p->backend->is_valid || p->backend->seconds || room > 2 * SHORTLIST)
+    if (fixed || room > 2 * SHORTLIST)
         flags |= TG_SEARCH_THOROUGH;
     if (flags & TG_SEARCH_THOROUGH)
         flags &= ~(unsigned)TG_SEARCH_QUICK;
@@ -253,9 +255,10 @@ int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_ma
                                                     .variant = given->variant});
     for (int i = 0; i < s.shortlist.count; i++)
         try_launches(&s, shortlist[i].kernel);
-    if (!is_thorough(&s))
-        put_in_best_orders(&s);
-    return s.results.count;
+    if (is_thorough(&s))
+        return s.results.count;
+    put_in_best_orders(&s);
+    return s.results.count > 0 ? s.results.count : search_kernels(p, flags | TG_SEARCH_THOROUGH, 0, given, best, room);
 }
 
 const char *config_fault(const product *p, const tg_matmul_config *config, kernel *described)

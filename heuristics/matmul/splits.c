@@ -60,8 +60,7 @@ int list_splits(const product *p, const kernel *k, const candidate_sink *wanted,
                 splits[count++] = (split){1, kind, false};
         } else if (kind == TG_SPLIT_SEGMENT_K && !has_count) {
             const double left = t.tiles - rounded_down(t.tiles / t.slots) * t.slots;
-            const bool is_needless = (left == 0 || left == t.tiles) && !(wanted->fixed & TG_FIX_SPLIT_KIND);
-            if (!is_needless)
+            if (left > 0 || wanted->fixed & TG_FIX_SPLIT_KIND)
                 splits[count++] = (split){(int)larger(2, smaller(t.slots / larger(1, left), counts.most)), kind, false};
         } else {
             const int ways = kind == TG_SPLIT_OUT_OF_PLACE && k->sums_by_tiles ? 2 : 1;

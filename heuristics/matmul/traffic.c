@@ -75,7 +75,7 @@ static double launched_share(const product *p, const kernel *k, const cover *t)
 bool depends_on_order(const product *p, const kernel *k)
 {
     const double bytes = (p->m + p->n) * p->k * p->precision.input_bytes / k->config.split_k;
-    return p->backend->launch_grid || lost_share(p, bytes) > 0;
+    return p->backend->launch_grid || p->backend->seconds || lost_share(p, bytes) > 0;
 }
 
 traffic traffic_of(const product *p, const kernel *k, const cover *t)
