@@ -19,20 +19,20 @@ enum { WORKSPACE = 32 << 20, MOST_SWIZZLINGS = 64, WIDEST_SWIZZLE = 1024 };
     }
 
 static const target_row rows[TARGETS] = {
-    {"generic", true, false, 16,
+    {"generic", true, false, false, 16,
      BACKEND(TG_TARGET_GENERIC, ALL_KINDS, 16, .shared_alignment = 128, .has_slice_k = true, .has_both_orders = true,
              .takes_warp_tile = true, .has_clusters = true, .has_odd_cluster_n = true)},
-    {"cublaslt", true, false, 16,
+    {"cublaslt", true, false, false, 16,
      BACKEND(TG_TARGET_CUBLASLT, IN_PLACE | OUT_OF_PLACE, 8, .shared_alignment = 128, .has_slice_k = true,
              .has_both_orders = true, .takes_warp_tile = true, .has_clusters = true)},
-    {"cutlass2", false, false, 10,
+    {"cutlass2", false, false, false, 10,
      BACKEND(TG_TARGET_CUTLASS2, IN_PLACE | OUT_OF_PLACE | STREAM_K, 8, .shared_alignment = 16, .has_slice_k = true,
              .takes_warp_tile = true)},
-    {"cutlass3", true, false, 16,
+    {"cutlass3", true, false, false, 16,
      BACKEND(TG_TARGET_CUTLASS3, OUT_OF_PLACE | STREAM_K | SEGMENT_K, 8, .shared_alignment = 1024,
              .has_both_orders = true, .takes_warp_tile = true, .has_clusters = true)},
-    {"triton", true, true, 6, BACKEND(TG_TARGET_TRITON, IN_PLACE, 16, .shared_alignment = 1024)},
-    {"nvfuser", true, false, 8,
+    {"triton", true, true, true, 6, BACKEND(TG_TARGET_TRITON, IN_PLACE, 16, .shared_alignment = 1024)},
+    {"nvfuser", true, false, false, 8,
      BACKEND(TG_TARGET_NVFUSER, IN_PLACE, 16, .shared_alignment = 1024, .has_both_orders = true,
              .takes_warp_tile = true, .has_clusters = true, .has_shared_epilogue = true)},
 };

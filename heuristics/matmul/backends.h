@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     bool has_warpgroups;      /* and the instructions that they run, from compute capability 9.0 */
     bool needs_powers_of_two; /* as the sides of its tiles */
+    bool adds_atomically;     /* when it splits k in place, rather than in turns */
     int most_stages;
     tg_backend backend;
 } target_row;

@@ -183,7 +183,9 @@ double workspace_bytes(const product *p, const kernel *k)
     case TG_SPLIT_IN_PLACE:
         return t.tiles * (k->sums_by_tiles ? tile_bytes : (double)sizeof(int32_t));
     case TG_SPLIT_OUT_OF_PLACE:
-        return c->split_k * (k->sums_by_tiles ? t.tiles * tile_bytes : p->m * p->n * p->batch * p->precision.sum_bytes);
+        if (k->sums_by_tiles)
+            return (c->split_k - vendor_sums_in_last_block(c->variant)) * t.tiles * tile_bytes;
+        return c->split_k * p->m * p->n * p->batch * p->precision.sum_bytes;
     default:
         return t.slots * tile_bytes;
     }

@@ -1,5 +1,6 @@
 /* The time of a kernel: its launch, then the busiest multiprocessor beside the memory, then the sum of the parts of k.
  * The constants are fitted to cuBLASLt's kernels, as docs/heuristics.md tells. */
+#include "heuristics/matmul/backends.h"
 #include "heuristics/matmul/estimate.h"
 #include "heuristics/matmul/vendor.h"
 
@@ -15,8 +16,8 @@ typedef struct {
     double exposed_waves; /* how much of the result's traffic nothing hides */
 } pipeline_costs;
 
-static const pipeline_costs OF_WAVES = {3.63e-6, 0.56e-6, 1.18, 0.65, 1.11, 0.83, 0.33};
-static const pipeline_costs OF_WARPGROUPS = {3.85e-6, 1e-6, 0.88, 0.6, 0.87, 0.09, 0.48};
+static const pipeline_costs OF_WAVES = {3.59e-6, 0.55e-6, 1.13, 0.78, 1.09, 0.84, 0.4};
+static const pipeline_costs OF_WARPGROUPS = {4.05e-6, 0.99e-6, 0.88, 0.81, 0.73, 0.135, 0.55};
 
 typedef struct {
     double launch, for_a_part;
@@ -24,14 +25,15 @@ typedef struct {
     double bandwidth_share;
     double block_bandwidth; /* at which each block hands its part on */
     double slowdown;        /* of later waves */
+    bool takes_turns;       /* so the parts of a tile wait for each other, if they run at once */
 } sum_costs;
 
-static const sum_costs SECOND_KERNEL = {2.38e-6, 0.028e-6, 0, 0.69, 1560e9, 0.006};
-static const sum_costs SECOND_KERNEL_OF_WARPGROUPS = {1.62e-6, 0.025e-6, 0, 0.57, HUGE_VAL, 0};
-static const sum_costs SECOND_KERNEL_BY_TILES = {2.34e-6, 0.31e-6, 395e9, 0.85, 555e9, 0.015};
-static const sum_costs LAST_BLOCK = {3.63e-6, 0.104e-6, 158e9, 1.34, 197e9, 0.002};
-static const sum_costs TURNS_AT_A_BUFFER = {3.26e-6, 0.036e-6, 804e9, 1.29, 295e9, 0.001};
-static const sum_costs TURNS_AT_THE_RESULT = {1.83e-6, 1.06e-6, 162e9, 3.68, 173e9, 0.031};
+static const sum_costs SECOND_KERNEL = {2.45e-6, 0.028e-6, 0, 0.77, 860e9, 0.008, false};
+static const sum_costs SECOND_KERNEL_OF_WARPGROUPS = {1.56e-6, 0.031e-6, 0, 0.7, HUGE_VAL, 0, false};
+static const sum_costs SECOND_KERNEL_BY_TILES = {2.38e-6, 0.34e-6, 480e9, 0.96, 455e9, 0.016, false};
+static const sum_costs LAST_BLOCK = {3.71e-6, 0.097e-6, 150e9, 1.62, 166e9, 0.003, false};
+static const sum_costs TURNS_AT_A_BUFFER = {1.97e-6, 1e-6, 59e9, 2.69, 72e9, 0.002, true};
+static const sum_costs TURNS_AT_THE_RESULT = {1.86e-6, 2.15e-6, 122e9, 1.76, 224e9, 0.038, true};
 
 /* The work of a launch: whole tiles first, then parts of tiles. */
 typedef struct {
@@ -41,10 +43,12 @@ typedef struct {
     const sum_costs *sums; /* NULL without parts */
 } schedule;
 
-static const sum_costs *sum_costs_of(const kernel *k)
+static const sum_costs *sum_costs_of(const product *p, const kernel *k)
 {
     switch (k->config.split_kind) {
     case TG_SPLIT_IN_PLACE:
+        if (row_of_target(p->backend->target)->adds_atomically)
+            return &SECOND_KERNEL;
         return k->sums_by_tiles ? &TURNS_AT_A_BUFFER : &TURNS_AT_THE_RESULT;
     case TG_SPLIT_OUT_OF_PLACE:
         if (k->sums_by_tiles)
@@ -55,7 +59,7 @@ static const sum_costs *sum_costs_of(const kernel *k)
     }
 }
 
-static schedule schedule_of(const kernel *k, const cover *t)
+static schedule schedule_of(const product *p, const kernel *k, const cover *t)
 {
     const tg_split_kind kind = k->config.split_kind;
     const double whole = kind == TG_SPLIT_NONE        ? t->tiles
@@ -70,14 +74,14 @@ static schedule schedule_of(const kernel *k, const cover *t)
                           split * k->config.split_k,
                           rounded_up(t->steps / k->config.split_k),
                           k->config.split_k,
-                          sum_costs_of(k)};
+                          sum_costs_of(p, k)};
     const double parts = smaller(t->slots, split * t->steps);
     return (schedule){0,
                       smaller(split, parts),
                       parts,
                       rounded_up(split * t->steps / parts),
                       1 + parts / smaller(split, parts),
-                      sum_costs_of(k)};
+                      sum_costs_of(p, k)};
 }
 
 static double tile_elements(const kernel *k)
@@ -118,23 +122,22 @@ static double waves_time(const kernel *k, const cover *t, const block_costs *b, 
     if (most <= k->resident)
         return wave_time(k, b, smaller(k->resident, rounded_up(share * launched)), steps);
     const double full = rounded_down((most - 1) / k->resident), left = share - full * k->resident;
-    double last = k->resident == 1 ? 1 : 0.83 * (most - full * k->resident) + 0.17 * left;
-    last += (k->resident - last) * k->traits.bunching * smaller(1, left);
+    double last = k->resident == 1 ? 1 : 0.84 * (most - full * k->resident) + 0.16 * left;
+    last += (k->resident - last) * k->traits.bunching * smaller(1, 1.15 * left);
     return full * wave_time(k, b, k->resident, steps) + wave_time(k, b, last, steps);
 }
 
 static double compute_in_waves(const product *p, const kernel *k, const cover *t, const schedule *s, double launched)
 {
     const wave_traits *traits = &k->traits;
-    const double ragged = p->alignment_c >= CACHE_LINE ? 1 : k->sums_by_tiles ? 1.55 : 1.21;
-    const block_costs plain = {step_at_peak(p, k) / traits->efficiency * (input_alignment(p) < 16 ? 1.014 : 1),
-                               stall_of_a_step(p, k, &OF_WAVES), traits->write_time * ragged * MICROSECOND,
-                               traits->latency * MICROSECOND};
+    const double ragged = p->alignment_c >= CACHE_LINE ? 1 : k->sums_by_tiles ? 1.54 : 1.3;
+    const block_costs plain = {step_at_peak(p, k) / traits->efficiency, stall_of_a_step(p, k, &OF_WAVES),
+                               traits->write_time * ragged * MICROSECOND, traits->latency * MICROSECOND};
     double seconds = 0;
     if (s->whole_tiles > 0) {
         block_costs b = plain;
         b.epilogue += p->reads_c * traits->add_time * ragged * MICROSECOND;
-        b.latency += p->reads_c * (k->sums_by_tiles ? 0.06 : 0.64) * MICROSECOND;
+        b.latency += p->reads_c * (k->sums_by_tiles ? 0.07 : 0.9) * MICROSECOND;
         seconds += waves_time(k, t, &b, s->whole_tiles, t->steps, launched);
     }
     if (s->sums) {
@@ -155,16 +158,16 @@ static double warpgroup_step(const product *p, const kernel *k, double busy_shar
     const tg_extents instruction = k->config.instruction;
     const double reading = WARPGROUP_SIDE * (1.0 / instruction.m + 1.0 / instruction.n) / 2;
     /* A data sheet's rate holds at a clock that the card exceeds while few multiprocessors draw power. */
-    const double slowness = (1 + 0.25 * busy_share) / (k->pipeline == PING_PONG ? 1.155 : 1.12);
+    const double slowness = (1 + 0.326 * busy_share) / (k->pipeline == PING_PONG ? 1.257 : 1.204);
     return step_at_peak(p, k) * slowness * larger(1, reading) * transposing_slowdown(p);
 }
 
 /* Rows of a tile that start within a cache line, or fill only part of one, take more requests. */
 static double load_factor(const product *p, int alignment, int side, bool is_narrowed)
 {
-    const double misplaced = alignment >= CACHE_LINE ? 1 : input_alignment(p) >= 32 ? 1.33 : 1.74;
+    const double misplaced = alignment >= CACHE_LINE ? 1 : input_alignment(p) >= 32 ? 1.2 : 1.44;
     const double piece = smaller(CACHE_LINE, (side & -side) * p->precision.input_bytes);
-    return is_narrowed ? misplaced * (1 + 0.39 * (1 - piece / CACHE_LINE)) : misplaced;
+    return is_narrowed ? misplaced * (1 + 0.54 * (1 - piece / CACHE_LINE)) : misplaced;
 }
 
 static double warpgroup_epilogue(const product *p, const kernel *k, bool is_part)
@@ -173,7 +176,7 @@ static double warpgroup_epilogue(const product *p, const kernel *k, bool is_part
     const int run = (int)((p->is_row_major ? k->config.block.n : k->config.block.m) * bytes);
     const bool is_ragged = p->alignment_c < CACHE_LINE || run % CACHE_LINE;
     const double moved = tile_elements(k) * (bytes + (p->reads_c && !is_part ? p->precision.c_bytes : 0));
-    return moved / (1.18 * p->port_bandwidth) * (is_ragged ? 1.41 : 1);
+    return moved / (0.665 * p->port_bandwidth) * (is_ragged ? 1.29 : 1);
 }
 
 static double rounds_time(const product *p, const kernel *k, const cover *t, double blocks, double steps, bool is_part)
@@ -183,15 +186,15 @@ static double rounds_time(const product *p, const kernel *k, const cover *t, dou
     const double depth = c->block.k * p->precision.input_bytes;
     const double a = depth * load_factor(p, p->alignment_a, c->block.m, !k->has_m_in_warpgroups && !p->a_runs_along_k);
     const double b = depth * load_factor(p, p->alignment_b, c->block.n, k->has_m_in_warpgroups && !p->b_runs_along_k);
-    const double arriving = (a * c->block.m + b * c->block.n) / (1.87 * p->port_bandwidth);
+    const double arriving = (a * c->block.m + b * c->block.n) / (1.54 * p->port_bandwidth);
     const double from_l2 = (a * p->m / (t->down * c->cluster_n) + b * p->n / (t->across * c->cluster_m)) * busy_share /
                            (OF_WARPGROUPS.l2_share * p->port_bandwidth);
     const double step = fourth_root(fourth_power(warpgroup_step(p, k, busy_share)) + fourth_power(arriving) +
                                     fourth_power(from_l2) + fourth_power(stall_of_a_step(p, k, &OF_WARPGROUPS)));
-    const double epilogues = 1 + (larger(rounds, steps / t->steps) - 1) * (k->pipeline == PING_PONG ? 1.16 : 2.5);
+    const double epilogues = 1 + (larger(rounds, steps / t->steps) - 1) * (k->pipeline == PING_PONG ? 1.63 : 2);
     if (k->is_xmma)
-        return rounds * steps * (step + 0.7 * arriving * transposing_slowdown(p)) +
-               3 * epilogues * warpgroup_epilogue(p, k, is_part) + 2.5 * MICROSECOND;
+        return rounds * steps * (step + 0.55 * arriving * transposing_slowdown(p)) +
+               2 * epilogues * warpgroup_epilogue(p, k, is_part) + 2.5 * MICROSECOND;
     return rounds * steps * step + epilogues * warpgroup_epilogue(p, k, is_part);
 }
 
@@ -203,20 +206,33 @@ static double compute_in_warpgroups(const product *p, const kernel *k, const cov
 
 /* ---- All together ---- */
 
-static double summing_time(const product *p, const kernel *k, const schedule *s)
+static double summing_time(const product *p, const kernel *k, const cover *t, const schedule *s)
 {
     const sum_costs *costs = s->sums;
     const double tile_bytes = tile_elements(k) * p->precision.sum_bytes;
     const bool by_tiles = costs->tile_bandwidth > 0;
     const double a_part = costs->for_a_part + (by_tiles ? tile_bytes / costs->tile_bandwidth : 0);
     const double bytes = by_tiles ? s->split_tiles * tile_bytes : p->m * p->n * p->batch * p->precision.sum_bytes;
-    return s->parts_of_a_tile * (a_part * (costs == &SECOND_KERNEL_BY_TILES ? k->traits.sum_factor : 1) +
-                                 bytes / (costs->bandwidth_share * p->memory_bandwidth));
+    const double in_a_row =
+        costs->takes_turns ? smaller(s->parts_of_a_tile, larger(1, t->slots / t->tiles)) - 1 : s->parts_of_a_tile;
+    return in_a_row * a_part * (costs == &SECOND_KERNEL_BY_TILES ? k->traits.sum_factor : 1) +
+           s->parts_of_a_tile * bytes / (costs->bandwidth_share * p->memory_bandwidth);
 }
 
-static double cluster_time(const tg_matmul_config *c)
+/* Of A or B. Runs that start within a cache line or a sector spill over into another. */
+static double l2_factor(const product *p, int alignment, int run)
 {
-    return 0.046e-6 * (31 - __builtin_clz((unsigned)(c->cluster_m * c->cluster_n)));
+    const double spilled = (alignment < CACHE_LINE ? 0.34 : 0) + (alignment < 32 ? 1.28 : 0);
+    return 1 + spilled * CACHE_LINE / larger(CACHE_LINE, run * p->precision.input_bytes);
+}
+
+static double l2_time_of_waves(const product *p, const kernel *k, const cover *t)
+{
+    const tg_extents block = k->config.block;
+    const double a = p->m * t->across * l2_factor(p, p->alignment_a, p->a_runs_along_k ? block.k : block.m);
+    const double b = p->n * t->down * l2_factor(p, p->alignment_b, p->b_runs_along_k ? block.k : block.n);
+    return (a + b) * p->k * p->batch * p->precision.input_bytes /
+           (OF_WAVES.l2_share * p->port_bandwidth * p->multiprocessors);
 }
 
 timing time_kernel(const product *p, const kernel *k)
@@ -225,7 +241,7 @@ timing time_kernel(const product *p, const kernel *k)
     const bool in_waves = k->pipeline == IN_WAVES;
     const pipeline_costs *costs = in_waves ? &OF_WAVES : &OF_WARPGROUPS;
     const cover t = cover_of(p, k);
-    const schedule s = schedule_of(k, &t);
+    const schedule s = schedule_of(p, k, &t);
     timing time = {.traffic = traffic_of(p, k, &t), .blocks = s.whole_tiles + s.parts};
     time.compute =
         in_waves ? compute_in_waves(p, k, &t, &s, time.traffic.launched) : compute_in_warpgroups(p, k, &t, &s);
@@ -241,13 +257,13 @@ timing time_kernel(const product *p, const kernel *k)
     const double waves = time.blocks / t.slots;
     const double exposed = for_results * costs->exposed_waves / (in_waves ? larger(1, waves) : rounded_up(waves));
     const double for_memory = for_inputs + for_results - exposed;
-    const double for_l2 = in_waves ? time.l2_bytes / (costs->l2_share * p->port_bandwidth * p->multiprocessors) : 0;
+    const double for_l2 = in_waves ? l2_time_of_waves(p, k, &t) : 0;
     const double overlapped = in_waves ? loose_overlap(time.compute, loose_overlap(for_memory, for_l2))
                                        : tight_overlap(time.compute, for_memory);
     const double for_a_byte = 1 / (REACHABLE_BANDWIDTH * p->memory_bandwidth);
-    const double summing = s.sums ? summing_time(p, k, &s) : 0;
+    const double summing = s.sums ? summing_time(p, k, &t, &s) : 0;
 
-    time.launch = costs->launch + (s.sums ? s.sums->launch : 0) + cluster_time(c);
+    time.launch = costs->launch + (s.sums ? s.sums->launch : 0);
     time.load = larger(loose_overlap(for_inputs, for_l2), time.traffic.inputs * for_a_byte) + read * for_a_result_byte;
     time.store = written * for_a_result_byte + summing;
     const double at_peak = results * p->k / (p->multiply_adds * p->multiprocessors);
@@ -274,7 +290,8 @@ double rough_seconds(const product *p, const kernel *k)
     if (p->backend->split_kinds >> 1 == 0 || share > 2)
         return unsplit;
     const double parts = larger(2, smaller(rounded_down(1 / share), steps / 2));
-    const double summing = SECOND_KERNEL_OF_WARPGROUPS.launch +
-                           parts * p->m * p->n * p->batch * p->precision.sum_bytes / (0.57 * p->memory_bandwidth);
+    const double summing =
+        SECOND_KERNEL_OF_WARPGROUPS.launch + parts * p->m * p->n * p->batch * p->precision.sum_bytes /
+                                                 (SECOND_KERNEL_OF_WARPGROUPS.bandwidth_share * p->memory_bandwidth);
     return smaller(unsplit, rounded_up(share * parts) * (rounded_up(steps / parts) * step + epilogue) + summing);
 }

@@ -6,6 +6,7 @@
 
 /* cuBLASLt's numbers for its algorithms. */
 enum {
+    FEW_COLUMNS = 11,
     CUTLASS_FLOAT = 20,
     CUTLASS_TF32 = 21,
     CUTLASS_DOUBLE = 22,

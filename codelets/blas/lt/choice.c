@@ -1,47 +1,66 @@
 #include "codelets/blas/lt/choice.h"
 
-#include "heuristics/matmul/backends.h"
+#include "heuristics/matmul/cover.h"
+#include "heuristics/matmul/vendor.h"
+#include "heuristics/matmul/vendor_table.h"
 
 enum { TRIES = 8 };
 
-/* cuBLASLt's choice is seldom far from the best, and the model errs by about 3% between two kernels. It errs by more in
- * TF32, and may on a card that it was not checked on. */
-static double least_gain(const product *p)
+/* cuBLASLt's choice is seldom far from the best, so a pick must win by more than the model is likely to err. That is
+ * about 3% between two kernels, and more where blocks wait for each other or doubles straddle sectors. */
+static double least_gain(const product *p, const kernel *k)
 {
-    return p->hardware->is_checked && p->precision.unit != UNIT_TF32 ? 1.05 : 1.3;
+    if (!p->hardware->is_checked || p->precision.unit == UNIT_TF32)
+        return 1.3;
+    if (k->pipeline != IN_WAVES)
+        return 1.06;
+    const cover t = cover_of(p, k);
+    const bool sums_meanwhile = k->config.split_kind == TG_SPLIT_IN_PLACE ||
+                                vendor_sums_in_last_block(k->config.variant) ||
+                                (k->config.split_k > 1 && t.tiles * k->config.split_k > t.slots);
+    const bool straddles = p->precision.unit == UNIT_FP64 && input_alignment(p) < 32;
+    return 1.035 + 0.05 * sums_meanwhile + 0.12 * straddles;
 }
 
-/* Returns whether one that takes less than so long can run. */
-static bool pick(cublasLtHandle_t lt, const product *p, const lt_shape *shape, lt_problem *problem, double to_beat,
+/* Of a suggestion that the model does not know, or 0. The kernel for a few columns of floats reads the other operand
+ * once for each eight of them. */
+static double least_seconds_of(const product *p, lt_settings suggested)
+{
+    const double bytes = larger(p->m, p->n) * p->k * p->precision.input_bytes;
+    const bool is_known = suggested.id == FEW_COLUMNS && p->precision.unit == UNIT_FP32 && !p->precision.is_complex;
+    return is_known ? rounded_up(smaller(p->m, p->n) / 8) * bytes / p->memory_bandwidth : 0;
+}
+
+static void pick(cublasLtHandle_t lt, const product *p, const lt_shape *shape, lt_problem *problem, double to_beat,
                  lt_choice *choice)
 {
     ranked best[USUAL_RESULTS];
     const int count = search_kernels(p, 0, 0, NULL, best, USUAL_RESULTS);
-    for (int i = 0; i < count && i < TRIES && best[i].seconds < to_beat; i++) {
+    for (int i = 0; i < count && i < TRIES; i++) {
+        const kernel *k = &best[i].kernel;
         lt_kernel prepared;
-        if (best[i].kernel.config.variant &&
-            lt_prepare(lt, shape, problem, lt_settings_for(&best[i].kernel.config), &prepared)) {
-            *choice = (lt_choice){PICKED, prepared, best[i].seconds};
-            return true;
+        if (k->config.variant && best[i].seconds * least_gain(p, k) < to_beat &&
+            lt_prepare(lt, shape, problem, lt_settings_for(&k->config), &prepared)) {
+            *choice = (lt_choice){PICKED, prepared};
+            return;
         }
     }
-    return false;
 }
 
 lt_choice lt_choose(cublasLtHandle_t lt, const tg_hardware *gpu, const lt_shape *shape, lt_problem *problem)
 {
-    lt_choice choice = {NO_KERNEL};
+    lt_choice choice = {.origin = NO_KERNEL};
     if (lt_suggest(lt, shape, problem, &choice.kernel, 1) == 0)
         return choice;
     choice.origin = SUGGESTED;
     const tg_matmul matmul = lt_matmul(shape);
-    precision parsed;
-    parse_precision(matmul.precision, &parsed);
-    const product p = product_of(&matmul, parsed, gpu, &row_of_target(TG_TARGET_CUBLASLT)->backend);
-    ranked suggested;
-    if (p.multiply_adds == 0 || !lt_recognise(&p, lt_settings_in(&choice.kernel.algorithm), &suggested))
+    const product p = lt_product(&matmul, gpu);
+    if (p.multiply_adds == 0)
         return choice;
-    choice.seconds = suggested.seconds;
-    pick(lt, &p, shape, problem, suggested.seconds / least_gain(&p), &choice);
+    const lt_settings settings = lt_settings_in(&choice.kernel.algorithm);
+    ranked suggested;
+    const double to_beat = lt_recognise(&p, settings, &suggested) ? suggested.seconds : least_seconds_of(&p, settings);
+    if (to_beat > 0)
+        pick(lt, &p, shape, problem, to_beat, &choice);
     return choice;
 }

@@ -9,7 +9,6 @@ typedef enum { NO_KERNEL, SUGGESTED, PICKED } lt_origin;
 typedef struct {
     lt_origin origin;
     lt_kernel kernel;
-    double seconds; /* as predicted, or 0 for a kernel that the model does not know */
 } lt_choice;
 
 /* The same for the same question, so that results are the same from run to run. */

@@ -1,5 +1,6 @@
 #include "codelets/blas/lt/settings.h"
 
+#include "heuristics/matmul/backends.h"
 #include "heuristics/matmul/vendor_table.h"
 #include "runtime/types.h"
 
@@ -93,6 +94,13 @@ lt_settings lt_settings_for(const tg_matmul_config *config)
                          .swizzle = !has_warpgroups(id) && !is_cutlass(id) && config->swizzle > 1,
                          .split_k = config->split_k,
                          .reduction = config->split_k > 1 ? reduction : CUBLASLT_REDUCTION_SCHEME_NONE};
+}
+
+product lt_product(const tg_matmul *matmul, const tg_hardware *gpu)
+{
+    precision parsed = {0};
+    parse_precision(matmul->precision, &parsed);
+    return product_of(matmul, parsed, gpu, &row_of_target(TG_TARGET_CUBLASLT)->backend);
 }
 
 bool lt_recognise(const product *p, lt_settings settings, ranked *found)

@@ -1,5 +1,4 @@
 /* One shape: the search, and then its winners against the engine's picks, the codelet's kernel and cuBLAS's default. */
-#include "heuristics/matmul/backends.h"
 #include "runtime/types.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/kernels/kernels.h"
@@ -132,9 +131,7 @@ kernel_outcome run_kernel_contest(const kernel_rules *rules, lt_shape shape)
     const int codelet = chosen.origin == NO_KERNEL ? DEFAULT : add(&f, &chosen.kernel);
     const pick_list ours = add_our_picks(&f, &t, rules->engine, &result.predicted);
     const tg_matmul matmul = lt_matmul(&shape);
-    precision parsed;
-    parse_precision(matmul.precision, &parsed);
-    const product p = product_of(&matmul, parsed, rules->gpu, &row_of_target(TG_TARGET_CUBLASLT)->backend);
+    const product p = lt_product(&matmul, rules->gpu);
     const pick_list theirs = add_nvidia_picks(&f, &p, rules->has_nvidia ? all : &none);
     for (int i = 0; i < min64(FINALISTS, all->count); i++)
         add(&f, &all->kernels[i].prepared);
