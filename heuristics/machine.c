@@ -37,9 +37,10 @@ static processor cores_like(const tg_hardware *h, int count)
                        .factor_share = 0.7,
                        .column_time = 1e-7,
                        .panel_share = 0.55,
-                       .pivot_time = 1.5e-6,
+                       .pivot_time = 2.5e-6,
                        .tall_panel = 1e5,
                        .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 2.5),
+                       .cached_moves = 0.7,
                        .waiting_share = 0.9};
 }
 

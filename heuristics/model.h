@@ -34,6 +34,7 @@ typedef struct {
     double pivot_time;      /* what a column of such a panel takes beside them */
     double tall_panel;      /* the rows at which that time has doubled */
     double panel_speedup;   /* of those products, when idle cores help */
+    double cached_moves;    /* the share of the lines that a move of rows finds in the cache */
     double waiting_share;   /* how far a graph's time lies from its lower bound towards a greedy schedule's worst */
 } processor;
 

@@ -57,7 +57,7 @@ double busy_time(const processor *p, work w)
     const double edges = (p->half_rate_side * (1 / m + 1 / n) / 2 + p->half_rate_depth / depth) * element_bytes(w) /
                          (w.is_complex ? 32 : 8) * rate / p->rates[IN_DOUBLE];
     const double arithmetic_time = work_flops(w) / (rate * share_of_gemm_rate[w.kind]) * (1 + edges);
-    return fmax(arithmetic_time, work_bytes(w) / p->bandwidth);
+    return fmax(arithmetic_time, work_bytes(w) * (w.kind == ROW_MOVES ? 1 - p->cached_moves : 1) / p->bandwidth);
 }
 
 double task_time(const processor *p, work w)
