@@ -4,8 +4,10 @@
 #include <math.h>
 
 static const double STRIP_TILE_TIME = 8e-6;
-/* Of the shorter of running tasks and handing them out, which the longer does not hide. */
+/* Of the shorter of running tasks and handing them out, which the longer does not hide when they are alike. */
 static const double OVERLAP_LOSS = 0.2;
+/* As a processor's waiting_share, for chains of tasks that do not depend on each other. */
+static const double PRODUCT_WAITING = 0.4;
 /* Of a GPU's streams, which are at work at once when chains of tasks wander among them. */
 static const double STREAM_SHARE = 0.45;
 /* The side of the results of a GPU's blocks in a large product. */
@@ -67,7 +69,8 @@ static void add_tasks(graph_estimate *graph, const processor *p, work task, doub
     graph->busy_on_path += on_path * busy;
 }
 
-/* A product's blocks come in waves, and the last leaves multiprocessors idle. A single wave shares the GPU well. */
+/* A product's blocks come in waves, and the last leaves multiprocessors idle. A single wave shares the GPU well,
+ * and a lone product takes blocks that suit it. */
 static void add_products(graph_estimate *graph, const processor *p, work call, int64_t tile, double count,
                          double on_path)
 {
@@ -76,7 +79,7 @@ static void add_products(graph_estimate *graph, const processor *p, work call, i
         ceil(fmin((double)call.m, (double)tile) / BLOCK_SIDE) * ceil(fmin((double)call.n, (double)tile) / BLOCK_SIDE);
     const double waves = p->multiprocessors > 0 ? blocks / p->multiprocessors : 0;
     add_tasks(graph, p, task, count, on_path);
-    if (waves > 1)
+    if (waves > 1 && count > 1)
         graph->busy += count * busy_time(p, task) * p->tail_share * (ceil(waves) / waves - 1);
 }
 
@@ -99,6 +102,8 @@ static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t ti
     add_products(graph, p, w, tile, steps * m * n - later_steps * (m + n - (2 * steps + 1) / 3), steps - 1);
     /* Panels and swaps take every tile of their column, and wait for StarPU to hand over each. */
     graph->path += 2 * steps * (m - (steps - 1) / 2) * STRIP_TILE_TIME;
+    /* A panel's short kernels wait for the blocks of the update beside it, which last longer in deeper tiles. */
+    graph->path += (double)inner_size(w) * fmax(1 - 2 / steps, 0) * (double)panel.n * p->crowding;
     graph->steps = steps;
 }
 
@@ -226,6 +231,13 @@ static double lower_bound(work w, double path, double spread)
     return spread + 2 * path / 3 * sqrt(path / (3 * spread));
 }
 
+static double waiting_share(const processor *p, work w)
+{
+    if (!has_diagonal_steps(w))
+        return PRODUCT_WAITING;
+    return w.kind == GETRF ? p->lu_waiting_share : p->waiting_share;
+}
+
 static double time_on(const machine *m, processor_kind kind, const problem *call, cutting cut, double transfer)
 {
     const processor *p = &m->processors[kind];
@@ -238,17 +250,20 @@ static double time_on(const machine *m, processor_kind kind, const problem *call
     add_sums(&graph, p, call, cut);
     /* With no cores of their own, tasks that fit no GPU run on the threads that drive the streams. */
     const double count = fmax(p->count, 1), workers = count * (kind == ON_GPU ? fmax(STREAM_SHARE * m->streams, 1) : 1);
-    const double spread = fmax(graph.busy / count, graph.occupied / workers);
+    const double spread = fmax(graph.busy / count + p->task_latency, graph.occupied / workers);
     const double least = lower_bound(call->work, graph.path, spread);
     const double worst = graph.path + (graph.busy - graph.busy_on_path) / count;
+    const double waiting = waiting_share(p, call->work);
     const double passes = (1 + call->repeats) * (call->moved_share > 0 ? call->moved_share : 1);
-    const double compute =
-        passes * (graph.steps > 1 ? least + p->waiting_share * fmax(worst - least, 0) : fmax(worst, spread));
+    const double compute = passes * (graph.steps > 1 ? least + waiting * fmax(worst - least, 0) : fmax(worst, spread));
     const double running = fmax(compute, transfer) + fmin(compute, transfer) / graph.steps;
     const double handing_out = (1 + call->repeats) * graph.tasks * p->task_cost;
     const double taking_in = tiles_of(call->work, cut.tile) / grid_ranks(m) * p->tile_cost;
     const double waking = p->call_cost * sqrt(fmax(1, fmin(count, graph.tasks)));
-    return waking + taking_in + fmax(running, handing_out) + OVERLAP_LOSS * fmin(running, handing_out);
+    const double longer = fmax(running, handing_out), shorter = fmin(running, handing_out);
+    /* Cores share their time with the thread that hands tasks out. */
+    const double stolen = kind == ON_CORE ? shorter / (count + 1) : 0;
+    return waking + taking_in + longer + stolen + OVERLAP_LOSS * shorter * shorter / longer;
 }
 
 static bool fits_gpus(const machine *m, const problem *p, int64_t tile)

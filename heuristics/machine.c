@@ -5,7 +5,7 @@
 
 /* The shares of their peaks that large products keep up. Two cores may be threads of one, and wide vectors lower the
  * clock; a GPU's fastest units are held back by its power limit. */
-static const double CORE_SHARE = 0.5, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF32_SHARE = 0.55, NARROW_SHARE = 0.72;
+static const double CORE_SHARE = 0.45, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF32_SHARE = 0.55, NARROW_SHARE = 0.72;
 /* In which a profile has measured the cores. */
 static const double MEASURED_TILE = 1024;
 static const double PCIE_BANDWIDTH = 46e9, PAGEABLE_BANDWIDTH = 7e9;
@@ -21,27 +21,28 @@ static double measured_or(double measured, double guess)
  * runtime all follow the time of a tiny task, which a profile has. */
 static processor cores_like(const tg_hardware *h, int count)
 {
-    const double cores = fmax(h->multiprocessors, 1), latency = measured_or(h->measured.task_seconds, 14e-6);
-    const double side = 45, depth = 20, edges = (side + depth) / MEASURED_TILE;
+    const double cores = fmax(h->multiprocessors, 1), latency = measured_or(h->measured.task_seconds, 31e-6);
+    const double side = 28, depth = 9, edges = (side + depth) / MEASURED_TILE;
     const double in_double = measured_or((1 + edges) * h->measured.rates.fp64, CORE_SHARE * h->peak.fp64) / cores;
     const double in_float = measured_or((1 + edges) * h->measured.rates.fp32, CORE_SHARE * h->peak.fp32) / cores;
     return (processor){.count = count,
                        .rates = {in_double, in_float, in_float, in_float, in_float},
-                       .bandwidth = measured_or(h->measured.memory_bandwidth, h->memory_bandwidth) / cores,
+                       .bandwidth = measured_or(h->measured.memory_bandwidth, 0.6 * h->memory_bandwidth) / cores,
                        .task_latency = latency,
-                       .task_cost = 1.1 * latency,
-                       .tile_cost = 0.55 * latency,
-                       .call_cost = 4.5 * latency,
+                       .task_cost = 0.47 * latency,
+                       .tile_cost = 0.24 * latency,
+                       .call_cost = 5 * latency,
                        .half_rate_side = side,
                        .half_rate_depth = depth,
                        .factor_share = 0.7,
                        .column_time = 1e-7,
-                       .panel_share = 0.55,
-                       .pivot_time = 2.5e-6,
+                       .panel_share = 0.65,
+                       .pivot_time = 3e-6,
                        .tall_panel = 1e5,
                        .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 2.5),
-                       .cached_moves = 0.7,
-                       .waiting_share = 0.9};
+                       .cached_moves = 0.8,
+                       .waiting_share = 0.55,
+                       .lu_waiting_share = 0.5};
 }
 
 static processor gpus_like(const tg_hardware *h, int count)
@@ -49,7 +50,7 @@ static processor gpus_like(const tg_hardware *h, int count)
     const tg_rates peak = h->peak, measured = h->measured.rates;
     const double in_float = measured_or(measured.fp32, FLOAT_SHARE * peak.fp32);
     const double in_half = fmax(measured_or(measured.fp16, NARROW_SHARE * peak.fp16), in_float);
-    const double latency = measured_or(h->measured.task_seconds, 40e-6);
+    const double latency = measured_or(h->measured.task_seconds, 35e-6);
     return (processor){.count = count,
                        .rates = {[IN_DOUBLE] = measured_or(measured.fp64, GPU_SHARE * peak.fp64),
                                  [IN_FLOAT] = in_float,
@@ -60,20 +61,22 @@ static processor gpus_like(const tg_hardware *h, int count)
                        .bus_bandwidth = measured_or(h->measured.bus_bandwidth, PCIE_BANDWIDTH),
                        .multiprocessors = h->multiprocessors,
                        .task_latency = latency,
-                       .task_cost = 0.325 * latency,
-                       .tile_cost = 0.275 * latency,
-                       .call_cost = 1.75 * latency,
+                       .task_cost = 0.37 * latency,
+                       .tile_cost = 0.31 * latency,
+                       .call_cost = 2 * latency,
                        .half_rate_side = 5,
-                       .half_rate_depth = 17,
-                       .tail_share = 0.35,
+                       .half_rate_depth = 62,
+                       .tail_share = 0.3,
                        .step_time = 6.5e-9,
-                       .factor_share = 0.59,
+                       .factor_share = 0.585,
                        .column_time = 3.3e-7,
-                       .panel_share = 0.38,
-                       .pivot_time = 1.65e-6,
-                       .tall_panel = 16500,
+                       .panel_share = 0.32,
+                       .pivot_time = 1.55e-6,
+                       .tall_panel = 60000,
+                       .crowding = 1.9e-10,
                        .panel_speedup = 1,
-                       .waiting_share = 0.46};
+                       .waiting_share = 0.43,
+                       .lu_waiting_share = 0.72};
 }
 
 processor describe_processor(const tg_hardware *hardware, int count)

@@ -33,9 +33,11 @@ typedef struct {
     double panel_share;     /* of the rate, which the products within a panel of LU reach */
     double pivot_time;      /* what a column of such a panel takes beside them */
     double tall_panel;      /* the rows at which that time has doubled */
+    double crowding;        /* what it takes more beside an update, for each column of a tile */
     double panel_speedup;   /* of those products, when idle cores help */
     double cached_moves;    /* the share of the lines that a move of rows finds in the cache */
-    double waiting_share;   /* how far a graph's time lies from its lower bound towards a greedy schedule's worst */
+    double waiting_share;   /* how far a factorization lies from its lower bound towards a greedy schedule's worst */
+    double lu_waiting_share;
 } processor;
 
 typedef struct {

@@ -76,10 +76,11 @@ static int64_t workers_on(const machine *m, processor_kind kind)
     return (int64_t)m->processors[kind].count * (kind == ON_GPU ? m->streams : 1);
 }
 
-/* With a shorter k there are tasks enough without a workspace. */
+/* With a shorter k there are tasks enough without a workspace. On one GPU, a product's kernel splits k. */
 static bool may_split(const problem *p)
 {
-    return p->most_sums > 1 && p->work.k > 2 * p->work.m && p->work.k > 2 * p->work.n;
+    const bool is_left_to_kernel = p->work.kind == GEMM && p->gpu_only && p->resident;
+    return p->most_sums > 1 && !is_left_to_kernel && p->work.k > 2 * p->work.m && p->work.k > 2 * p->work.n;
 }
 
 static processor_kind first_kind(const problem *p)
@@ -159,8 +160,7 @@ static int64_t coarsest_tile(const search *s)
 
 cutting best_cutting(const machine *m, const problem *p)
 {
-    static const int64_t usual[] = {32768, 16384, 8192, 4096, 3072, 2048, 1536, 1280,
-                                    1024,  768,   512,  384,  256,  192,  128,  64};
+    static const int64_t usual[] = {32768, 16384, 8192, 4096, 3072, 2048, 1536, 1024, 768, 512, 384, 256, 192, 128, 64};
     search s = {m, p, .largest_tile = largest_tile(m, p)};
     try_tile(&s, p->asked.tile ? p->asked.tile : coarsest_tile(&s));
     if (p->asked.tile)

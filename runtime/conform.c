@@ -141,9 +141,10 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
     return stand_in;
 }
 
+/* Of a square and its copy, one is as a rule about to be factored, and cutting it then costs more than was saved. */
 view as_it_lies(call *c, view A, access_mode mode)
 {
-    take_own_tiling(c, A, mode, true);
+    take_own_tiling(c, A, mode, A.rows != A.cols);
     return !c->stopped && is_diagonal(A) ? stand_in_for(c, A, mode, A.storage->tiling.size) : A;
 }
 

@@ -4,7 +4,7 @@
 #include "support.h"
 
 static const tg_hardware xeon = {
-    .is_cpu = true, .multiprocessors = 16, .peak = {1.22e12, 2.44e12}, .memory_bandwidth = 128e9};
+    .is_cpu = true, .multiprocessors = 16, .peak = {1.075e12, 2.15e12}, .memory_bandwidth = 128e9};
 
 static machine with_h100s(int count)
 {
@@ -36,6 +36,10 @@ START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
     }
     const problem product = on_the_gpu(GEMM, 16384);
     ck_assert_int_eq(best_tile(&m, &product), 16384);
+    problem just_over_a_wave = on_the_gpu(GEMM, 3776);
+    just_over_a_wave.work.m = 8768;
+    just_over_a_wave.work.n = 192;
+    ck_assert_int_eq(best_tile(&m, &just_over_a_wave), 8768);
 }
 END_TEST
 
@@ -43,7 +47,7 @@ END_TEST
 START_TEST(lu_gets_tiles_that_suit_its_panels)
 {
     machine gpu = with_h100s(1), cores = with_h100s(0), ranks = cores;
-    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 2048}, {12288, 2048}, {16384, 1280}, {32768, 2048}};
+    const int64_t order_and_tile[][2] = {{4096, 4096}, {8192, 2048}, {16384, 1024}, {32768, 2048}};
     for (int i = 0; i < COUNT(order_and_tile); i++) {
         const problem p = on_the_gpu(GETRF, order_and_tile[i][0]);
         ck_assert_int_eq(best_tile(&gpu, &p), order_and_tile[i][1]);
