@@ -21,6 +21,7 @@ libtegula_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^(tg|TG)_' -Wl
 libtegula_la_LIBADD = $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include heuristics/sources.am
 include runtime/sources.am
+include runtime/dry/sources.am
 include runtime/grid/sources.am
 include runtime/trace/sources.am
 include codelets/sources.am
@@ -46,11 +47,6 @@ tegula_tests_CFLAGS = $(language_cflags) -Wall $(CHECK_CFLAGS)
 tegula_tests_LDFLAGS = -no-install
 tegula_tests_LDADD = libtegula.la $(CHECK_LIBS) $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm
 include tests/sources.am
-
-include heuristics/hardware/sources.am
-include heuristics/matmul/sources.am
-include runtime/dry/sources.am
-include codelets/math/sources.am
 
 if HAVE_CHECK
 noinst_PROGRAMS += tegula-tests

@@ -106,8 +106,8 @@ outcome run_contest(contest what);
 int run_demo(void);
 /* Each has a table of its own, takes the arguments after its name, and returns the exit status. */
 int run_tiles(char **arguments);
-__attribute__((weak)) int run_kernels(char **arguments);
-__attribute__((weak)) int run_math(char **arguments);
+int run_kernels(char **arguments);
+int run_math(char **arguments);
 /* Under mpirun. Returns the exit status. */
 int run_on_grid(char **steps);
 

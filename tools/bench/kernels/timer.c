@@ -33,7 +33,7 @@ void timer_open(void)
     for (int i = 0; i < ARRAYS; i++)
         must_cuda(cudaMalloc((void **)&arrays[i], (size_t)ARRAY_BYTES));
     must_cuda(cudaMalloc((void **)&second_result, (size_t)ARRAY_BYTES));
-    must_cuda(cudaMalloc(&workspace, LT_WORKSPACE));
+    must_cuda(cudaMalloc(&workspace, SPLIT_WORKSPACE));
     must_cuda(cudaMalloc((void **)&squares, 2 * sizeof *squares));
     if (cublasCreate(&blas) || cublasSetStream(blas, stream))
         give_up("cuBLAS did not start");
@@ -66,7 +66,7 @@ static bool launch_on(trial *t, const lt_kernel *k, const void *a, const void *b
     const int beta = t->shape.beta == TG_BETA_ZERO ? 1 : 2;
     const lt_operands on = t->shape.input_type == TG_DOUBLE ? (lt_operands){doubles, a, b, doubles + beta, c}
                                                             : (lt_operands){floats, a, b, floats + beta, c};
-    return !(k ? lt_run(timer_library(), &t->described, &k->algorithm, on, workspace, LT_WORKSPACE, stream)
+    return !(k ? lt_run(timer_library(), &t->described, &k->algorithm, on, workspace, SPLIT_WORKSPACE, stream)
                : lt_run_default(blas, &t->shape, on));
 }
 
