@@ -29,19 +29,27 @@ static int64_t number_about(size_t cpu, const char *name)
     return number;
 }
 
+size_t core_of(size_t cpu)
+{
+    const int64_t first = number_about(cpu, "topology/thread_siblings_list");
+    return first >= 0 && (size_t)first <= cpu ? (size_t)first : cpu;
+}
+
+int cores_under(const cpu_set_t *mask, cpu_set_t *cores)
+{
+    CPU_ZERO(cores);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, mask))
+            CPU_SET(core_of(cpu), cores);
+    return CPU_COUNT(cores);
+}
+
 int cores_in_mask(void)
 {
-    cpu_set_t mask, first_threads;
+    cpu_set_t mask, cores;
     if (sched_getaffinity(0, sizeof mask, &mask) != 0)
         return (int)max64(1, sysconf(_SC_NPROCESSORS_ONLN));
-    CPU_ZERO(&first_threads);
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, &mask))
-            continue;
-        const int64_t first = number_about(cpu, "topology/thread_siblings_list");
-        CPU_SET(first < 0 ? cpu : (size_t)first, &first_threads);
-    }
-    return CPU_COUNT(&first_threads);
+    return cores_under(&mask, &cores);
 }
 
 /* Of the first processor. Empty when it has no such key. */

@@ -4,7 +4,13 @@
 
 #include "tegula/heuristics.h"
 
-/* Those of this thread's CPU mask. The hardware threads of a core count as one. */
+#include <sched.h>
+
+/* Names a core by the first of its hardware threads. */
+size_t core_of(size_t cpu);
+/* Returns their number. */
+int cores_under(const cpu_set_t *mask, cpu_set_t *cores);
+/* The number under this thread's CPU mask. */
 int cores_in_mask(void);
 /* So many cores like this machine's, without a profile. */
 tg_hardware cores_describe(int count);

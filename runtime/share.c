@@ -1,5 +1,6 @@
 #include "runtime/share.h"
 
+#include "runtime/cores.h"
 #include "runtime/environment.h"
 #include "runtime/gpu.h"
 #include "runtime/options.h"
@@ -29,27 +30,6 @@ bool share_is_partial(node_share share)
     return share.at_cores.count > 1 || (gpu_count() > 0 && (share.at_gpus.count > 1 || share.chosen_gpu != NO_GPU));
 }
 
-/* Names a core by the first of its hardware threads. */
-static int core_of(int cpu)
-{
-    char text[96];
-    snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-    FILE *file = fopen(text, "re");
-    const long first = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : cpu;
-    if (file)
-        fclose(file);
-    return first >= 0 && first <= cpu ? (int)first : cpu;
-}
-
-static int cores_in_mask(cpu_set_t *cores)
-{
-    CPU_ZERO(cores);
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &launcher_mask))
-            CPU_SET((size_t)core_of((int)cpu), cores);
-    return CPU_COUNT(cores);
-}
-
 static void keep_to(const cpu_set_t *cores, range own)
 {
     cpu_set_t own_cores, mask;
@@ -59,7 +39,7 @@ static void keep_to(const cpu_set_t *cores, range own)
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, cores) && seen++ >= own.first && seen <= own.first + own.count)
             CPU_SET(cpu, &own_cores);
-        if (CPU_ISSET(cpu, &launcher_mask) && CPU_ISSET((size_t)core_of((int)cpu), &own_cores))
+        if (CPU_ISSET(cpu, &launcher_mask) && CPU_ISSET(core_of(cpu), &own_cores))
             CPU_SET(cpu, &mask);
     }
     sched_setaffinity(0, sizeof mask, &mask);
@@ -68,7 +48,7 @@ static void keep_to(const cpu_set_t *cores, range own)
 static void take_cores(int64_t asked)
 {
     cpu_set_t cores;
-    const int count = cores_in_mask(&cores);
+    const int count = cores_under(&launcher_mask, &cores);
     const range own = share_of_cores(count, current.at_cores);
     if (asked == AUTO && own.count >= LEAST_CORES_TO_SPARE_ONE && !&starpu_mpi_progress_hook)
         environment_suggest("STARPU_RESERVE_NCPU", "1");

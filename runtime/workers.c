@@ -21,7 +21,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { DEFAULT_STREAMS = 6, MOST_GPUS = 64, WINDOW = 50000 };
+enum { MOST_GPUS = 64, WINDOW = 50000 };
 
 /* StarPU takes small tiles out of chunks of 32 MiB, which are seldom full. */
 static const int64_t ALLOCATOR_SLACK = (int64_t)64 << 20;

@@ -5,7 +5,7 @@
 #include "heuristics/model.h"
 #include "tegula.h"
 
-enum { NO_NODE = -1 };
+enum { NO_NODE = -1, DEFAULT_STREAMS = 6 };
 
 tg_status workers_start(const char *routine);
 void workers_stop(void);

@@ -6,11 +6,12 @@
 #include "runtime/library.h"
 #include "runtime/option_values.h"
 #include "runtime/require.h"
+#include "runtime/workers.h"
 #include "tegula/dry_run.h"
 
 #include <stdlib.h>
 
-enum { MOST_RANKS = 16384, MOST_GPUS_OF_A_RANK = 64, USUAL_STREAMS = 6 };
+enum { MOST_RANKS = 16384, MOST_GPUS_OF_A_RANK = 64 };
 
 void dry_run_free(dry_run *run)
 {
@@ -57,7 +58,7 @@ static void describe_gpus_of(const tg_machine *given, machine *m)
 {
     const int64_t streams = option_number(NULL, OPTION_STREAMS);
     m->processors[ON_GPU] = describe_processor(given->gpu, (int)max64(given->gpus, 1));
-    m->streams = streams == AUTO ? USUAL_STREAMS : (int)streams;
+    m->streams = streams == AUTO ? DEFAULT_STREAMS : (int)streams;
     m->gpu_memory = given->gpu->memory / 10 * 9;
 }
 
