@@ -388,7 +388,7 @@ START_TEST(calls_that_may_overlap_add_up_their_workspace)
 }
 END_TEST
 
-START_TEST(emulation_takes_scratch_on_every_stream)
+START_TEST(splits_and_emulation_take_scratch_on_every_stream)
 {
     int64_t workspace[2];
     cut_plainly(4096);
@@ -399,8 +399,8 @@ START_TEST(emulation_takes_scratch_on_every_stream)
         assert_ok(tg_gemm(context, 1, A, A, 0, created(TG_FLOAT, 16384, 16384)));
         workspace[emulates] = ended().gpu_workspace;
     }
-    ck_assert_int_eq(workspace[0], 0);
-    ck_assert_int_eq(workspace[1], 6 * ((int64_t)160 << 20));
+    ck_assert_int_eq(workspace[0], 6 * ((int64_t)32 << 20));
+    ck_assert_int_eq(workspace[1], 6 * ((int64_t)(32 + 160) << 20));
 }
 END_TEST
 
@@ -720,7 +720,7 @@ Suite *dry_run_suite(void)
     add_test(suite, times_add_up_and_follow_the_machine);
     add_test(suite, workspace_is_temporaries_and_scratch);
     add_loop_test(suite, calls_that_may_overlap_add_up_their_workspace, 3);
-    add_test(suite, emulation_takes_scratch_on_every_stream);
+    add_test(suite, splits_and_emulation_take_scratch_on_every_stream);
     add_test(suite, a_gpu_holds_copies_of_host_memory_while_they_fit);
     add_test(suite, a_gpu_needs_no_copies_of_its_own_memory);
     add_test(suite, other_ranks_tiles_are_held_for_a_few_steps);

@@ -10,12 +10,12 @@ enum {
     ALL_KINDS = 1 << TG_SPLIT_NONE | IN_PLACE | OUT_OF_PLACE | STREAM_K | SEGMENT_K,
 };
 
-enum { WORKSPACE = 32 << 20, MOST_SWIZZLINGS = 64, WIDEST_SWIZZLE = 1024 };
+enum { MOST_SWIZZLINGS = 64, WIDEST_SWIZZLE = 1024 };
 
-#define BACKEND(which, kinds, swizzle, ...)                                                                            \
-    {                                                                                                                  \
-        .target = (which), .split_kinds = 1 << TG_SPLIT_NONE | (kinds), .workspace = WORKSPACE, .block_m_multiple = 1, \
-        .block_n_multiple = 1, .largest_swizzle = (swizzle), __VA_ARGS__                                               \
+#define BACKEND(which, kinds, swizzle, ...)                                                           \
+    {                                                                                                 \
+        .target = (which), .split_kinds = 1 << TG_SPLIT_NONE | (kinds), .workspace = SPLIT_WORKSPACE, \
+        .block_m_multiple = 1, .block_n_multiple = 1, .largest_swizzle = (swizzle), __VA_ARGS__       \
     }
 
 static const target_row rows[TARGETS] = {

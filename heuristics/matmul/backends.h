@@ -6,6 +6,8 @@
 
 enum { TARGETS = TG_TARGET_NVFUSER + 1 };
 
+enum { SPLIT_WORKSPACE = 32 << 20 };
+
 typedef struct {
     const char *name;
     bool has_warpgroups;      /* and the instructions that they run, from compute capability 9.0 */

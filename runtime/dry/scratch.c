@@ -1,5 +1,7 @@
 #include "runtime/dry/scratch.h"
 
+#include "heuristics/matmul/backends.h"
+
 /* The widest block that the codelets hold on the side: of a symmetric triangle, of the vendor's Cholesky, or of narrow
  * numbers as floats. Emulation works on larger ones, in three parts of two bytes. */
 enum { BLOCK = 1024, EMULATED_SIDE = 4096, EMULATED_DEPTH = 2048, EMULATED_PADDING = 64, BYTES_OF_PARTS = 6 };
@@ -59,8 +61,9 @@ static double for_operands(const task *t, view output, bool on_gpu)
 
 double scratch_bytes(const task *t, processor_kind where, math_mode math)
 {
-    const bool may_emulate = where == ON_GPU && (math == MATH_EMULATED || math == MATH_EMULATED_EAGER) &&
-                             work_flops(t->work) > 0 && is_single(operand_at(t, operand_count(t) - 1).tile.type);
+    const bool has_gpu_products = where == ON_GPU && work_flops(t->work) > 0;
+    const bool may_emulate = has_gpu_products && (math == MATH_EMULATED || math == MATH_EMULATED_EAGER) &&
+                             is_single(operand_at(t, operand_count(t) - 1).tile.type);
     return for_operands(t, operand_at(t, output_index(t)).tile, where == ON_GPU) +
-           (may_emulate ? emulated_blocks(t->work) : 0);
+           (has_gpu_products ? SPLIT_WORKSPACE : 0) + (may_emulate ? emulated_blocks(t->work) : 0);
 }

@@ -2,11 +2,9 @@
 #ifndef CODELETS_BLAS_LT_PROBLEM_H
 #define CODELETS_BLAS_LT_PROBLEM_H
 
-#include "tegula/heuristics.h"
+#include "heuristics/matmul/backends.h"
 
 #include <cublasLt.h>
-
-enum { LT_WORKSPACE = 32 << 20 };
 
 /* All on which the choice of a kernel depends. It has no padding, so it can be hashed and compared. */
 typedef struct {

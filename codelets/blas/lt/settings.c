@@ -166,7 +166,7 @@ bool lt_prepare(cublasLtHandle_t lt, const lt_shape *shape, lt_problem *problem,
                                               &problem->C, algorithm, &checked))
         return false;
     prepared->workspace = checked.workspaceSize;
-    return checked.workspaceSize <= LT_WORKSPACE && suits_addresses(algorithm, shape);
+    return checked.workspaceSize <= SPLIT_WORKSPACE && suits_addresses(algorithm, shape);
 }
 
 int lt_suggest(cublasLtHandle_t lt, const lt_shape *shape, lt_problem *problem, lt_kernel suggested[], int room)
@@ -175,7 +175,7 @@ int lt_suggest(cublasLtHandle_t lt, const lt_shape *shape, lt_problem *problem, 
      * lose the accuracy of small imaginary parts. */
     const uint32_t reductions =
         is_blas_type(shape->result_type) ? CUBLASLT_REDUCTION_SCHEME_MASK : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
-    const uint64_t methods = ~(uint64_t)CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN, workspace = LT_WORKSPACE;
+    const uint64_t methods = ~(uint64_t)CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN, workspace = SPLIT_WORKSPACE;
     const uint32_t a = (uint32_t)shape->alignment_a, b = (uint32_t)shape->alignment_b, c = (uint32_t)shape->alignment_c;
     cublasLtMatmulPreferenceOpaque_t wishes;
     cublasLtMatmulPreferenceInit(&wishes);
