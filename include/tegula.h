@@ -112,8 +112,8 @@ void tg_log_disable(void);
 
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 
-/* Every routine takes the first four types. Those by element also take half and bfloat16, and integers serve as pivots,
- * which tg_copy and tg_element can read. A type that a routine does not take is TG_UNSUPPORTED. */
+/* Every routine takes the first four types. Those by element and tg_gemm also take half and bfloat16, and integers
+ * serve as pivots, which tg_copy and tg_element can read. A type that a routine does not take is TG_UNSUPPORTED. */
 typedef enum {
     TG_FLOAT,
     TG_DOUBLE,
@@ -229,7 +229,7 @@ tg_status tg_element(tg_matrix A, int64_t row, int64_t col, tg_scalar *value);
 
 /* As in BLAS, the matrices share one type, and an operand whose factor is 0 is not read. */
 
-/* C = alpha A B + beta C */
+/* C = alpha A B + beta C. A and B may also be half or bfloat16, with C of their type or float; the sums are floats. */
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
 /* C = alpha A B + beta C, or alpha B A + beta C; A is a triangle of a symmetric or a Hermitian matrix. */
 tg_status tg_symm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,

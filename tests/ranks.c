@@ -19,7 +19,7 @@ int own_rank, rank_count = 1;
 static const launch launches[] = {
     {{"1x2", CORES_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic endurance", 1},
     {{"2x1", CORES_ONLY, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 1},
-    {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 1},
+    {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " math tiny grids agreement traffic", 1},
     {{"2x3", CORES_ONLY, ANY_MEMORY}, 2, 3, ROUTINES " tiny grids agreement traffic", 1},
     {{"1x1", CORES_ONLY, ANY_MEMORY}, 1, 1, "cholesky pipelines tiny", 4},
     {{"4x2", CORES_ONLY, ANY_MEMORY}, 4, 2, "tiny", 1},
@@ -27,7 +27,7 @@ static const launch launches[] = {
     {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
-    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
+    {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " math tiny grids agreement traffic", 8, "on"},
     {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
     {{"1x2-nccl-small", GPUS_ONLY, ANY_MEMORY}, 1, 2, "overflow", 1, "on", LITTLE_GPU_MEMORY},
     {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 4, "off"},
