@@ -266,12 +266,24 @@ static double time_on(const machine *m, processor_kind kind, const problem *call
     return waking + taking_in + longer + stolen + OVERLAP_LOSS * shorter * shorter / longer;
 }
 
+/* On the first tiles, which are whole. Wherever there are two factors, some task has both; narrow sums are floats. */
+static double largest_task_bytes(const problem *p, int64_t tile)
+{
+    work w = p->work;
+    const bool has_products = w.kind == GEMM || (w.kind == HERK && p->repeats > 0) ||
+                              ((w.kind == HERK || has_diagonal_steps(w)) && tile < w.m);
+    const double panel = w.kind == GETRF ? work_bytes(tallest_panel(w, tile)) : 0;
+    w.k = inner_size(w) < tile ? inner_size(w) : tile;
+    w.m = w.m < tile ? w.m : tile;
+    w.n = w.n < tile ? w.n : tile;
+    w.kind = has_products ? GEMM : w.kind;
+    const double widening = has_products ? fmax(0, sizeof(float) - element_bytes(w)) : 0;
+    return fmax(panel, work_bytes(w) + widening * (double)w.m * (double)w.n);
+}
+
 static bool fits_gpus(const machine *m, const problem *p, int64_t tile)
 {
-    const work w = p->work;
-    const work largest =
-        w.kind == GETRF ? tallest_panel(w, tile) : tile_work(w, w.kind == POTRF && tile < w.m ? GEMM : w.kind, tile);
-    return m->processors[ON_GPU].count > 0 && (p->resident || fits_on_gpu(m, work_bytes(largest)));
+    return m->processors[ON_GPU].count > 0 && (p->resident || fits_on_gpu(m, largest_task_bytes(p, tile)));
 }
 
 static double time_in_tiles(const machine *m, const problem *p, cutting cut)

@@ -25,6 +25,11 @@ static int64_t lesser(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static int64_t greater(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 static int64_t parts_of(int64_t size, int64_t part)
 {
     return size > part ? (size + part - 1) / part : 1;
@@ -139,12 +144,14 @@ static void try_long_tiles(search *s)
 static int64_t largest_tile(const machine *m, const problem *p)
 {
     int64_t largest = p->largest_tile ? p->largest_tile : LARGEST_TILE;
-    if (p->asked.split > 1 && p->work.k > 1)
-        largest = lesser(largest, (p->work.k - 1) / (lesser(p->asked.split, p->work.k) - 1));
+    /* A split that is asked for gives way before it cuts a large result into crumbs. */
+    const int64_t least = lesser(SMALL_TILE, parts_of(greater(p->work.m, p->work.n), 8));
+    if (p->asked.split > 1 && p->work.k > least)
+        largest = lesser(largest, greater(least, (p->work.k - 1) / (p->asked.split - 1)));
     if (grid_ranks(m) == 1)
         return largest;
     const int64_t even = parts_of(longest_side(p->work), (int64_t)LEAST_TILES_A_RANK * longer_side_of_grid(m));
-    return lesser(largest, even > SMALL_TILE ? even : SMALL_TILE);
+    return lesser(largest, greater(even, SMALL_TILE));
 }
 
 /* The fewest tiles that are allowed. */

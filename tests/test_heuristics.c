@@ -1,7 +1,7 @@
 /* The model's choices for machines that need not be here. */
+#include "dense.h"
 #include "heuristics/model.h"
 #include "heuristics/share.h"
-#include "support.h"
 
 static const tg_hardware xeon = {
     .is_cpu = true, .multiprocessors = 16, .peak = {1.075e12, 2.15e12}, .memory_bandwidth = 128e9};
@@ -24,6 +24,31 @@ static problem on_the_gpu(work_kind kind, int64_t n)
 {
     return (problem){.work = {.kind = kind, .m = n, .n = n, .k = n}, .gpu_only = true, .resident = true};
 }
+
+START_TEST(every_stream_has_room_for_the_tiles_of_a_product)
+{
+    machine m = with_h100s(1);
+    for (int round = 0; round < 400; round++) {
+        const bool is_narrow = round % 2;
+        const int64_t n = 1000 + random_below(70000), k = 1000 + random_below(is_narrow ? 30000 : 300000);
+        const problem p = {.work = {is_narrow ? GEMM : HERK, is_narrow ? IN_HALF : IN_DOUBLE, false, n, n, k},
+                           .repeats = !is_narrow};
+        m.gpu_memory = (10 + random_below(70)) << 30;
+        const double tile = (double)best_tile(&m, &p), side = fmin(tile, (double)n), depth = fmin(tile, (double)k);
+        ck_assert(fits_on_gpu(&m, is_narrow ? 4 * side * (side + depth) : 8 * side * (side + 2 * depth)));
+    }
+}
+END_TEST
+
+START_TEST(a_split_gives_way_to_a_short_k)
+{
+    const machine m = with_h100s(0);
+    problem p = {.work = {GEMM, IN_DOUBLE, false, 2000, 2000, 16}};
+    const int64_t unsplit = best_tile(&m, &p);
+    p.asked.split = 4;
+    ck_assert_int_eq(best_tile(&m, &p), unsplit);
+}
+END_TEST
 
 START_TEST(one_gpu_gets_one_tile_where_a_graph_gains_nothing)
 {
@@ -264,6 +289,8 @@ END_TEST
 Suite *heuristics_suite(void)
 {
     Suite *suite = suite_create("heuristics");
+    add_test(suite, every_stream_has_room_for_the_tiles_of_a_product);
+    add_test(suite, a_split_gives_way_to_a_short_k);
     add_test(suite, one_gpu_gets_one_tile_where_a_graph_gains_nothing);
     add_test(suite, lu_gets_tiles_that_suit_its_panels);
     add_test(suite, every_processor_gets_work);
