@@ -207,6 +207,8 @@ static tg_status stray(int how, tg_matrix A, tg_matrix B)
     case 4:
         use_tile(2);
         return tg_laset(context, 0, 1, A);
+    case 5:
+        return tg_set(context, "split_k", "4") || tg_set(context, "math", "tf32") ? TG_OK : tg_laset(context, 0, 1, A);
     default:
         return tg_sync(A);
     }
@@ -220,6 +222,7 @@ START_TEST(check_calls_names_the_first_that_differs)
         "tg_laset(A: 8 x 8 at (0, 0) of matrix 2",
         "tg_laset(A: 7 x 8 at (1, 0)",
         "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 1, option tile: 2)",
+        "tg_laset(A: 8 x 8 at (0, 0) of matrix 1, off_diagonal: 0, diagonal: 1, option split_k: 4, option math: 1)",
         "tg_sync("};
     assert_ok(tg_set(context, "check_calls", "on"));
     assert_ok(tg_set(context, "nccl", "off"));
@@ -263,7 +266,7 @@ Suite *agreement_suite(void)
     add_test(suite, a_callback_on_one_rank_leaves_the_failure_to_every_wait);
     add_test(suite, a_later_failure_of_one_rank_reaches_all);
     add_test(suite, routines_do_not_wait_for_other_ranks);
-    add_loop_test(suite, check_calls_names_the_first_that_differs, 6);
+    add_loop_test(suite, check_calls_names_the_first_that_differs, 7);
     add_test(suite, check_calls_lets_equal_calls_through);
     return suite;
 }

@@ -120,12 +120,27 @@ bool agree_over(call *c, MPI_Comm comm, least_facts *facts)
     return *difference ? call_stop(c, TG_INVALID_ARGUMENT, 0, "the ranks differ: %s", difference) : !c->stopped;
 }
 
+static void note_planning_options(call *c)
+{
+    static const struct {
+        option_id option;
+        const char *name;
+        int64_t usual;
+    } options[] = {{OPTION_TILE, "option tile", AUTO},
+                   {OPTION_SPLIT_K, "option split_k", AUTO},
+                   {OPTION_MATH, "option math", MATH_DEFAULT}};
+    for (int i = 0; i < COUNT_OF(options); i++) {
+        const int64_t value = option_number(c->ctx, options[i].option);
+        if (value != options[i].usual)
+            call_note(c, options[i].name, (double)value);
+    }
+}
+
 bool agree(call *c, least_facts *facts)
 {
     tg_grid *grid = c->grid;
-    const int64_t tile = c->ctx ? option_number(c->ctx, OPTION_TILE) : AUTO;
-    if (tile != AUTO)
-        call_note(c, "option tile", (double)tile);
+    if (c->ctx)
+        note_planning_options(c);
     if (!grid->checks_calls)
         return agree_over(c, grid->comms->of[FOR_CALLS], facts);
     if (!*grid->difference) {
