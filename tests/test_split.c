@@ -241,6 +241,20 @@ START_TEST(only_sums_travel_between_ranks)
     ck_assert_int_eq(sum_over_ranks(sent), (int64_t)(rank_count - 1) * SPLIT * N * N * (int64_t)sizeof(float));
 }
 END_TEST
+
+/* The factors are larger than the result, so a task that only adds would run where they lie. */
+START_TEST(narrow_sums_do_not_travel_rounded)
+{
+    enum { M = 300, TILE = 64 };
+    if (!this_launch)
+        SKIP("it needs a grid");
+    const tg_type type = _i ? TG_BFLOAT16 : TG_HALF;
+    use_tile(TILE);
+    spread_in_blocks(TILE);
+    const view A = oriented(new_in(HOST_MEMORY, type, TILE, M), TRANSPOSED);
+    assert_exact_product(1, A, new_in(HOST_MEMORY, type, TILE, 3), 1, new_in(HOST_MEMORY, type, M, 3));
+}
+END_TEST
 #endif
 
 /* Work by element leaves a GPU's memory in one tile, which a factorization, or a call on a small block, then cuts. */
@@ -287,6 +301,7 @@ Suite *split_suite(void)
     add_test(suite, every_call_has_a_tile_size_and_a_time);
 #ifdef HAVE_MPI
     add_loop_test(suite, only_sums_travel_between_ranks, 2);
+    add_loop_test(suite, narrow_sums_do_not_travel_rounded, 2);
 #endif
     add_loop_test(suite, memory_on_a_gpu_is_cut_only_when_it_pays, 2);
     return suite;

@@ -54,5 +54,6 @@ void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)
                                &a,
                                sizeof a,
                                work_on(GEMM, A.type, C.rows, C.cols, A.cols),
-                               .addition = beta == 1 ? ADDS : NO_ADDITION});
+                               /* A partial sum elsewhere would have the type of C. */
+                               .addition = beta == 1 && is_blas_type(C.type) ? ADDS : NO_ADDITION});
 }
