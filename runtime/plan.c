@@ -105,15 +105,6 @@ static problem problem_for(const call *c, work w)
     return p;
 }
 
-static arithmetic arithmetic_for(const call *c, tg_type type)
-{
-    if (type_size(type) == 2)
-        return IN_HALF;
-    if (!is_single(type) || c->math == MATH_DEFAULT)
-        return is_single(type) || type == TG_INT32 ? IN_FLOAT : IN_DOUBLE;
-    return c->math == MATH_TF32 ? IN_TF32 : IN_BFLOAT16_PARTS;
-}
-
 static cutting decide(call *c, problem p, int64_t least_tile)
 {
     const machine *m = call_machine(c);

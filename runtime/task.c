@@ -23,6 +23,15 @@ work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
     return (work){kind, is_single(type), is_complex(type), m, n, k};
 }
 
+arithmetic arithmetic_for(const call *c, tg_type type)
+{
+    if (type_size(type) == 2)
+        return IN_HALF;
+    if (!is_single(type) || c->math == MATH_DEFAULT)
+        return is_single(type) || type == TG_INT32 ? IN_FLOAT : IN_DOUBLE;
+    return c->math == MATH_TF32 ? IN_TF32 : IN_BFLOAT16_PARTS;
+}
+
 static int named_operands(const task *t)
 {
     int count = 0;
@@ -182,8 +191,10 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     const machine *m = workers_machine();
     const bool has_cores = m->processors[ON_CORE].count > 0;
     const bool on_gpu = can_run_on_gpu(t, bytes);
-    p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], t->work);
-    p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], t->work) : p->seconds[ON_CORE];
+    work w = t->work;
+    w.arithmetic = w.kind == GEMM ? arithmetic_for(c, operand_at(t, 0).tile.type) : w.arithmetic;
+    p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], w);
+    p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], w) : p->seconds[ON_CORE];
     const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes, true));
 
     p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless));

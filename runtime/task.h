@@ -53,6 +53,8 @@ task_operand operand_at(const task *t, int index);
 int output_index(const task *t);
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k);
+/* Unlike work_on, it knows narrow types and the option math. */
+arithmetic arithmetic_for(const call *c, tg_type type);
 void task_submit(call *c, const task *t);
 /* With the tiles of the columns as its strip. Those of each lie one below another. */
 void task_submit_on_strip(call *c, task t, const task_operand columns[], int count);
