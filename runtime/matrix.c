@@ -25,7 +25,8 @@ static bool require_extent(call *c, int position, const char *name, int64_t valu
 bool require_span(call *c, int position, const char *name, tg_type type, int64_t column, int64_t cols)
 {
     return column * cols <= PTRDIFF_MAX / type_size(type) ||
-           refuse(c, TG_INVALID_ARGUMENT, position, name, "makes the matrix's size in bytes overflow");
+           refuse(c, TG_INVALID_ARGUMENT, position, name,
+                  "makes the matrix's size overflow; it must take less than 2^63 bytes");
 }
 
 bool require_size(call *c, int position, tg_type type, int64_t rows, int64_t cols)

@@ -44,37 +44,37 @@ static tg_heuristics *on_h100(tg_backend backend)
     return engine_of(card("H100_SXM"), backend);
 }
 
-static tg_matmul problem_of(int64_t m, int64_t n, int64_t k, const char *precision)
+static tg_matmul_problem problem_of(int64_t m, int64_t n, int64_t k, const char *precision)
 {
-    return (tg_matmul){.m = m, .n = n, .k = k, .precision = precision};
+    return (tg_matmul_problem){.m = m, .n = n, .k = k, .precision = precision};
 }
 
-static ranking ranked(tg_heuristics *engine, tg_matmul problem, unsigned flags, int room)
+static ranking ranked(tg_heuristics *engine, tg_matmul_problem problem, unsigned flags, int room)
 {
     ranking r = {.count = room};
-    assert_ok(tg_matmul_rank(engine, &problem, flags, r.configs, &r.count));
+    assert_ok(tg_matmul_best(engine, &problem, flags, r.configs, &r.count));
     ck_assert(r.count >= 1 && r.count <= room);
     return r;
 }
 
-static tg_matmul_config best(tg_heuristics *engine, tg_matmul problem)
+static tg_matmul_config best(tg_heuristics *engine, tg_matmul_problem problem)
 {
     return ranked(engine, problem, 0, 1).configs[0];
 }
 
-static tg_matmul_estimates estimates_of(tg_heuristics *engine, tg_matmul problem, tg_matmul_config config)
+static tg_matmul_estimates estimates_of(tg_heuristics *engine, tg_matmul_problem problem, tg_matmul_config config)
 {
     tg_matmul_estimates estimates;
     assert_ok(tg_matmul_estimate(engine, &problem, &config, &estimates));
     return estimates;
 }
 
-static double seconds_of(tg_heuristics *engine, tg_matmul problem, tg_matmul_config config)
+static double seconds_of(tg_heuristics *engine, tg_matmul_problem problem, tg_matmul_config config)
 {
     return estimates_of(engine, problem, config).seconds;
 }
 
-static double best_seconds(tg_heuristics *engine, tg_matmul problem)
+static double best_seconds(tg_heuristics *engine, tg_matmul_problem problem)
 {
     return seconds_of(engine, problem, best(engine, problem));
 }
@@ -111,16 +111,16 @@ static int64_t random_size(int most_bits)
     return one_in(2) ? size : 32 * size;
 }
 
-static tg_matmul random_problem(const char *precision)
+static tg_matmul_problem random_problem(const char *precision)
 {
-    tg_matmul problem = problem_of(random_size(10), random_size(10), random_size(15), precision);
+    tg_matmul_problem problem = problem_of(random_size(10), random_size(10), random_size(15), precision);
     problem.layout = (tg_matmul_layout)random_below(8);
-    problem.beta = (tg_beta)random_below(3);
+    problem.beta = (tg_beta_kind)random_below(3);
     problem.batch = one_in(3) ? random_below(100) : 0;
     return problem;
 }
 
-static void assert_sound(const tg_hardware *hardware, tg_matmul p, int precision, tg_matmul_config c,
+static void assert_sound(const tg_hardware *hardware, tg_matmul_problem p, int precision, tg_matmul_config c,
                          tg_matmul_estimates e)
 {
     const double batch = fmax(1, (double)p.batch), m = (double)p.m, n = (double)p.n, k = (double)p.k, slack = 1 + 1e-9;
@@ -147,7 +147,7 @@ static void assert_sound(const tg_hardware *hardware, tg_matmul p, int precision
     ck_assert_double_eq(e.energy_delay, e.energy * e.seconds);
 }
 
-static void assert_ranking_is_sound(tg_heuristics *engine, const tg_hardware *hardware, tg_matmul problem,
+static void assert_ranking_is_sound(tg_heuristics *engine, const tg_hardware *hardware, tg_matmul_problem problem,
                                     int precision, unsigned flags)
 {
     const ranking r = ranked(engine, problem, flags, PICKS);
@@ -169,14 +169,14 @@ START_TEST(every_card_and_precision_gets_sound_answers)
         const tg_hardware *gpu = tg_known_gpu(index);
         tg_heuristics *engine = engine_of(*gpu, backend);
         for (int precision = 0; precision < COUNT(precisions); precision++) {
-            tg_matmul p = random_problem(precisions[precision].letters);
+            tg_matmul_problem p = random_problem(precisions[precision].letters);
             describe("%s on %s, %s %ld x %ld x %ld", tg_target_name(backend.target), gpu->name, p.precision, (long)p.m,
                      (long)p.n, (long)p.k);
             if (peak_of(gpu, precision) > 0) {
                 assert_ranking_is_sound(engine, gpu, p, precision, one_in(4) ? TG_SEARCH_QUICK : 0);
                 continue;
             }
-            assert_error(tg_matmul_rank(engine, &p, 0, &(tg_matmul_config){0}, &(int){1}), TG_UNSUPPORTED, -2);
+            assert_error(tg_matmul_best(engine, &p, 0, &(tg_matmul_config){0}, &(int){1}), TG_UNSUPPORTED, -2);
             assert_contains(tg_last_error()->message, "half and bfloat16");
         }
     }
@@ -191,7 +191,7 @@ START_TEST(extreme_sizes_get_sound_answers)
     tg_heuristics *engine = engine_of(gpu, backend_of((tg_target)_i));
     for (int i = 0; i < COUNT(sizes); i++) {
         for (int precision = 0; precision < COUNT(precisions); precision += 4) {
-            tg_matmul p = problem_of(sizes[i][0], sizes[i][1], sizes[i][2], precisions[precision].letters);
+            tg_matmul_problem p = problem_of(sizes[i][0], sizes[i][1], sizes[i][2], precisions[precision].letters);
             p.batch = sizes[i][3];
             describe("sizes %d in %s", i, p.precision);
             if (peak_of(&gpu, precision) > 0)
@@ -225,7 +225,7 @@ END_TEST
 START_TEST(predictions_are_near_measured_times)
 {
     static const struct {
-        tg_matmul problem;
+        tg_matmul_problem problem;
         double measured;
     } rows[] = {{{2048, 2048, 2048, "DDD", TG_NN_COL_MAJOR, TG_BETA_ONE}, 294},
                 {{8192, 64, 560, "DDD", TG_NN_COL_MAJOR, TG_BETA_ZERO}, 17.6},
@@ -244,10 +244,10 @@ END_TEST
 START_TEST(k_is_split_only_where_tiles_are_too_few)
 {
     tg_heuristics *engine = on_h100(backend_of((tg_target)_i));
-    const tg_matmul gram = problem_of(64, 64, 1 << 20, "SSS");
+    const tg_matmul_problem gram = problem_of(64, 64, 1 << 20, "SSS");
     ck_assert_int_ge(estimates_of(engine, gram, best(engine, gram)).blocks, 64);
     ck_assert_int_eq(best(engine, problem_of(8192, 8192, 64, "SSS")).split_kind, TG_SPLIT_NONE);
-    tg_matmul batch = gram;
+    tg_matmul_problem batch = gram;
     batch.batch = 132 * 24;
     ck_assert_int_eq(best(engine, batch).split_k, 1);
 }
@@ -256,7 +256,7 @@ END_TEST
 START_TEST(doubles_on_hopper_take_its_wide_instructions)
 {
     tg_heuristics *engine = on_h100(backend_of(TG_TARGET_CUBLASLT));
-    tg_matmul problem = problem_of(2048, 2048, 2048, "DDD");
+    tg_matmul_problem problem = problem_of(2048, 2048, 2048, "DDD");
     const tg_matmul_config aligned = best(engine, problem);
     ck_assert(aligned.variant % 256 == 35 && aligned.instruction.k >= 8);
     problem.alignment_b = 8;
@@ -270,8 +270,8 @@ START_TEST(a_row_major_product_is_the_transposed_one)
     static const tg_matmul_layout mirrored[] = {TG_NN_ROW_MAJOR, TG_TN_ROW_MAJOR, TG_NT_ROW_MAJOR, TG_TT_ROW_MAJOR};
     tg_heuristics *engine = on_h100(backend_of(TG_TARGET_CUBLASLT));
     for (int i = 0; i < 8; i++) {
-        tg_matmul by_columns = problem_of(3000, 200, 1000, i < 4 ? "SSS" : "TST"),
-                  by_rows = problem_of(200, 3000, 1000, by_columns.precision);
+        tg_matmul_problem by_columns = problem_of(3000, 200, 1000, i < 4 ? "SSS" : "TST"),
+                          by_rows = problem_of(200, 3000, 1000, by_columns.precision);
         by_columns.layout = (tg_matmul_layout)(i % 4);
         by_rows.layout = mirrored[i % 4];
         const tg_matmul_config one = ranked(engine, by_columns, TG_SEARCH_THOROUGH, 1).configs[0],
@@ -284,7 +284,7 @@ END_TEST
 START_TEST(times_follow_the_hardware_and_the_problem)
 {
     const tg_backend generic = backend_of(TG_TARGET_GENERIC);
-    const tg_matmul square = problem_of(8192, 8192, 8192, "DDD"), thin = problem_of(65536, 8, 4096, "DDD");
+    const tg_matmul_problem square = problem_of(8192, 8192, 8192, "DDD"), thin = problem_of(65536, 8, 4096, "DDD");
     tg_hardware gpu = card("H100_SXM");
     tg_heuristics *usual = engine_of(gpu, generic);
     gpu.memory_bandwidth /= 4;
@@ -296,7 +296,7 @@ START_TEST(times_follow_the_hardware_and_the_problem)
     ck_assert_double_eq_tol(
         best_seconds(engine_of(gpu, generic), square) * gpu.measured.rates.fp64 / (2 * pow(8192, 3)), 1, 0.1);
 
-    tg_matmul update = problem_of(8192, 8192, 32, "DDD");
+    tg_matmul_problem update = problem_of(8192, 8192, 32, "DDD");
     const double overwriting = best_seconds(usual, update);
     update.beta = TG_BETA_ONE;
     ck_assert_double_gt(best_seconds(usual, update), 1.4 * overwriting);
@@ -306,7 +306,7 @@ END_TEST
 START_TEST(a_swizzle_saves_traffic_beyond_the_cache)
 {
     tg_heuristics *engine = on_h100(backend_of(TG_TARGET_GENERIC));
-    const tg_matmul large = problem_of(16384, 16384, 8192, "TST");
+    const tg_matmul_problem large = problem_of(16384, 16384, 8192, "TST");
     tg_matmul_config config = best(engine, large);
     const tg_matmul_estimates swizzled = estimates_of(engine, large, config);
     ck_assert_int_gt(config.swizzle, 1);
@@ -323,7 +323,7 @@ START_TEST(flags_say_how_hard_to_search)
 {
     tg_heuristics *engine = on_h100(backend_of((tg_target)_i));
     for (int round = 0; round < 6; round++) {
-        const tg_matmul p = random_problem(round % 2 ? "TST" : "DDD");
+        const tg_matmul_problem p = random_problem(round % 2 ? "TST" : "DDD");
         describe("%s, %s", tg_target_name((tg_target)_i), p.precision);
         const double usual = best_seconds(engine, p),
                      thorough = seconds_of(engine, p, ranked(engine, p, TG_SEARCH_THOROUGH, 1).configs[0]);
@@ -347,7 +347,7 @@ END_TEST
 
 START_TEST(targets_keep_to_what_they_have)
 {
-    const tg_matmul p = problem_of(1200, 1000, 16384, "HSS");
+    const tg_matmul_problem p = problem_of(1200, 1000, 16384, "HSS");
     FOR_MANY_PICKS(old, on_h100(backend_of(TG_TARGET_CUTLASS2)), p)
     ck_assert(old->instruction.m == 16 && old->cluster_m * old->cluster_n == 1 && old->order == TG_DOWN_COLUMNS &&
               old->split_kind != TG_SPLIT_SEGMENT_K);
@@ -363,7 +363,7 @@ END_TEST
 
 START_TEST(changed_properties_bind_the_search)
 {
-    const tg_matmul p = problem_of(1000, 1000, 65536, "HSS");
+    const tg_matmul_problem p = problem_of(1000, 1000, 65536, "HSS");
     tg_backend b = backend_of(TG_TARGET_GENERIC);
     b.block_m_multiple = 192;
     b.block_n_multiple = 48;
@@ -390,7 +390,7 @@ END_TEST
 
 START_TEST(registers_and_clusters_are_properties_too)
 {
-    const tg_matmul p = problem_of(8192, 8192, 8192, "QQTST");
+    const tg_matmul_problem p = problem_of(8192, 8192, 8192, "QQTST");
     tg_backend b = backend_of(TG_TARGET_CUTLASS3);
     tg_matmul_config c = best(on_h100(b), p);
     c.cluster_m = 1;
@@ -407,30 +407,31 @@ START_TEST(registers_and_clusters_are_properties_too)
 }
 END_TEST
 
-static bool has_five_stages(const tg_matmul *problem, const tg_matmul_config *config, void *arg)
+static bool has_five_stages(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
     ++*(int *)arg;
     return problem->m == 777 && config->stages == 5 && config->split_k == 3;
 }
 
-static int64_t a_third_for_each_stage(const tg_matmul *problem, const tg_matmul_config *config, void *arg)
+static int64_t a_third_for_each_stage(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
     return config->stages * 70000L;
 }
 
-static int one_block(const tg_matmul *problem, const tg_matmul_config *config, void *arg)
+static int one_block(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
     return 1;
 }
 
-static double prefers_96_rows(const tg_matmul *problem, const tg_matmul_config *config, double modelled, void *arg)
+static double prefers_96_rows(const tg_matmul_problem *problem, const tg_matmul_config *config, double modelled,
+                              void *arg)
 {
     return config->block.m == 96 ? modelled / 1000 : config->block.m == 64 ? NAN : modelled;
 }
 
 START_TEST(callbacks_overrule_the_model)
 {
-    const tg_matmul p = problem_of(777, 1024, 4096, "SSS"), in_halves = problem_of(4096, 4096, 4096, "HSH");
+    const tg_matmul_problem p = problem_of(777, 1024, 4096, "SSS"), in_halves = problem_of(4096, 4096, 4096, "HSH");
     int calls = 0;
     tg_backend b = backend_of(TG_TARGET_GENERIC);
     b.is_valid = has_five_stages;
@@ -441,7 +442,7 @@ START_TEST(callbacks_overrule_the_model)
     calls = 0;
     best(engine, p);
     ck_assert_msg(calls == 0, "the answer was not cached");
-    assert_error(tg_matmul_rank(engine, &in_halves, 0, &(tg_matmul_config){0}, &(int){1}), TG_UNSUPPORTED, 0);
+    assert_error(tg_matmul_best(engine, &in_halves, 0, &(tg_matmul_config){0}, &(int){1}), TG_UNSUPPORTED, 0);
 
     b = backend_of(TG_TARGET_GENERIC);
     b.shared_memory = a_third_for_each_stage;
@@ -457,7 +458,46 @@ START_TEST(callbacks_overrule_the_model)
 }
 END_TEST
 
-static tg_extents grid_of_bands(const tg_matmul *problem, const tg_matmul_config *config, void *arg)
+static int two_blocks(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
+{
+    return 2;
+}
+
+static bool is_tiny_or_in_shallow_pairs(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
+{
+    return config->block.m * config->block.n <= 64 * 32 || (config->cluster_m == 2 && config->stages == 3);
+}
+
+static double as_given(const tg_matmul_problem *problem, const tg_matmul_config *config, double modelled, void *arg)
+{
+    return *(double *)arg;
+}
+
+START_TEST(callbacks_neither_add_speed_nor_hide_kernels)
+{
+    const tg_matmul_problem p = problem_of(4096, 4096, 4096, "TST");
+    const tg_backend usual = backend_of(TG_TARGET_CUTLASS3);
+    const tg_matmul_config c = best(on_h100(usual), p);
+    const double modelled = seconds_of(on_h100(usual), p, c);
+    tg_backend b = usual;
+    b.concurrent_blocks = two_blocks;
+    ck_assert_double_eq_tol(seconds_of(on_h100(b), p, c) / modelled, 1, 0.05);
+    b = usual;
+    b.is_valid = is_tiny_or_in_shallow_pairs;
+    ck_assert_double_lt(best_seconds(on_h100(b), p), 1.2 * modelled);
+
+    double times[] = {NAN, -1, 0, INFINITY};
+    for (int i = 0; i < COUNT(times); i++) {
+        b = usual;
+        b.seconds = as_given;
+        b.arg = &times[i];
+        assert_error(tg_matmul_estimate(on_h100(b), &p, &c, &(tg_matmul_estimates){0}), TG_INVALID_ARGUMENT, -3);
+        assert_error(tg_matmul_choose(on_h100(b), &p, &c, 1, &(int){0}, &(int){1}), TG_UNSUPPORTED, 0);
+    }
+}
+END_TEST
+
+static tg_extents grid_of_bands(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
     const int down = (int)(problem->m + config->block.m - 1) / config->block.m,
               across = (int)(problem->n + config->block.n - 1) / config->block.n;
@@ -465,7 +505,8 @@ static tg_extents grid_of_bands(const tg_matmul *problem, const tg_matmul_config
                         config->split_k};
 }
 
-static tg_extents tile_in_band(const tg_matmul *problem, const tg_matmul_config *config, tg_extents block, void *arg)
+static tg_extents tile_in_band(const tg_matmul_problem *problem, const tg_matmul_config *config, tg_extents block,
+                               void *arg)
 {
     const int n = block.n * config->swizzle + block.m % config->swizzle;
     return (tg_extents){(int64_t)n * config->block.n < problem->n ? block.m / config->swizzle : -1, n, block.k};
@@ -473,7 +514,7 @@ static tg_extents tile_in_band(const tg_matmul *problem, const tg_matmul_config 
 
 START_TEST(a_swizzler_is_followed_through_its_grid)
 {
-    const tg_matmul large = problem_of(16384, 16384, 8192, "HSH"), small = problem_of(1024, 1024, 4096, "SSS");
+    const tg_matmul_problem large = problem_of(16384, 16384, 8192, "HSH"), small = problem_of(1024, 1024, 4096, "SSS");
     tg_swizzling offered[] = {{1, TG_DOWN_COLUMNS}, {12, TG_DOWN_COLUMNS}};
     int spare_rows = 1;
     tg_backend b = backend_of(TG_TARGET_CUTLASS2);
@@ -494,6 +535,7 @@ START_TEST(a_swizzler_is_followed_through_its_grid)
     const double tight = seconds_of(called, small, c);
     spare_rows = 2;
     ck_assert_double_gt(seconds_of(called, small, c), 1.2 * tight);
+    ck_assert_int_eq(estimates_of(called, small, c).blocks, 2L * 8 * 16);
 }
 END_TEST
 
@@ -502,7 +544,7 @@ END_TEST
 START_TEST(an_allow_list_is_ranked_without_those_that_cannot_run)
 {
     tg_heuristics *engine = on_h100(backend_of(TG_TARGET_CUTLASS2));
-    const tg_matmul p = problem_of(4096, 4096, 4096, "HSH");
+    const tg_matmul_problem p = problem_of(4096, 4096, 4096, "HSH");
     const tg_matmul_config allowed[] = {
         {{32, 32, 32}, {16, 16, 32}, {16, 8, 16}, 3, 1, TG_SPLIT_NONE, 1, TG_DOWN_COLUMNS, 1, 1},
         {{256, 256, 256}, {64, 64, 256}, {16, 8, 16}, 8, 1, TG_SPLIT_NONE, 1, TG_DOWN_COLUMNS, 1, 1},
@@ -534,7 +576,7 @@ START_TEST(improving_keeps_what_is_fixed_and_never_slows)
     tg_heuristics *engine = on_h100(backend_of((tg_target)_i));
     int improved = 0;
     for (int round = 0; round < 12; round++) {
-        const tg_matmul p =
+        const tg_matmul_problem p =
             problem_of(32 * random_size(6), 32 * random_size(6), 32 * random_size(10), round % 2 ? "TSS" : "DDD");
         const ranking r = ranked(engine, p, 0, MANY);
         const tg_matmul_config given = r.configs[r.count - 1];
@@ -555,7 +597,7 @@ END_TEST
 START_TEST(improving_completes_a_few_fields)
 {
     tg_heuristics *engine = on_h100(backend_of(TG_TARGET_GENERIC));
-    const tg_matmul p = problem_of(480, 800, 65536, "SSS");
+    const tg_matmul_problem p = problem_of(480, 800, 65536, "SSS");
     tg_matmul_config c = {.block = {48, 80, 24}, .split_k = 7};
     assert_ok(tg_matmul_improve(engine, &p, 0, TG_FIX_BLOCK | TG_FIX_SPLIT_K, &c));
     ck_assert(c.block.m == 48 && c.block.n == 80 && c.block.k == 24 && c.split_k == 7 && seconds_of(engine, p, c) > 0);
@@ -568,10 +610,54 @@ START_TEST(improving_completes_a_few_fields)
         for (unsigned field = 1; field <= TG_FIX_VARIANT; field *= 2) {
             describe("field %u at %d", field, x);
             c = given;
-            assert_error(tg_matmul_improve(engine, &p, 0, field, &c), TG_UNSUPPORTED, 0);
+            const unsigned unbounded = x > 0 ? TG_FIX_SPLIT_K | TG_FIX_SWIZZLE | TG_FIX_CLUSTER : 0;
+            if (field & (unbounded | TG_FIX_VARIANT))
+                assert_error(tg_matmul_improve(engine, &p, 0, field, &c), TG_UNSUPPORTED, 0);
+            else
+                assert_error(tg_matmul_improve(engine, &p, 0, field, &c), TG_INVALID_ARGUMENT, -5);
             ck_assert(ARE_SAME(c, given));
         }
     }
+}
+END_TEST
+
+START_TEST(improving_builds_around_any_fixed_tile)
+{
+    tg_heuristics *engine = on_h100(backend_of(TG_TARGET_CUTLASS3));
+    const tg_matmul_problem p = problem_of(4096, 4096, 4096, "TST");
+    const tg_matmul_config deep = {
+        {128, 128, 128}, {128, 128, 128}, {64, 128, 16}, 3, 1, TG_SPLIT_NONE, 8, TG_DOWN_COLUMNS, 2, 1};
+    for (unsigned field = TG_FIX_BLOCK; field <= TG_FIX_WARP; field *= 2) {
+        tg_matmul_config c =
+            field == TG_FIX_BLOCK ? (tg_matmul_config){.block = deep.block} : (tg_matmul_config){.warp = deep.warp};
+        assert_ok(tg_matmul_improve(engine, &p, 0, field, &c));
+        ck_assert_double_le(seconds_of(engine, p, c), seconds_of(engine, p, deep));
+    }
+    tg_matmul_config c = {.instruction = {16, 8, 8}};
+    assert_ok(tg_matmul_improve(engine, &p, 0, TG_FIX_INSTRUCTION, &c));
+    ck_assert_int_eq(c.instruction.k, 8);
+    c = (tg_matmul_config){.warp = {48, 24, 128}};
+    assert_ok(tg_matmul_improve(engine, &p, 0, TG_FIX_WARP, &c));
+    ck_assert(c.warp.m == 48 && c.warp.n == 24 && c.warp.k == 128);
+}
+END_TEST
+
+START_TEST(instructions_are_those_of_the_card)
+{
+    const tg_hardware gpu = card("A100_SXM_80GB");
+    tg_heuristics *engine = engine_of(gpu, backend_of(TG_TARGET_GENERIC));
+    tg_matmul_config c = {{128, 128, 32}, {64, 64, 32}, {1, 1, 1}, 3, 1, TG_SPLIT_NONE, 8, TG_DOWN_COLUMNS, 1, 1};
+    const tg_matmul_problem p = problem_of(4096, 4096, 4096, "TST"), in_floats = problem_of(4096, 4096, 4096, "SSS");
+    ck_assert_double_gt(seconds_of(engine, p, c), 2 * pow(4096, 3) / gpu.peak.fp32);
+    c.instruction = (tg_extents){32, 32, 32};
+    assert_error(tg_matmul_estimate(engine, &p, &c, &(tg_matmul_estimates){0}), TG_INVALID_ARGUMENT, -3);
+    c.instruction = (tg_extents){16, 8, 8};
+    assert_error(tg_matmul_estimate(engine, &in_floats, &c, &(tg_matmul_estimates){0}), TG_INVALID_ARGUMENT, -3);
+    engine = on_h100(backend_of(TG_TARGET_CUTLASS3));
+    c = best(engine, p);
+    c.instruction.k *= 2;
+    assert_error(tg_matmul_estimate(engine, &p, &c, &(tg_matmul_estimates){0}), TG_INVALID_ARGUMENT, -3);
+    assert_contains(tg_last_error()->message, "32 bytes deep");
 }
 END_TEST
 
@@ -590,9 +676,9 @@ static void *ask_all(void *arg)
 {
     asker *a = arg;
     for (int i = 0; i < QUESTIONS; i++) {
-        tg_matmul p = problem_of(8 + 24 * (i / 2 % 50), 8 + 40 * (i / 100), 4096, i % 2 ? "SSS" : "DDD");
+        tg_matmul_problem p = problem_of(8 + 24 * (i / 2 % 50), 8 + 40 * (i / 100), 4096, i % 2 ? "SSS" : "DDD");
         for (int again = 0; again < 2; again++)
-            a->failures += tg_matmul_rank(a->engine, &p, TG_SEARCH_QUICK, &a->answers[i], &(int){1}) != TG_OK;
+            a->failures += tg_matmul_best(a->engine, &p, TG_SEARCH_QUICK, &a->answers[i], &(int){1}) != TG_OK;
     }
     return NULL;
 }
@@ -615,11 +701,11 @@ START_TEST(threads_share_an_engine)
 }
 END_TEST
 
-static void assert_problem_is_refused(tg_matmul p, const char *hint)
+static void assert_problem_is_refused(tg_matmul_problem p, const char *hint)
 {
     tg_matmul_config c = {.stages = 77};
     int count = 1;
-    assert_error(tg_matmul_rank(on_h100(backend_of(TG_TARGET_GENERIC)), &p, 0, &c, &count), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_matmul_best(on_h100(backend_of(TG_TARGET_GENERIC)), &p, 0, &c, &count), TG_INVALID_ARGUMENT, -2);
     assert_contains(tg_last_error()->message, hint);
     ck_assert(c.stages == 77 && count == 1);
 }
@@ -635,12 +721,12 @@ START_TEST(bad_problems_are_told_what_is_valid)
     assert_problem_is_refused(problem_of(8, -1, 8, "DDD"), "from 1 to 2147483647");
     assert_problem_is_refused(problem_of(8, 8, INT64_MAX, "DDD"), "from 1 to 2147483647");
     assert_problem_is_refused(problem_of(INT32_MAX, INT32_MAX, 8, "DDD"), "overflows");
-    assert_problem_is_refused((tg_matmul){1 << 20, 1 << 20, 8, "DDD", .batch = 1 << 20}, "overflows");
-    assert_problem_is_refused((tg_matmul){8, 8, 8, "DDD", .batch = -1}, "batch");
-    assert_problem_is_refused((tg_matmul){8, 8, 8, "DDD", .layout = (tg_matmul_layout)8}, "layout");
-    assert_problem_is_refused((tg_matmul){8, 8, 8, "DDD", .beta = (tg_beta)3}, "TG_BETA_ANY");
-    assert_problem_is_refused((tg_matmul){8, 8, 8, "DDD", .alignment_c = 24}, "powers of two");
-    assert_problem_is_refused((tg_matmul){8, 8, 8, "DDD", .reserved = {0, 1}}, "reserved");
+    assert_problem_is_refused((tg_matmul_problem){1 << 20, 1 << 20, 8, "DDD", .batch = 1 << 20}, "overflows");
+    assert_problem_is_refused((tg_matmul_problem){8, 8, 8, "DDD", .batch = -1}, "batch");
+    assert_problem_is_refused((tg_matmul_problem){8, 8, 8, "DDD", .layout = (tg_matmul_layout)8}, "layout");
+    assert_problem_is_refused((tg_matmul_problem){8, 8, 8, "DDD", .beta = (tg_beta_kind)3}, "TG_BETA_ANY");
+    assert_problem_is_refused((tg_matmul_problem){8, 8, 8, "DDD", .alignment_c = 24}, "powers of two");
+    assert_problem_is_refused((tg_matmul_problem){8, 8, 8, "DDD", .reserved = {0, 1}}, "reserved");
 }
 END_TEST
 
@@ -649,7 +735,7 @@ START_TEST(bad_arguments_are_refused_by_position)
     tg_hardware gpu = card("L4");
     tg_backend b = backend_of(TG_TARGET_GENERIC);
     tg_heuristics *engine = engine_of(gpu, b), *made = NULL;
-    const tg_matmul p = problem_of(64, 64, 64, "SSS");
+    const tg_matmul_problem p = problem_of(64, 64, 64, "SSS");
     tg_matmul_config c = best(engine, p);
     int count = 1;
     assert_error(tg_backend_of((tg_target)-1, &b), TG_INVALID_ARGUMENT, -1);
@@ -663,11 +749,11 @@ START_TEST(bad_arguments_are_refused_by_position)
     assert_status(tg_heuristics_create(&made, NULL, NULL), machine_has_gpu() ? TG_OK : TG_UNSUPPORTED);
     tg_heuristics_free(made);
 
-    assert_error(tg_matmul_rank(NULL, &p, 0, &c, &count), TG_INVALID_ARGUMENT, -1);
-    assert_error(tg_matmul_rank(engine, NULL, 0, &c, &count), TG_INVALID_ARGUMENT, -2);
-    assert_error(tg_matmul_rank(engine, &p, TG_SEARCH_QUICK | TG_SEARCH_THOROUGH, &c, &count), TG_INVALID_ARGUMENT, -3);
-    assert_error(tg_matmul_rank(engine, &p, 0, NULL, &count), TG_INVALID_ARGUMENT, -4);
-    assert_error(tg_matmul_rank(engine, &p, 0, &c, &(int){0}), TG_INVALID_ARGUMENT, -5);
+    assert_error(tg_matmul_best(NULL, &p, 0, &c, &count), TG_INVALID_ARGUMENT, -1);
+    assert_error(tg_matmul_best(engine, NULL, 0, &c, &count), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_matmul_best(engine, &p, TG_SEARCH_QUICK | TG_SEARCH_THOROUGH, &c, &count), TG_INVALID_ARGUMENT, -3);
+    assert_error(tg_matmul_best(engine, &p, 0, NULL, &count), TG_INVALID_ARGUMENT, -4);
+    assert_error(tg_matmul_best(engine, &p, 0, &c, &(int){0}), TG_INVALID_ARGUMENT, -5);
     assert_error(tg_matmul_choose(engine, &p, &c, 0, &count, &count), TG_INVALID_ARGUMENT, -4);
     assert_error(tg_matmul_improve(engine, &p, 0, 1 << 20, &c), TG_INVALID_ARGUMENT, -4);
     assert_error(tg_matmul_estimate(engine, &p, &c, NULL), TG_INVALID_ARGUMENT, -4);
@@ -695,10 +781,13 @@ Suite *matmul_suite(void)
     add_test(suite, changed_properties_bind_the_search);
     add_test(suite, registers_and_clusters_are_properties_too);
     add_test(suite, callbacks_overrule_the_model);
+    add_test(suite, callbacks_neither_add_speed_nor_hide_kernels);
     add_test(suite, a_swizzler_is_followed_through_its_grid);
     add_test(suite, an_allow_list_is_ranked_without_those_that_cannot_run);
     add_loop_test(suite, improving_keeps_what_is_fixed_and_never_slows, TARGET_COUNT);
     add_test(suite, improving_completes_a_few_fields);
+    add_test(suite, improving_builds_around_any_fixed_tile);
+    add_test(suite, instructions_are_those_of_the_card);
     add_test(suite, threads_share_an_engine);
     add_test(suite, bad_problems_are_told_what_is_valid);
     add_test(suite, bad_arguments_are_refused_by_position);

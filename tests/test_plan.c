@@ -86,6 +86,14 @@ START_TEST(the_dry_run_is_the_librarys)
 }
 END_TEST
 
+START_TEST(this_machine_is_what_its_workers_have)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const json *report = parse_json(output_of(CPU_ONLY "TEGULA_CORES=1 tegula plan potrf 4000 --json"));
+    ck_assert_int_eq(integer_in(member(report, "machine"), "cores"), 1);
+}
+END_TEST
+
 static void free_engine(void *engine)
 {
     tg_heuristics_free(engine);
@@ -97,7 +105,7 @@ START_TEST(the_kernels_are_the_engines)
     const json *report = plan_of("gemm 1000 3000 520 --precision TST --gpu H100_PCIE --target cutlass3 --layout tn "
                                  "--batch 3 --beta 1 --search quick --top 5");
     ck_assert_int_eq(member(report, "dry_run")->kind, JSON_NULL);
-    const tg_matmul problem = {1000, 3000, 520, "TST", TG_TN_COL_MAJOR, TG_BETA_ONE, .batch = 3};
+    const tg_matmul_problem problem = {1000, 3000, 520, "TST", TG_TN_COL_MAJOR, TG_BETA_ONE, .batch = 3};
     tg_hardware gpu;
     tg_backend backend;
     tg_heuristics *engine = NULL;
@@ -107,7 +115,7 @@ START_TEST(the_kernels_are_the_engines)
     assert_ok(tg_backend_of(TG_TARGET_CUTLASS3, &backend));
     assert_ok(tg_heuristics_create(&engine, &gpu, &backend));
     at_test_end(free_engine, engine);
-    assert_ok(tg_matmul_rank(engine, &problem, TG_SEARCH_QUICK, configs, &count));
+    assert_ok(tg_matmul_best(engine, &problem, TG_SEARCH_QUICK, configs, &count));
     ck_assert_int_eq(count, COUNT(configs));
     const json *row = member(report, "kernels")->first;
     for (int i = 0; i < count; i++, row = row->next) {
@@ -215,6 +223,7 @@ void add_plan_tests(Suite *command)
 {
     add_loop_test(command, every_routine_is_planned, COUNT(routines));
     add_test(command, the_dry_run_is_the_librarys);
+    add_test(command, this_machine_is_what_its_workers_have);
     add_test(command, the_kernels_are_the_engines);
     add_test(command, a_precision_brings_its_math_mode);
     add_test(command, this_machines_gpu_is_the_default);

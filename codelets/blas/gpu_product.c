@@ -4,7 +4,7 @@
 #include "runtime/lane.h"
 #include "runtime/log.h"
 
-static tg_beta kind_of_beta(tg_type type, scalar beta)
+static tg_beta_kind kind_of_beta(tg_type type, scalar beta)
 {
     const tg_scalar value = is_blas_type(type) ? BY_TYPE(type, beta.s, beta.d, beta.c, beta.z) : beta.s;
     return value == 0 ? TG_BETA_ZERO : TG_BETA_ANY;

@@ -4,7 +4,7 @@
 #include "heuristics/matmul/cover.h"
 #include "heuristics/matmul/vendor.h"
 
-enum { WIDEST_INSTRUCTION = 256, INSTRUCTION_BYTES = 32, DEEP_PIPELINE = 8, MOST_CHOICES = 96 };
+enum { DEEP_PIPELINE = 8, MOST_WARPS_ALONG = 8, MOST_CHOICES = 96 };
 
 typedef struct {
     int count, values[MOST_CHOICES];
@@ -54,25 +54,7 @@ static choices sides_of_n(const product *p, const candidate_sink *sink, choices 
     return sides_for(sink, p->n, sink->given.block.n, p->backend->block_n_multiple, all);
 }
 
-static int elements_in(const product *p, int bytes)
-{
-    return (int)(bytes / p->precision.input_bytes);
-}
-
 /* ---- Warps ---- */
-
-static tg_extents warp_instruction(const product *p)
-{
-    const tg_hardware *h = p->hardware;
-    const bool has_fp64_matrices = h->major >= 8 && h->peak.fp64 > 0.4 * h->peak.fp32;
-    if (p->precision.unit == UNIT_FP32 || (p->precision.unit == UNIT_FP64 && !has_fp64_matrices))
-        return (tg_extents){1, 1, 1};
-    if (p->precision.unit == UNIT_FP64)
-        return h->major == 9 ? (tg_extents){16, 8, 8} : (tg_extents){8, 8, 4};
-    if (p->precision.unit == UNIT_TF32)
-        return (tg_extents){16, 8, 8};
-    return (tg_extents){16, 8, elements_in(p, h->major >= 8 ? INSTRUCTION_BYTES : INSTRUCTION_BYTES / 2)};
-}
 
 static void offer_stages(const product *p, candidate_sink *sink, tg_matmul_config *c)
 {
@@ -110,9 +92,30 @@ static void offer_warp_layouts(const product *p, candidate_sink *sink, tg_matmul
     }
 }
 
+static void offer_blocks_of_fixed_warps(const product *p, candidate_sink *sink, tg_matmul_config *c)
+{
+    c->warp = sink->given.warp;
+    for (int down = 1; down <= MOST_WARPS_ALONG; down++) {
+        for (int across = 1; across <= MOST_WARPS_ALONG; across++) {
+            for (int slices = 1; slices <= 2; slices++) {
+                const tg_extents block = {down * c->warp.m, across * c->warp.n, slices * c->warp.k};
+                c->block = sink->fixed & TG_FIX_BLOCK ? sink->given.block : block;
+                offer_stages(p, sink, c);
+                if (sink->fixed & TG_FIX_BLOCK)
+                    return;
+            }
+        }
+    }
+}
+
 static void offer_warps(const product *p, candidate_sink *sink)
 {
-    tg_matmul_config c = {.instruction = warp_instruction(p)};
+    tg_matmul_config c = {.instruction =
+                              sink->fixed & TG_FIX_INSTRUCTION ? sink->given.instruction : warp_instruction(p)};
+    if (sink->fixed & TG_FIX_WARP) {
+        offer_blocks_of_fixed_warps(p, sink, &c);
+        return;
+    }
     const choices sides = p->backend->target == TG_TARGET_CUBLASLT ? CHOICES(16, 32, 64, 128, 256)
                           : is_thorough(sink)                      ? multiples_of(16, 256)
                                                                    : CHOICES(16, 32, 64, 96, 128, 192, 256);
@@ -161,7 +164,12 @@ static void offer_warpgroups_on(const product *p, candidate_sink *sink, int m, i
     for (int groups = 1; groups <= 1 + tries_both; groups++) {
         tg_matmul_config c = warpgroup_candidate(p, m, n, has_m_in_warpgroups, groups);
         c.variant = vendor_variant_of_warpgroups(p, has_m_in_warpgroups, groups);
-        const int most = c.stages, least = p->backend->shared_memory && !c.variant ? 2 : most;
+        if (c.block.k > 0 && sink->fixed & (TG_FIX_BLOCK | TG_FIX_WARP)) {
+            c.block.k = c.warp.k = sink->fixed & TG_FIX_BLOCK ? sink->given.block.k : sink->given.warp.k;
+            c.stages = most_warpgroup_stages(p, c.block);
+        }
+        const bool may_want_fewer = p->backend->shared_memory || p->backend->is_valid || p->backend->seconds;
+        const int most = c.stages, least = may_want_fewer && !c.variant ? 2 : most;
         for (c.stages = most; c.stages >= least && c.stages >= 2 && !(sink->fixed & TG_FIX_STAGES); c.stages--)
             sink->offer(sink, &c);
         c.stages = sink->given.stages;

@@ -33,6 +33,7 @@ tg_matmul_estimates estimate_kernel(const product *p, const kernel *k)
     const double depth = t.tiles * t.steps * c->block.k, multiply_adds = depth * c->block.m * c->block.n;
     const double partial_sums =
         c->split_kind == TG_SPLIT_IN_PLACE ? (c->split_k - 1) * results * p->precision.sum_bytes : workspace;
+    const double launched = p->backend->launch_grid ? time.traffic.launched : 1;
     tg_matmul_estimates e = {.seconds = time.total,
                              .compute_seconds = time.compute,
                              .load_seconds = time.load,
@@ -42,7 +43,7 @@ tg_matmul_estimates estimate_kernel(const product *p, const kernel *k)
                              .l2_read = time.l2_bytes + c_bytes + partial_sums,
                              .shared_read = shared_bytes_read(p, k, multiply_adds),
                              .shared_written = depth * (c->block.m + c->block.n) * p->precision.input_bytes,
-                             .blocks = (int64_t)smaller(time.blocks, 0x1p62),
+                             .blocks = (int64_t)smaller(time.blocks * launched + 0.5, 0x1p62),
                              .shared_memory = k->shared_memory,
                              .workspace = (int64_t)workspace,
                              .concurrent_blocks = k->resident};

@@ -31,6 +31,47 @@ static bool divides(tg_extents part, tg_extents whole)
     return whole.m % part.m == 0 && whole.n % part.n == 0 && whole.k % part.k == 0;
 }
 
+tg_extents warp_instruction(const product *p)
+{
+    const tg_hardware *h = p->hardware;
+    const bool has_fp64_matrices = h->major >= 8 && h->peak.fp64 > 0.4 * h->peak.fp32;
+    if (p->precision.unit == UNIT_FP32 || (p->precision.unit == UNIT_FP64 && !has_fp64_matrices))
+        return (tg_extents){1, 1, 1};
+    if (p->precision.unit == UNIT_FP64)
+        return h->major == 9 ? (tg_extents){16, 8, 8} : (tg_extents){8, 8, 4};
+    if (p->precision.unit == UNIT_TF32)
+        return (tg_extents){16, 8, 8};
+    return (tg_extents){16, 8, elements_in(p, h->major >= 8 ? INSTRUCTION_BYTES : INSTRUCTION_BYTES / 2)};
+}
+
+static bool is_scalar(tg_extents instruction)
+{
+    return instruction.m == 1 && instruction.n == 1 && instruction.k == 1;
+}
+
+static bool has_warp_instruction(const product *p, tg_extents wanted)
+{
+    const tg_extents best = warp_instruction(p);
+    const bool has_sides = (wanted.m == 8 || wanted.m == 16) && (wanted.n == 8 || wanted.n == 16);
+    const int deepest = p->precision.unit == UNIT_FP64 && p->hardware->major == 9 ? 2 * best.k : best.k;
+    return is_scalar(wanted) ||
+           (!is_scalar(best) && has_sides && is_power_of_two(wanted.k) && wanted.k >= 4 && wanted.k <= deepest);
+}
+
+static bool has_warpgroup_instruction(const product *p, tg_extents wanted)
+{
+    const int free_side = wanted.m == WARPGROUP_SIDE ? wanted.n : wanted.n == WARPGROUP_SIDE ? wanted.m : 0;
+    return free_side > 0 && free_side % 8 == 0 && free_side <= WIDEST_INSTRUCTION &&
+           wanted.k == elements_in(p, INSTRUCTION_BYTES);
+}
+
+/* Of the precision's peak, which is that of the matrix units where it has some. */
+static double scalar_share(const product *p)
+{
+    const double scalar_rate = peak_rate(p->hardware, UNIT_FP32) / (p->precision.unit == UNIT_FP64 ? 2 : 1);
+    return is_scalar(warp_instruction(p)) ? 1 : smaller(1, scalar_rate / peak_rate(p->hardware, p->precision.unit));
+}
+
 static const char *tile_fault(const product *p, const tg_matmul_config *c)
 {
     const target_row *target = row_of_target(p->backend->target);
@@ -90,12 +131,14 @@ static const char *describe_warpgroups(const product *p, kernel *k)
     const tg_matmul_config *c = &k->config;
     if (!row_of_target(p->backend->target)->has_warpgroups || !can_use_warpgroups(p))
         return "its instruction needs warpgroups, which this target, card, precision or alignment lacks";
+    if (!has_warpgroup_instruction(p, c->instruction))
+        return "an instruction of warpgroups is 64 by a multiple of 8 up to 256, and 32 bytes deep";
     const int groups = warps_of(c);
     if (groups > 2 || c->warp.k != c->block.k || c->stages < 2)
         return "one or two warpgroups must share its m and n, with at least two stages";
     k->pipeline = groups == 1 ? PING_PONG : COOPERATIVE;
     k->has_m_in_warpgroups =
-        c->variant ? vendor_has_m_in_warpgroups(p, c->variant) : c->instruction.m % WARPGROUP_SIDE == 0;
+        c->variant ? vendor_has_m_in_warpgroups(p, c->variant) : c->instruction.m == WARPGROUP_SIDE;
     k->resident = 1;
     const double epilogue_bytes = 4.0 * 4 * WARP * p->backend->epilogue_registers;
     return sum_bytes_of_a_warp(p, c) + epilogue_bytes > WARPGROUP_SUM_BYTES ? "its sums do not fit in registers" : NULL;
@@ -108,8 +151,8 @@ static wave_traits likely_traits(const product *p, const tg_matmul_config *c)
     const double shared_load = operand_bytes * p->multiply_adds / (SHARED_BYTES_A_CYCLE * p->hardware->clock);
     const double issue_load = 1 + (c->instruction.m == 1 ? 5 : 2) * (1.0 / c->warp.m + 1.0 / c->warp.n);
     /* Hopper's older instructions reach two thirds of its peak. */
-    const double reach =
-        p->hardware->major >= 9 && p->hardware->major < 12 && p->precision.unit >= UNIT_TF32 ? 0.66 : 0.97;
+    const bool is_older = p->hardware->major >= 9 && p->hardware->major < 12 && p->precision.unit >= UNIT_TF32;
+    const double reach = is_scalar(c->instruction) ? 0.97 * scalar_share(p) : is_older ? 0.66 : 0.97;
     const double epilogue = c->block.m * c->block.n * p->precision.sum_bytes / EPILOGUE_BYTES_A_MICROSECOND;
     return (wave_traits){.efficiency = (float)(1 / tight_overlap(issue_load / reach, shared_load)),
                          .saturation = 4.4F / (float)warps_of(c),
@@ -125,6 +168,8 @@ static const char *describe_warps(const product *p, kernel *k)
     const double registers =
         sum_bytes_of_a_warp(p, c) / (4 * WARP) + REGISTERS_BESIDE_SUMS + p->backend->epilogue_registers;
     const int warps = warps_of(c);
+    if (!has_warp_instruction(p, c->instruction))
+        return "the card has no such instruction for this precision";
     if (warps > MOST_WARPS)
         return "its block has more than 32 warps";
     k->resident = (int)smaller(MOST_RESIDENT, smaller(REGISTERS / registers, MOST_THREADS) / (WARP * warps));

@@ -32,9 +32,11 @@ typedef struct {
     wave_traits traits;
 } kernel;
 
-enum { WARPGROUP_SIDE = 64, WARPGROUP_SUM_BYTES = 176 * 128 * 4 };
+enum { WIDEST_INSTRUCTION = 256, INSTRUCTION_BYTES = 32, WARPGROUP_SIDE = 64, WARPGROUP_SUM_BYTES = 176 * 128 * 4 };
 
 bool is_tile(tg_extents e);
+/* The best that a single warp has for this precision. */
+tg_extents warp_instruction(const product *p);
 /* Each gives why the configuration cannot run the product, as a clause, or NULL. The first looks at its tiles, stages
  * and variant, and the second at the rest. */
 const char *describe_kernel(const product *p, const tg_matmul_config *config, kernel *described);

@@ -182,7 +182,9 @@ static double warpgroup_epilogue(const product *p, const kernel *k, bool is_part
 static double rounds_time(const product *p, const kernel *k, const cover *t, double blocks, double steps, bool is_part)
 {
     const tg_matmul_config *c = &k->config;
-    const double rounds = rounded_up(blocks / t->slots), busy_share = blocks / (rounds * p->multiprocessors);
+    /* Blocks that are resident together share the units, and hide only each other's stalls. */
+    const double rounds = rounded_up(blocks / t->multiprocessors), busy_share = blocks / (rounds * p->multiprocessors);
+    const double stall = stall_of_a_step(p, k, &OF_WARPGROUPS) / smaller(k->resident, rounds);
     const double depth = c->block.k * p->precision.input_bytes;
     const double a = depth * load_factor(p, p->alignment_a, c->block.m, !k->has_m_in_warpgroups && !p->a_runs_along_k);
     const double b = depth * load_factor(p, p->alignment_b, c->block.n, k->has_m_in_warpgroups && !p->b_runs_along_k);
@@ -190,7 +192,7 @@ static double rounds_time(const product *p, const kernel *k, const cover *t, dou
     const double from_l2 = (a * p->m / (t->down * c->cluster_n) + b * p->n / (t->across * c->cluster_m)) * busy_share /
                            (OF_WARPGROUPS.l2_share * p->port_bandwidth);
     const double step = fourth_root(fourth_power(warpgroup_step(p, k, busy_share)) + fourth_power(arriving) +
-                                    fourth_power(from_l2) + fourth_power(stall_of_a_step(p, k, &OF_WARPGROUPS)));
+                                    fourth_power(from_l2) + fourth_power(stall));
     const double epilogues = 1 + (larger(rounds, steps / t->steps) - 1) * (k->pipeline == PING_PONG ? 1.63 : 2);
     if (k->is_xmma)
         return rounds * steps * (step + 0.55 * arriving * transposing_slowdown(p)) +
@@ -272,6 +274,7 @@ timing time_kernel(const product *p, const kernel *k)
     time.total = time.launch + larger(overlapped + exposed, least) + summing;
     if (p->backend->seconds)
         time.total = p->backend->seconds(p->asked, c, time.total, p->backend->arg);
+    time.total = time.total > 0 ? time.total : HUGE_VAL;
     return time;
 }
 

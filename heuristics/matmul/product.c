@@ -19,7 +19,7 @@ static bool is_alignment(int bytes)
     return bytes == 0 || is_power_of_two(bytes);
 }
 
-const char *problem_fault(const tg_matmul *asked)
+const char *problem_fault(const tg_matmul_problem *asked)
 {
     if (!is_size(asked->m) || !is_size(asked->n) || !is_size(asked->k))
         return "its m, n and k must be from 1 to 2147483647";
@@ -37,7 +37,7 @@ const char *problem_fault(const tg_matmul *asked)
     return NULL;
 }
 
-bool has_addressable_arrays(const tg_matmul *asked, precision p)
+bool has_addressable_arrays(const tg_matmul_problem *asked, precision p)
 {
     const double m = (double)asked->m, n = (double)asked->n, k = (double)asked->k;
     const double result = m * n * larger(1, larger(p.c_bytes, p.d_bytes));
@@ -59,7 +59,7 @@ double peak_rate(const tg_hardware *h, unit u)
     return peak > 0 && measured > 0 ? measured / USUAL_RATE[u] : peak;
 }
 
-product product_of(const tg_matmul *asked, precision p, const tg_hardware *hardware, const tg_backend *backend)
+product product_of(const tg_matmul_problem *asked, precision p, const tg_hardware *hardware, const tg_backend *backend)
 {
     const bool is_row_major = asked->layout >= TG_NN_ROW_MAJOR;
     const bool a_along_k = (asked->layout / 2 % 2 == 1) != is_row_major;

@@ -8,7 +8,7 @@
 enum { CACHE_LINE = 128 };
 
 typedef struct {
-    const tg_matmul *asked;
+    const tg_matmul_problem *asked;
     const tg_hardware *hardware;
     const tg_backend *backend;
     precision precision;
@@ -24,17 +24,22 @@ typedef struct {
 } product;
 
 /* What is wrong with a problem, as a clause, or NULL. Its precision is not looked at. */
-const char *problem_fault(const tg_matmul *asked);
+const char *problem_fault(const tg_matmul_problem *asked);
 /* Whether the bytes of each array can be counted. */
-bool has_addressable_arrays(const tg_matmul *asked, precision p);
+bool has_addressable_arrays(const tg_matmul_problem *asked, precision p);
 /* As a profile corrects it, or 0 without such a unit. */
 double peak_rate(const tg_hardware *h, unit u);
 /* The pointers must outlast it. */
-product product_of(const tg_matmul *asked, precision p, const tg_hardware *hardware, const tg_backend *backend);
+product product_of(const tg_matmul_problem *asked, precision p, const tg_hardware *hardware, const tg_backend *backend);
 
 static inline int capability(const product *p)
 {
     return 10 * p->hardware->major + p->hardware->minor;
+}
+
+static inline int elements_in(const product *p, int bytes)
+{
+    return (int)(bytes / p->precision.input_bytes);
 }
 
 static inline int input_alignment(const product *p)

@@ -45,9 +45,10 @@ static bool is_fixed(const search *s, unsigned field)
     return s->sink.fixed & field;
 }
 
-static bool is_thorough(const search *s)
+/* What is_valid says of one launch tells nothing of the others. */
+static bool tries_every_launch(const search *s)
 {
-    return s->sink.flags & TG_SEARCH_THOROUGH;
+    return s->sink.flags & TG_SEARCH_THOROUGH || s->p->backend->is_valid;
 }
 
 /* ---- Swizzles and orders ---- */
@@ -86,8 +87,7 @@ static double time_in_order(const search *s, kernel *k, tg_swizzling swizzling, 
         vendor_complete(s->p, k, sums_in_last_block);
     if ((is_fixed(s, TG_FIX_VARIANT) && k->config.variant != s->sink.given.variant) || launch_fault(s->p, k))
         return HUGE_VAL;
-    const double seconds = time_kernel(s->p, k).total;
-    return isnan(seconds) ? HUGE_VAL : seconds;
+    return time_kernel(s->p, k).total;
 }
 
 static ranked in_best_order(const search *s, const kernel *k, bool sums_in_last_block)
@@ -106,12 +106,12 @@ static ranked in_best_order(const search *s, const kernel *k, bool sums_in_last_
 
 /* ---- Splits and clusters ---- */
 
-/* Unless the search is thorough, the kernel comes with the order in which it is to be timed. */
+/* Unless every launch is tried, the kernel comes with the order in which it is to be timed. */
 static void try_split(const search *s, kernel *k, split how, ranking *launches)
 {
     k->config.split_k = how.parts;
     k->config.split_kind = how.kind;
-    if (is_thorough(s)) {
+    if (tries_every_launch(s)) {
         const ranked best = in_best_order(s, k, how.sums_in_last_block);
         enter(launches, &best.kernel, best.seconds);
     } else {
@@ -145,12 +145,12 @@ static void try_cluster(const search *s, kernel *k, const kernel *plain, ranking
 static void try_clusters(const search *s, kernel *k, ranking *launches)
 {
     static const int clusters[][2] = {{2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}, {3, 1}, {1, 3}};
-    const int count = is_thorough(s) ? LENGTH(clusters) : s->sink.flags & TG_SEARCH_QUICK ? 2 : 7;
+    const int count = tries_every_launch(s) ? LENGTH(clusters) : s->sink.flags & TG_SEARCH_QUICK ? 2 : 7;
     const kernel plain = launches->count > 0 ? launches->entries[0].kernel : *k;
     for (int i = 0; i < count; i++) {
         k->config.cluster_m = clusters[i][0];
         k->config.cluster_n = clusters[i][1];
-        if (is_thorough(s))
+        if (tries_every_launch(s))
             try_splits(s, k, launches);
         else if (s->p->m > k->config.block.m * (clusters[i][0] - 1) &&
                  s->p->n > k->config.block.n * (clusters[i][1] - 1))
@@ -174,7 +174,7 @@ static void try_launches(search *s, kernel k)
     ranking launches = {entries, 0, s->launches_of_a_kernel};
     k.config.cluster_m = is_fixed(s, TG_FIX_CLUSTER) ? s->sink.given.cluster_m : 1;
     k.config.cluster_n = is_fixed(s, TG_FIX_CLUSTER) ? s->sink.given.cluster_n : 1;
-    if (cluster_fault(s->p, &k) || (!is_thorough(s) && !find_an_order(s, &k)))
+    if (cluster_fault(s->p, &k) || (!tries_every_launch(s) && !find_an_order(s, &k)))
         return;
     try_splits(s, &k, &launches);
     if (k.pipeline != IN_WAVES && s->p->backend->has_clusters && !is_fixed(s, TG_FIX_CLUSTER))
@@ -211,7 +211,7 @@ static void take_candidate(candidate_sink *sink, const tg_matmul_config *candida
     if (!is_wanted(s, &plain) || describe_kernel(s->p, &plain, &k))
         return;
     /* The rough time knows nothing of what the backend refuses or times itself. */
-    if (is_thorough(s) || s->p->backend->is_valid || s->p->backend->seconds)
+    if (tries_every_launch(s) || s->p->backend->seconds)
         try_launches(s, k);
     else
         enter(&s->shortlist, &k, rough_seconds(s->p, &k));
@@ -255,10 +255,11 @@ int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_ma
                                                     .variant = given->variant});
     for (int i = 0; i < s.shortlist.count; i++)
         try_launches(&s, shortlist[i].kernel);
-    if (is_thorough(&s))
-        return s.results.count;
-    put_in_best_orders(&s);
-    return s.results.count > 0 ? s.results.count : search_kernels(p, flags | TG_SEARCH_THOROUGH, 0, given, best, room);
+    if (!tries_every_launch(&s))
+        put_in_best_orders(&s);
+    return s.results.count > 0 || flags & TG_SEARCH_THOROUGH
+               ? s.results.count
+               : search_kernels(p, flags | TG_SEARCH_THOROUGH, 0, given, best, room);
 }
 
 const char *config_fault(const product *p, const tg_matmul_config *config, kernel *described)
@@ -270,6 +271,28 @@ const char *config_fault(const product *p, const tg_matmul_config *config, kerne
     return fault ? fault : launch_fault(p, described);
 }
 
+const char *fixed_fault(unsigned fixed, const tg_matmul_config *c)
+{
+    const struct {
+        unsigned field;
+        bool is_sound;
+        const char *fault;
+    } checks[] = {
+        {TG_FIX_BLOCK, is_tile(c->block), "the sides of its block must be from 1 to 4096"},
+        {TG_FIX_WARP, is_tile(c->warp), "the sides of its warp tile must be from 1 to 4096"},
+        {TG_FIX_INSTRUCTION, is_tile(c->instruction), "the sides of its instruction must be from 1 to 4096"},
+        {TG_FIX_STAGES, c->stages >= 1 && c->stages <= 16, "its stages must be from 1 to 16"},
+        {TG_FIX_SPLIT_K, c->split_k >= 1, "its split_k must be from 1"},
+        {TG_FIX_SPLIT_KIND, (unsigned)c->split_kind <= TG_SPLIT_SEGMENT_K, "its split_kind must be a tg_split_kind"},
+        {TG_FIX_SWIZZLE, c->swizzle >= 1, "its swizzle must be from 1"},
+        {TG_FIX_ORDER, (unsigned)c->order <= TG_ALONG_ROWS, "its order must be a tg_block_order"},
+        {TG_FIX_CLUSTER, c->cluster_m >= 1 && c->cluster_n >= 1, "the sides of its cluster must be from 1"}};
+    for (int i = 0; i < LENGTH(checks); i++)
+        if (fixed & checks[i].field && !checks[i].is_sound)
+            return checks[i].fault;
+    return NULL;
+}
+
 bool improve_config(const product *p, unsigned flags, unsigned fixed, const tg_matmul_config *given, ranked *best)
 {
     ranking winner = {best, 0, 1};
@@ -277,8 +300,7 @@ bool improve_config(const product *p, unsigned flags, unsigned fixed, const tg_m
     if (!config_fault(p, given, &k))
         enter(&winner, &k, time_kernel(p, &k).total);
     ranked found[USUAL_RESULTS];
-    const bool can_exist = !(fixed & TG_FIX_BLOCK) || is_tile(given->block);
-    if (can_exist && search_kernels(p, flags, fixed, given, found, fixed ? 1 : USUAL_RESULTS) > 0)
+    if (search_kernels(p, flags, fixed, given, found, fixed ? 1 : USUAL_RESULTS) > 0)
         enter(&winner, &found[0].kernel, found[0].seconds);
     return winner.count > 0;
 }

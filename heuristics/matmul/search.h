@@ -16,7 +16,10 @@ enum { USUAL_RESULTS = 16 };
 int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_matmul_config *given, ranked best[],
                    int room);
 
-/* The best that agrees with `given` in the fixed fields, which is itself unless another is faster. */
+/* Why no product at all could have these fixed fields, as a clause, or NULL. */
+const char *fixed_fault(unsigned fixed, const tg_matmul_config *given);
+/* The best that agrees with `given` in the fixed fields, which must have no fault. It is itself unless another is
+ * faster. */
 bool improve_config(const product *p, unsigned flags, unsigned fixed, const tg_matmul_config *given, ranked *best);
 
 /* Why a whole configuration cannot run the product, as a clause, or NULL. */

@@ -81,7 +81,7 @@ typedef enum {
     TG_TT_ROW_MAJOR
 } tg_matmul_layout;
 
-typedef enum { TG_BETA_ZERO, TG_BETA_ONE, TG_BETA_ANY } tg_beta;
+typedef enum { TG_BETA_ZERO, TG_BETA_ONE, TG_BETA_ANY } tg_beta_kind;
 
 /* D = alpha A B + beta C, where D is m x n. */
 typedef struct {
@@ -91,13 +91,13 @@ typedef struct {
      * and E5M2), O FP4, B int8, I int32; and for the sums, F float from products in TF32. */
     const char *precision;
     tg_matmul_layout layout;
-    tg_beta beta;
+    tg_beta_kind beta;
     int64_t batch; /* 0 stands for 1 */
     /* The largest power of two of bytes that divides an array's address and leading dimension. 0 takes the array as
      * packed. C and D share the third. */
     int alignment_a, alignment_b, alignment_c;
     int64_t reserved[4];
-} tg_matmul;
+} tg_matmul_problem;
 
 typedef struct {
     int m, n, k;
@@ -121,7 +121,7 @@ typedef struct {
     int swizzle; /* the width of the bands of tiles that the blocks go through, from 1 */
     tg_block_order order;
     int cluster_m, cluster_n; /* blocks, from 1 */
-    int variant;              /* for a kernel of cuBLASLt, its algorithm plus 256 times its custom option; else 0 */
+    int variant;              /* tells the target's own kernels apart, in a way that may change; else 0 */
     int reserved[7];
 } tg_matmul_config;
 
@@ -160,15 +160,16 @@ typedef struct {
     int largest_swizzle;
 
     /* Each may be NULL. They get `arg`, and must give the same answer to the same question, on any thread. */
-    bool (*is_valid)(const tg_matmul *problem, const tg_matmul_config *config, void *arg);
-    int64_t (*shared_memory)(const tg_matmul *problem, const tg_matmul_config *config, void *arg);
-    int (*concurrent_blocks)(const tg_matmul *problem, const tg_matmul_config *config, void *arg);
+    bool (*is_valid)(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg);
+    int64_t (*shared_memory)(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg);
+    int (*concurrent_blocks)(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg);
     /* The blocks that are launched, with m counted fastest. */
-    tg_extents (*launch_grid)(const tg_matmul *problem, const tg_matmul_config *config, void *arg);
+    tg_extents (*launch_grid)(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg);
     /* The tile of D that a block of that grid works on, and its part of k. A negative m leaves the block idle. */
-    tg_extents (*swizzler)(const tg_matmul *problem, const tg_matmul_config *config, tg_extents block, void *arg);
-    /* Replaces the model's time, which it is given. */
-    double (*seconds)(const tg_matmul *problem, const tg_matmul_config *config, double modelled, void *arg);
+    tg_extents (*swizzler)(const tg_matmul_problem *problem, const tg_matmul_config *config, tg_extents block,
+                           void *arg);
+    /* Replaces the model's time, which it is given. One that is not positive and finite rules the configuration out. */
+    double (*seconds)(const tg_matmul_problem *problem, const tg_matmul_config *config, double modelled, void *arg);
     void *arg;
     /* The only ones to choose from, unless there are none. */
     const tg_swizzling *swizzlings;
@@ -196,10 +197,10 @@ enum {
 
 /* The best configurations, the fastest first. *count comes in as the room in configs, and leaves as the number found.
  * When the hardware or the backend has none for the problem, that is TG_UNSUPPORTED. */
-tg_status tg_matmul_rank(tg_heuristics *engine, const tg_matmul *problem, unsigned flags, tg_matmul_config *configs,
-                         int *count);
+tg_status tg_matmul_best(tg_heuristics *engine, const tg_matmul_problem *problem, unsigned flags,
+                         tg_matmul_config *configs, int *count);
 /* The same from an allow-list, as indices into it. Those that cannot run the problem are left out. */
-tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul *problem, const tg_matmul_config *allowed,
+tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *allowed,
                            int allowed_count, int *indices, int *count);
 
 enum {
@@ -216,7 +217,7 @@ enum {
 };
 
 /* Replaces *config with the best that agrees with it in the fixed fields. It never gets slower. */
-tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul *problem, unsigned flags, unsigned fixed,
+tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul_problem *problem, unsigned flags, unsigned fixed,
                             tg_matmul_config *config);
 
 typedef struct {
@@ -233,7 +234,7 @@ typedef struct {
     int64_t reserved[8];
 } tg_matmul_estimates;
 
-tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul *problem, const tg_matmul_config *config,
+tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *config,
                              tg_matmul_estimates *estimates);
 
 #pragma GCC visibility pop

@@ -49,7 +49,7 @@ void answers_free(answers *a)
     free(a);
 }
 
-static question question_of(const tg_matmul *p, unsigned flags)
+static question question_of(const tg_matmul_problem *p, unsigned flags)
 {
     question q = {
         {p->m, p->n, p->k, p->batch},
@@ -72,7 +72,7 @@ static const answer *find_in(const set *s, const question *q)
     return NULL;
 }
 
-int answers_find(answers *a, const tg_matmul *problem, unsigned flags, tg_matmul_config *configs, int room)
+int answers_find(answers *a, const tg_matmul_problem *problem, unsigned flags, tg_matmul_config *configs, int room)
 {
     const question q = question_of(problem, flags);
     set *s = set_for(a, &q);
@@ -85,7 +85,7 @@ int answers_find(answers *a, const tg_matmul *problem, unsigned flags, tg_matmul
     return count;
 }
 
-void answers_keep(answers *a, const tg_matmul *problem, unsigned flags, const ranked *results, int count)
+void answers_keep(answers *a, const tg_matmul_problem *problem, unsigned flags, const ranked *results, int count)
 {
     answer *made = malloc(sizeof *made);
     if (!made)

@@ -102,7 +102,8 @@ static tg_status report_no_unit(const char *routine, const tg_heuristics *engine
 }
 
 /* The first two arguments of every question. */
-static tg_status pose(const char *routine, const tg_heuristics *engine, const tg_matmul *problem, product *posed)
+static tg_status pose(const char *routine, const tg_heuristics *engine, const tg_matmul_problem *problem,
+                      product *posed)
 {
     if (!is_given(routine, 1, "engine", engine) || !is_given(routine, 2, "problem", problem) ||
         check_fault(routine, 2, "problem", problem_fault(problem)))
@@ -159,8 +160,8 @@ static int search_into(const product *p, unsigned flags, tg_matmul_config *confi
     return (int)min64(found, room);
 }
 
-tg_status tg_matmul_rank(tg_heuristics *engine, const tg_matmul *problem, unsigned flags, tg_matmul_config *configs,
-                         int *count)
+tg_status tg_matmul_best(tg_heuristics *engine, const tg_matmul_problem *problem, unsigned flags,
+                         tg_matmul_config *configs, int *count)
 {
     product p;
     const tg_status status = pose(__func__, engine, problem, &p);
@@ -190,7 +191,7 @@ static int by_time(const void *first, const void *second)
     return a->seconds != b->seconds ? (a->seconds > b->seconds) - (a->seconds < b->seconds) : a->index - b->index;
 }
 
-tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul *problem, const tg_matmul_config *allowed,
+tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *allowed,
                            int allowed_count, int *indices, int *count)
 {
     product p;
@@ -220,7 +221,7 @@ tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul *problem, cons
     return TG_OK;
 }
 
-tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul *problem, unsigned flags, unsigned fixed,
+tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul_problem *problem, unsigned flags, unsigned fixed,
                             tg_matmul_config *config)
 {
     product p;
@@ -229,7 +230,7 @@ tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul *problem, uns
         return status;
     if (check_flags(__func__, flags) ||
         check_fault(__func__, 4, "fixed", fixed & ~(unsigned)ALL_FIELDS ? "it must be a sum of TG_FIX_ bits" : NULL) ||
-        !is_given(__func__, 5, "config", config))
+        !is_given(__func__, 5, "config", config) || check_fault(__func__, 5, "config", fixed_fault(fixed, config)))
         return TG_INVALID_ARGUMENT;
     ranked best;
     if (!improve_config(&p, flags, fixed, config, &best))
@@ -238,7 +239,7 @@ tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul *problem, uns
     return TG_OK;
 }
 
-tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul *problem, const tg_matmul_config *config,
+tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *config,
                              tg_matmul_estimates *estimates)
 {
     product p;
@@ -250,6 +251,9 @@ tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul *problem, co
     kernel k;
     if (check_fault(__func__, 3, "config", config_fault(&p, config, &k)))
         return TG_INVALID_ARGUMENT;
-    *estimates = estimate_kernel(&p, &k);
+    const tg_matmul_estimates found = estimate_kernel(&p, &k);
+    if (found.seconds == HUGE_VAL)
+        return check_fault(__func__, 3, "config", "the backend's seconds gives it no positive, finite time");
+    *estimates = found;
     return TG_OK;
 }

@@ -79,6 +79,7 @@ static const struct {
 typedef struct {
     tg_hardware cpu, gpu;
     tg_machine machine;
+    int cores;
     bool is_this_one;
 } site;
 
@@ -104,6 +105,19 @@ static bool find_gpu(const arguments *given, site *s)
            refuse("there is no GPU here, so --gpus needs --gpu to name one, such as H100_SXM");
 }
 
+/* The options and the streams may leave the workers less than the machine has. */
+static bool count_workers(site *s)
+{
+    const tg_device_info *device = NULL;
+    if (!succeeded(tg_device(0, &device)))
+        return false;
+    s->cores = device->workers;
+    for (s->machine.gpus = 0; tg_device(1 + s->machine.gpus, &device) == TG_OK && device;)
+        s->machine.gpus++;
+    s->machine.gpu = s->machine.gpus > 0 ? s->machine.gpu : NULL;
+    return succeeded(tg_hardware_of_cores(s->cores > 0 ? s->cores : 1, &s->cpu));
+}
+
 static bool find_site(const arguments *given, site *s)
 {
     const char *const *values = given->values;
@@ -113,7 +127,9 @@ static bool find_site(const arguments *given, site *s)
     if (!read_flag(given, FLAG_CORES, 1, MOST_CORES, &cores) || !succeeded(tg_hardware_of_cores((int)cores, &s->cpu)))
         return false;
     s->cpu.memory = AMPLE_MEMORY;
-    return find_gpu(given, s) && read_grid_shape(values[FLAG_GRID], &s->machine.grid_rows, &s->machine.grid_cols);
+    s->cores = s->cpu.multiprocessors;
+    return find_gpu(given, s) && read_grid_shape(values[FLAG_GRID], &s->machine.grid_rows, &s->machine.grid_cols) &&
+           (!s->is_this_one || count_workers(s));
 }
 
 static bool pass_options(const arguments *given)
@@ -144,7 +160,7 @@ static bool check_flags(const arguments *given, int routine, bool is_gemm)
 static void report_machine(const site *s)
 {
     const tg_machine *m = &s->machine;
-    const int cores = s->cpu.multiprocessors;
+    const int cores = s->cores;
     say("machine:        ");
     if (m->grid_rows > 1 || m->grid_cols > 1)
         say("%d x %d ranks, each with ", m->grid_rows, m->grid_cols);
@@ -225,7 +241,8 @@ static const char *precision_of(tg_type type, const site *s)
     return precisions[type].three_letters;
 }
 
-static bool plan_whole_product(const arguments *given, const tg_matmul *problem, planned_call *call, const site *s)
+static bool plan_whole_product(const arguments *given, const tg_matmul_problem *problem, planned_call *call,
+                               const site *s)
 {
     const int row = find_precision(problem->precision);
     if (row < 0 || problem->batch > 1) {
@@ -245,13 +262,13 @@ static bool plan_product(const arguments *given, planned_call *call, const site 
 {
     static ranking ranked;
     const char *of_type = precision_of(call->type, s);
-    tg_matmul problem = {.m = call->sizes[0],
-                         .n = call->sizes[1],
-                         .k = call->sizes[2],
-                         .precision = given->values[FLAG_PRECISION] ? given->values[FLAG_PRECISION] : of_type,
-                         .layout = call->layout,
-                         .beta = (tg_beta)given->choices[FLAG_BETA],
-                         .batch = 1};
+    tg_matmul_problem problem = {.m = call->sizes[0],
+                                 .n = call->sizes[1],
+                                 .k = call->sizes[2],
+                                 .precision = given->values[FLAG_PRECISION] ? given->values[FLAG_PRECISION] : of_type,
+                                 .layout = call->layout,
+                                 .beta = (tg_beta_kind)given->choices[FLAG_BETA],
+                                 .batch = 1};
     const tg_hardware *hardware = s->machine.gpu ? s->machine.gpu : &s->cpu;
     const tg_target usual = hardware->is_cpu ? TG_TARGET_GENERIC : TG_TARGET_CUBLASLT;
     const tg_target target = given->values[FLAG_TARGET] ? (tg_target)given->choices[FLAG_TARGET] : usual;

@@ -9,14 +9,14 @@ static const char *const split_names[] = {[TG_SPLIT_NONE] = "none",
                                           [TG_SPLIT_STREAM_K] = "stream-k",
                                           [TG_SPLIT_SEGMENT_K] = "segment-k"};
 
-bool rank_kernels(const tg_hardware *hardware, tg_target target, const tg_matmul *problem, unsigned flags,
+bool rank_kernels(const tg_hardware *hardware, tg_target target, const tg_matmul_problem *problem, unsigned flags,
                   ranking *ranked)
 {
     tg_backend backend;
     tg_heuristics *engine = NULL;
     bool is_ranked = succeeded(tg_backend_of(target, &backend)) &&
                      succeeded(tg_heuristics_create(&engine, hardware, &backend)) &&
-                     succeeded(tg_matmul_rank(engine, problem, flags, ranked->configs, &ranked->count));
+                     succeeded(tg_matmul_best(engine, problem, flags, ranked->configs, &ranked->count));
     for (int i = 0; is_ranked && i < ranked->count; i++)
         is_ranked = succeeded(tg_matmul_estimate(engine, problem, &ranked->configs[i], &ranked->estimates[i]));
     tg_heuristics_free(engine);
@@ -67,7 +67,7 @@ static void report_estimates(const tg_matmul_estimates *e, double flops)
     INTEGER(blocks), INTEGER(concurrent_blocks), INTEGER(shared_memory), INTEGER(workspace);
 }
 
-void report_kernels(const tg_matmul *problem, const ranking *ranked)
+void report_kernels(const tg_matmul_problem *problem, const ranking *ranked)
 {
     const bool is_complex = *problem->precision == 'C' || *problem->precision == 'Z';
     const double flops =

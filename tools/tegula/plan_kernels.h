@@ -13,8 +13,8 @@ typedef struct {
 } ranking;
 
 /* ranked->count comes in as the number wanted. */
-bool rank_kernels(const tg_hardware *hardware, tg_target target, const tg_matmul *problem, unsigned flags,
+bool rank_kernels(const tg_hardware *hardware, tg_target target, const tg_matmul_problem *problem, unsigned flags,
                   ranking *ranked);
-void report_kernels(const tg_matmul *problem, const ranking *ranked);
+void report_kernels(const tg_matmul_problem *problem, const ranking *ranked);
 
 #endif

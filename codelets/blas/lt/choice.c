@@ -53,7 +53,7 @@ lt_choice lt_choose(cublasLtHandle_t lt, const tg_hardware *gpu, const lt_shape 
     if (lt_suggest(lt, shape, problem, &choice.kernel, 1) == 0)
         return choice;
     choice.origin = SUGGESTED;
-    const tg_matmul matmul = lt_matmul(shape);
+    const tg_matmul_problem matmul = lt_matmul(shape);
     const product p = lt_product(&matmul, gpu);
     if (p.multiply_adds == 0)
         return choice;

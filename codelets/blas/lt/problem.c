@@ -48,17 +48,18 @@ static int alignment_of_columns(int16_t address, int32_t ld, tg_type type)
     return alignment_of((uintptr_t)(address | ld * type_size(type)));
 }
 
-tg_matmul lt_matmul(const lt_shape *shape)
+tg_matmul_problem lt_matmul(const lt_shape *shape)
 {
-    return (tg_matmul){.m = shape->m,
-                       .n = shape->n,
-                       .k = shape->k,
-                       .precision = precision_of(shape),
-                       .layout = (tg_matmul_layout)(2 * (shape->op_a != CUBLAS_OP_N) + (shape->op_b != CUBLAS_OP_N)),
-                       .beta = (tg_beta)shape->beta,
-                       .alignment_a = alignment_of_columns(shape->alignment_a, shape->lda, shape->input_type),
-                       .alignment_b = alignment_of_columns(shape->alignment_b, shape->ldb, shape->input_type),
-                       .alignment_c = alignment_of_columns(shape->alignment_c, shape->ldc, shape->result_type)};
+    return (tg_matmul_problem){.m = shape->m,
+                               .n = shape->n,
+                               .k = shape->k,
+                               .precision = precision_of(shape),
+                               .layout =
+                                   (tg_matmul_layout)(2 * (shape->op_a != CUBLAS_OP_N) + (shape->op_b != CUBLAS_OP_N)),
+                               .beta = (tg_beta_kind)shape->beta,
+                               .alignment_a = alignment_of_columns(shape->alignment_a, shape->lda, shape->input_type),
+                               .alignment_b = alignment_of_columns(shape->alignment_b, shape->ldb, shape->input_type),
+                               .alignment_c = alignment_of_columns(shape->alignment_c, shape->ldc, shape->result_type)};
 }
 
 static void describe_matrix(cublasLtMatrixLayout_t layout, tg_type type, int op, int32_t rows, int32_t cols, int32_t ld)

@@ -13,7 +13,7 @@ typedef struct {
     int16_t alignment_a, alignment_b, alignment_c; /* of the addresses, from lt_alignment */
     uint8_t input_type, result_type;               /* tg_type */
     uint8_t op_a, op_b;                            /* cublasOperation_t */
-    uint8_t beta;                                  /* tg_beta */
+    uint8_t beta;                                  /* tg_beta_kind */
     uint8_t in_tf32;
     uint32_t unused;
 } lt_shape;
@@ -33,7 +33,7 @@ cudaDataType lt_type(tg_type type);
 cudaDataType lt_scalar_type(const lt_shape *shape);
 cublasComputeType_t lt_compute_type(const lt_shape *shape);
 /* The same question for the heuristics. */
-tg_matmul lt_matmul(const lt_shape *shape);
+tg_matmul_problem lt_matmul(const lt_shape *shape);
 
 void lt_describe(const lt_shape *shape, lt_problem *problem);
 cublasStatus_t lt_run(cublasLtHandle_t lt, lt_problem *problem, const cublasLtMatmulAlgo_t *algorithm,

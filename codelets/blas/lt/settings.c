@@ -96,7 +96,7 @@ lt_settings lt_settings_for(const tg_matmul_config *config)
                          .reduction = config->split_k > 1 ? reduction : CUBLASLT_REDUCTION_SCHEME_NONE};
 }
 
-product lt_product(const tg_matmul *matmul, const tg_hardware *gpu)
+product lt_product(const tg_matmul_problem *matmul, const tg_hardware *gpu)
 {
     precision parsed = {0};
     parse_precision(matmul->precision, &parsed);
@@ -132,7 +132,7 @@ bool lt_recognise(const product *p, lt_settings settings, ranked *found)
 /* cuBLASLt's check never sees the addresses. */
 static bool suits_addresses(const cublasLtMatmulAlgo_t *algorithm, const lt_shape *shape)
 {
-    const tg_matmul matmul = lt_matmul(shape);
+    const tg_matmul_problem matmul = lt_matmul(shape);
     const int alignments[] = {matmul.alignment_a, matmul.alignment_b, matmul.alignment_c};
     const cublasLtMatmulAlgoCapAttributes_t needs[] = {CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES,
                                                        CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_B_BYTES,

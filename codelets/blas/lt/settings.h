@@ -22,7 +22,7 @@ lt_settings lt_settings_in(const cublasLtMatmulAlgo_t *algorithm);
 /* Of a configuration that has a variant. */
 lt_settings lt_settings_for(const tg_matmul_config *config);
 /* The pointers must outlast it. */
-product lt_product(const tg_matmul *matmul, const tg_hardware *gpu);
+product lt_product(const tg_matmul_problem *matmul, const tg_hardware *gpu);
 /* False for a kernel that the model does not know. */
 bool lt_recognise(const product *p, lt_settings settings, ranked *found);
 

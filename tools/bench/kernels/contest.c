@@ -44,10 +44,10 @@ typedef struct {
 
 static pick_list add_our_picks(field *f, trial *t, tg_heuristics *engine, double *predicted)
 {
-    const tg_matmul matmul = lt_matmul(&t->shape);
+    const tg_matmul_problem matmul = lt_matmul(&t->shape);
     tg_matmul_config configs[PICKS];
     int count = PICKS;
-    must(tg_matmul_rank(engine, &matmul, 0, configs, &count));
+    must(tg_matmul_best(engine, &matmul, 0, configs, &count));
     pick_list picks = {0};
     for (int i = 0; i < count; i++) {
         lt_kernel prepared;
@@ -130,7 +130,7 @@ kernel_outcome run_kernel_contest(const kernel_rules *rules, lt_shape shape)
     field f = {.count = DEFAULT + 1};
     const int codelet = chosen.origin == NO_KERNEL ? DEFAULT : add(&f, &chosen.kernel);
     const pick_list ours = add_our_picks(&f, &t, rules->engine, &result.predicted);
-    const tg_matmul matmul = lt_matmul(&shape);
+    const tg_matmul_problem matmul = lt_matmul(&shape);
     const product p = lt_product(&matmul, rules->gpu);
     const pick_list theirs = add_nvidia_picks(&f, &p, rules->has_nvidia ? all : &none);
     for (int i = 0; i < min64(FINALISTS, all->count); i++)

@@ -78,6 +78,6 @@ kernel_outcome run_kernel_contest(const kernel_rules *rules, lt_shape shape);
 /* Whether the dynamic loader finds nvMatmulHeuristics. */
 bool nvidia_open(void);
 /* A number that orders configurations as that engine would, or HUGE_VAL. */
-double nvidia_estimate(const tg_matmul *matmul, const tg_matmul_config *config);
+double nvidia_estimate(const tg_matmul_problem *matmul, const tg_matmul_config *config);
 
 #endif

@@ -55,10 +55,10 @@ static tg_extents mirrored(tg_extents e)
 }
 
 /* It knows warpgroups only along m, so a kernel that has them along n is asked of the transposed product. */
-static void transpose(tg_matmul *p, tg_matmul_config *c)
+static void transpose(tg_matmul_problem *p, tg_matmul_config *c)
 {
     static const tg_matmul_layout turned[] = {TG_TT_COL_MAJOR, TG_NT_COL_MAJOR, TG_TN_COL_MAJOR, TG_NN_COL_MAJOR};
-    *p = (tg_matmul){p->n, p->m, p->k, p->precision, .layout = turned[p->layout]};
+    *p = (tg_matmul_problem){p->n, p->m, p->k, p->precision, .layout = turned[p->layout]};
     *c = (tg_matmul_config){mirrored(c->block),
                             mirrored(c->warp),
                             mirrored(c->instruction),
@@ -73,9 +73,9 @@ static void transpose(tg_matmul *p, tg_matmul_config *c)
 
 /* It has no target for cuBLASLt, so each kernel goes to the CUTLASS that has its kind of instruction. It takes only the
  * instruction tiles that its own answers have, and no block of a single step. */
-double nvidia_estimate(const tg_matmul *matmul, const tg_matmul_config *config)
+double nvidia_estimate(const tg_matmul_problem *matmul, const tg_matmul_config *config)
 {
-    tg_matmul p = *matmul;
+    tg_matmul_problem p = *matmul;
     tg_matmul_config c = *config;
     const bool has_warpgroups = c.instruction.m >= WARPGROUP_SIDE || c.instruction.n >= WARPGROUP_SIDE;
     if (has_warpgroups && c.instruction.m != WARPGROUP_SIDE)

@@ -48,17 +48,17 @@ typedef struct {
 
 static void time_queries(const request *r, const lt_shape *shape, tally *t)
 {
-    const tg_matmul matmul = lt_matmul(shape);
+    const tg_matmul_problem matmul = lt_matmul(shape);
     tg_matmul_config configs[PICKS];
     tg_backend backend;
     tg_heuristics *fresh = NULL;
     must(tg_backend_of(TG_TARGET_CUBLASLT, &backend));
     must(tg_heuristics_create(&fresh, r->rules.gpu, &backend));
     const double began = seconds();
-    must(tg_matmul_rank(fresh, &matmul, 0, configs, &(int){PICKS}));
+    must(tg_matmul_best(fresh, &matmul, 0, configs, &(int){PICKS}));
     const double answered = seconds();
     for (int i = 0; i < REPEATS; i++)
-        must(tg_matmul_rank(fresh, &matmul, 0, configs, &(int){PICKS}));
+        must(tg_matmul_best(fresh, &matmul, 0, configs, &(int){PICKS}));
     t->cached[t->count] = (seconds() - answered) / REPEATS;
     t->queries[t->count] = answered - began;
     tg_heuristics_free(fresh);
