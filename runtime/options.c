@@ -34,11 +34,8 @@ static const struct {
                         "auto",
                         NULL,
                         parse_positive_or_auto},
-    [OPTION_MATH] = {{"math", PREFIX "MATH", MATH_MODES, "how a GPU multiplies floats"},
-                     OF_CONTEXT,
-                     "default",
-                     NULL,
-                     parse_math},
+    [OPTION_MATH] =
+        {{"math", PREFIX "MATH", MATH_MODES, "how a GPU multiplies floats"}, OF_CONTEXT, "default", NULL, parse_math},
     [OPTION_CORES] = {{"cores", PREFIX "CORES", "auto, or a number from 0", "CPU cores that run tasks"},
                       OF_WORKERS,
                       "auto",

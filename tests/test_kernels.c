@@ -12,6 +12,7 @@ static struct {
 
 static void count_choice(tg_log_kind kind, const char *message, void *arg)
 {
+    (void)kind, (void)arg;
     const bool is_picked = strstr(message, "by the model, with blocks");
     choices.all += strstr(message, "products of") != NULL;
     choices.picked += is_picked;
@@ -20,6 +21,7 @@ static void count_choice(tg_log_kind kind, const char *message, void *arg)
 
 static void stop_counting(void *unused)
 {
+    (void)unused;
     (void)tg_set(NULL, "log_mask", NULL);
     tg_log_to_file(NULL);
 }
@@ -67,7 +69,7 @@ static void assert_product_is_exact(product_case c)
     for (int s = 0; s < SAMPLES; s++) {
         const int64_t i = s % 4 == 0 ? c.m - 1 : random_below(c.m), j = s % 3 == 0 ? c.n - 1 : random_below(c.n);
         sampled.values[s] = AT(result, i, j);
-        expected.values[s] = c.beta ? c.beta * AT(old, i, j) : 0;
+        expected.values[s] = old.values ? c.beta * AT(old, i, j) : 0;
         for (int64_t l = 0; l < c.k; l++)
             expected.values[s] -= 2 * AT(a, i, l) * AT(b, l, j);
     }

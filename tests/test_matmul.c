@@ -248,7 +248,7 @@ START_TEST(k_is_split_only_where_tiles_are_too_few)
     ck_assert_int_ge(estimates_of(engine, gram, best(engine, gram)).blocks, 64);
     ck_assert_int_eq(best(engine, problem_of(8192, 8192, 64, "SSS")).split_kind, TG_SPLIT_NONE);
     tg_matmul_problem batch = gram;
-    batch.batch = 132 * 24;
+    batch.batch = 132L * 24;
     ck_assert_int_eq(best(engine, batch).split_k, 1);
 }
 END_TEST
@@ -415,17 +415,20 @@ static bool has_five_stages(const tg_matmul_problem *problem, const tg_matmul_co
 
 static int64_t a_third_for_each_stage(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
+    (void)problem, (void)arg;
     return config->stages * 70000L;
 }
 
 static int one_block(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
+    (void)problem, (void)config, (void)arg;
     return 1;
 }
 
 static double prefers_96_rows(const tg_matmul_problem *problem, const tg_matmul_config *config, double modelled,
                               void *arg)
 {
+    (void)problem, (void)arg;
     return config->block.m == 96 ? modelled / 1000 : config->block.m == 64 ? NAN : modelled;
 }
 
@@ -446,7 +449,7 @@ START_TEST(callbacks_overrule_the_model)
 
     b = backend_of(TG_TARGET_GENERIC);
     b.shared_memory = a_third_for_each_stage;
-    ck_assert_int_eq(estimates_of(on_h100(b), in_halves, best(on_h100(b), in_halves)).shared_memory, 3 * 70000);
+    ck_assert_int_eq(estimates_of(on_h100(b), in_halves, best(on_h100(b), in_halves)).shared_memory, 3 * 70000L);
     b = backend_of(TG_TARGET_GENERIC);
     b.concurrent_blocks = one_block;
     ck_assert_int_eq(estimates_of(on_h100(b), p, best(on_h100(b), p)).concurrent_blocks, 1);
@@ -460,16 +463,19 @@ END_TEST
 
 static int two_blocks(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
+    (void)problem, (void)config, (void)arg;
     return 2;
 }
 
 static bool is_tiny_or_in_shallow_pairs(const tg_matmul_problem *problem, const tg_matmul_config *config, void *arg)
 {
+    (void)problem, (void)arg;
     return config->block.m * config->block.n <= 64 * 32 || (config->cluster_m == 2 && config->stages == 3);
 }
 
 static double as_given(const tg_matmul_problem *problem, const tg_matmul_config *config, double modelled, void *arg)
 {
+    (void)problem, (void)config, (void)modelled;
     return *(double *)arg;
 }
 
@@ -508,6 +514,7 @@ static tg_extents grid_of_bands(const tg_matmul_problem *problem, const tg_matmu
 static tg_extents tile_in_band(const tg_matmul_problem *problem, const tg_matmul_config *config, tg_extents block,
                                void *arg)
 {
+    (void)arg;
     const int n = block.n * config->swizzle + block.m % config->swizzle;
     return (tg_extents){(int64_t)n * config->block.n < problem->n ? block.m / config->swizzle : -1, n, block.k};
 }
@@ -580,9 +587,8 @@ START_TEST(improving_keeps_what_is_fixed_and_never_slows)
             problem_of(32 * random_size(6), 32 * random_size(6), 32 * random_size(10), round % 2 ? "TSS" : "DDD");
         const ranking r = ranked(engine, p, 0, MANY);
         const tg_matmul_config given = r.configs[r.count - 1];
-        const unsigned fixed = round == 0
-                                   ? 2 * TG_FIX_VARIANT - 1
-                                   : (unsigned)(random_below(2L * TG_FIX_VARIANT) & random_below(2L * TG_FIX_VARIANT));
+        const unsigned half = round == 0 ? 0 : (unsigned)random_below(2L * TG_FIX_VARIANT);
+        const unsigned fixed = round == 0 ? 2 * TG_FIX_VARIANT - 1 : half & (unsigned)random_below(2L * TG_FIX_VARIANT);
         tg_matmul_config c = given;
         assert_ok(tg_matmul_improve(engine, &p, 0, fixed, &c));
         for (unsigned field = 1; field <= TG_FIX_VARIANT; field *= 2)

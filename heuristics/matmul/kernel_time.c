@@ -136,7 +136,7 @@ static double compute_in_waves(const product *p, const kernel *k, const cover *t
     double seconds = 0;
     if (s->whole_tiles > 0) {
         block_costs b = plain;
-        b.epilogue += p->reads_c * traits->add_time * ragged * MICROSECOND;
+        b.epilogue += p->reads_c * ragged * traits->add_time * MICROSECOND;
         b.latency += p->reads_c * (k->sums_by_tiles ? 0.07 : 0.9) * MICROSECOND;
         seconds += waves_time(k, t, &b, s->whole_tiles, t->steps, launched);
     }

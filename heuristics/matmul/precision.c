@@ -38,8 +38,9 @@ bool parse_precision(const char *letters, precision *parsed)
             !strchr(families[i].results, c) || !strchr(families[i].results, d))
             continue;
         const bool is_complex = a == 'C' || a == 'Z';
-        *parsed = (precision){families[i].unit, is_complex, bytes_of(a), bytes_of(c), bytes_of(is_complex ? a : sums),
-                              bytes_of(d)};
+        *parsed = (precision){
+            families[i].unit, is_complex, bytes_of(a), bytes_of(c), is_complex ? bytes_of(a) : bytes_of(sums),
+            bytes_of(d)};
         return true;
     }
     return false;

@@ -17,7 +17,7 @@ int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_ma
                    int room);
 
 /* Why no product at all could have these fixed fields, as a clause, or NULL. */
-const char *fixed_fault(unsigned fixed, const tg_matmul_config *given);
+const char *fixed_fault(unsigned fixed, const tg_matmul_config *c);
 /* The best that agrees with `given` in the fixed fields, which must have no fault. It is itself unless another is
  * faster. */
 bool improve_config(const product *p, unsigned flags, unsigned fixed, const tg_matmul_config *given, ranked *best);

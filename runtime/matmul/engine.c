@@ -109,12 +109,15 @@ static tg_status pose(const char *routine, const tg_heuristics *engine, const tg
         check_fault(routine, 2, "problem", problem_fault(problem)))
         return TG_INVALID_ARGUMENT;
     precision parsed;
-    if (!parse_precision(problem->precision, &parsed))
-        return report(TG_INVALID_ARGUMENT, -2, routine, "there is no precision \"%.16s\"; valid ones: %s",
-                      problem->precision ? problem->precision : "", VALID_PRECISIONS);
-    if (!has_addressable_arrays(problem, parsed))
-        return check_fault(routine, 2, "problem",
-                           "the size of an array overflows; each must take less than 2^62 bytes");
+    if (!parse_precision(problem->precision, &parsed)) {
+        report(TG_INVALID_ARGUMENT, -2, routine, "there is no precision \"%.16s\"; valid ones: %s",
+               problem->precision ? problem->precision : "", VALID_PRECISIONS);
+        return TG_INVALID_ARGUMENT;
+    }
+    if (!has_addressable_arrays(problem, parsed)) {
+        check_fault(routine, 2, "problem", "the size of an array overflows; each must take less than 2^62 bytes");
+        return TG_INVALID_ARGUMENT;
+    }
     *posed = product_of(problem, parsed, &engine->hardware, &engine->backend);
     return posed->multiply_adds > 0 ? TG_OK : report_no_unit(routine, engine, problem->precision, parsed.unit);
 }
