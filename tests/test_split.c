@@ -49,6 +49,31 @@ START_TEST(gemm_is_exact_but_for_one_rounding)
 }
 END_TEST
 
+/* The arrays are aligned for the fastest kernels. On a grid, a task that only adds would run where the factors lie. */
+START_TEST(only_a_gpus_kernel_rounds_before_it_adds)
+{
+    enum { M = 320, N = 8, TILE = 64 };
+    const tg_type type = _i ? TG_BFLOAT16 : TG_HALF;
+    use_tile(TILE);
+#ifdef HAVE_MPI
+    if (this_launch)
+        spread_in_blocks(TILE);
+#endif
+    const view A = oriented(new_in(HOST_MEMORY, type, TILE, M), TRANSPOSED);
+    const view B = new_in(HOST_MEMORY, type, TILE, N), C = new_in(HOST_MEMORY, type, M, N);
+    const dense a = fill_with_integers(A, 1), b = fill_with_integers(B, 1), c = fill_with_integers(C, 1);
+    assert_ok(tg_gemm(context, 1, use(A), use(B), 1, use(C)));
+    const dense actual = result_of(C), once = rounded_to(type, product_plus(1, a, b, 1, c));
+    dense twice = rounded_to(type, product(a, b));
+    FOR_EACH_ELEMENT (twice, i, j)
+        AT(twice, i, j) += AT(c, i, j);
+    twice = rounded_to(type, twice);
+    const bool may_use_gpu = current_placement()->workers != CORES_ONLY && machine_has_gpu();
+    FOR_EACH_ELEMENT (actual, i, j)
+        ck_assert(AT(actual, i, j) == AT(once, i, j) || (may_use_gpu && AT(actual, i, j) == AT(twice, i, j)));
+}
+END_TEST
+
 static dense mirror_of(dense A, bool is_hermitian)
 {
     dense image = adjoint_of(A);
@@ -241,20 +266,6 @@ START_TEST(only_sums_travel_between_ranks)
     ck_assert_int_eq(sum_over_ranks(sent), (int64_t)(rank_count - 1) * SPLIT * N * N * (int64_t)sizeof(float));
 }
 END_TEST
-
-/* The factors are larger than the result, so a task that only adds would run where they lie. */
-START_TEST(narrow_sums_do_not_travel_rounded)
-{
-    enum { M = 300, TILE = 64 };
-    if (!this_launch)
-        SKIP("it needs a grid");
-    const tg_type type = _i ? TG_BFLOAT16 : TG_HALF;
-    use_tile(TILE);
-    spread_in_blocks(TILE);
-    const view A = oriented(new_in(HOST_MEMORY, type, TILE, M), TRANSPOSED);
-    assert_exact_product(1, A, new_in(HOST_MEMORY, type, TILE, 3), 1, new_in(HOST_MEMORY, type, M, 3));
-}
-END_TEST
 #endif
 
 /* Work by element leaves a GPU's memory in one tile, which a factorization, or a call on a small block, then cuts. */
@@ -291,6 +302,7 @@ Suite *split_suite(void)
 {
     Suite *suite = suite_create("split");
     add_loop_test(suite, gemm_is_exact_but_for_one_rounding, FLOATING_TYPE_COUNT);
+    add_loop_test(suite, only_a_gpus_kernel_rounds_before_it_adds, 2);
     add_loop_test(suite, rank_updates_are_exact, TYPE_COUNT);
     add_loop_test(suite, long_rank_updates_are_exact, TYPE_COUNT);
     add_loop_test(suite, tiles_go_to_the_sums_in_turn, 2);
@@ -301,7 +313,6 @@ Suite *split_suite(void)
     add_test(suite, every_call_has_a_tile_size_and_a_time);
 #ifdef HAVE_MPI
     add_loop_test(suite, only_sums_travel_between_ranks, 2);
-    add_loop_test(suite, narrow_sums_do_not_travel_rounded, 2);
 #endif
     add_loop_test(suite, memory_on_a_gpu_is_cut_only_when_it_pays, 2);
     return suite;
