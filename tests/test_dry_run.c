@@ -18,6 +18,11 @@ static counts counted_so_far(void)
 {
     while (tg_wait(context) != TG_OK)
         continue;
+#ifdef HAVE_CUDA
+    /* A cudaMemcpy may return before it ends. The next call would wait for it, and pack tiles in further tasks. */
+    if (current_placement()->workers != CORES_ONLY && machine_has_gpu())
+        assert_cuda(cudaStreamSynchronize(NULL));
+#endif
     return (counts){sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU)),
                     sum_over_ranks(tg_count(context, TG_BYTES_SENT_BY_MPI) + tg_count(context, TG_BYTES_SENT_BY_NCCL))};
 }

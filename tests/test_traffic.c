@@ -72,17 +72,19 @@ START_TEST(potrf_sends_no_more_than_its_panels)
 }
 END_TEST
 
-/* Each rank multiplies its own rows, and only the sums travel. */
+/* Each rank multiplies its own rows, and only the sums travel. The model would choose their number by the machine. */
 START_TEST(a_long_inner_product_sends_its_sums_alone)
 {
+    const int64_t sums = _i < 2 ? 1 : 7;
     use_tile(TILE);
+    assert_ok(tg_set(context, "split_k", scratch_text("%d", (int)sums)));
     spread_as((spread_choice){scratch_grid(MPI_COMM_WORLD, 0, 1), CYCLIC, {TILE, TILE, 0, 0}});
     view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE),
          C = new_in(fastest_memory(), TG_DOUBLE, TILE, TILE);
     fill_randomly(A);
     fill_randomly(C);
-    assert_multiplies(_i, oriented(A, ADJOINT), A, C);
-    ck_assert_int_eq(bytes_sent(), (int64_t)(rank_count - 1) * TILE_BYTES);
+    assert_multiplies(_i % 2, oriented(A, ADJOINT), A, C);
+    ck_assert_int_eq(bytes_sent(), (rank_count - 1) * sums * TILE_BYTES);
 }
 END_TEST
 
@@ -323,7 +325,7 @@ Suite *traffic_suite(void)
     Suite *suite = suite_create("traffic");
     add_test(suite, gemm_sends_each_tile_along_its_row_or_column_once);
     add_test(suite, potrf_sends_no_more_than_its_panels);
-    add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 2);
+    add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 4);
     add_test(suite, regrouping_sends_each_element_once_at_most);
     add_test(suite, regrouping_takes_a_column_of_many_tiles);
     add_test(suite, many_right_hand_sides_in_large_blocks);
