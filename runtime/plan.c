@@ -196,7 +196,7 @@ static problem elements_problem(const call *c, view A, double bytes_moved)
 
 void plan_elements(call *c)
 {
-    if (c->expects_arithmetic || c->stopped || c->argument_count == 0)
+    if (!c->dry || c->expects_arithmetic || c->stopped || c->argument_count == 0)
         return;
     view largest = c->uses[0].view;
     double bytes = 0;

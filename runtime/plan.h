@@ -12,7 +12,7 @@ int64_t plan(call *c, work w);
 int64_t plan_solves(call *c, work each, bool has_pivots);
 /* C = A B, or a rank update by so many terms of that form. */
 cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C);
-/* For a call without such work: by the elements that it has used so far, in the tiles that they lie in. */
+/* For a dry call without such work: by the elements that it has used so far, in the tiles that they lie in. */
 void plan_elements(call *c);
 
 /* The tile size of a storage that work by element has left whole. Other work cuts it as it needs. */
