@@ -1,5 +1,6 @@
 /* The bounds are far beyond any real hardware. They catch wrong units, and keep every estimate finite. */
 #include "heuristics/hardware/hardware.h"
+#include "heuristics/reserved.h"
 
 #include <string.h>
 
@@ -12,16 +13,6 @@ static bool is_zero_or_within(double value, double least, double most)
 {
     return value == 0 || is_within(value, least, most);
 }
-
-static bool is_all_zero(const void *data, size_t bytes)
-{
-    const unsigned char *byte = data;
-    while (bytes > 0 && byte[bytes - 1] == 0)
-        bytes--;
-    return bytes == 0;
-}
-
-#define IS_UNUSED(reserved) is_all_zero(reserved, sizeof(reserved))
 
 static bool are_rates(const tg_rates *rates)
 {

@@ -1,6 +1,7 @@
 #include "heuristics/matmul/backends.h"
 
 #include "heuristics/matmul/arithmetic.h"
+#include "heuristics/reserved.h"
 
 enum {
     IN_PLACE = 1 << TG_SPLIT_IN_PLACE,
@@ -10,7 +11,7 @@ enum {
     ALL_KINDS = 1 << TG_SPLIT_NONE | IN_PLACE | OUT_OF_PLACE | STREAM_K | SEGMENT_K,
 };
 
-enum { MOST_SWIZZLINGS = 64, WIDEST_SWIZZLE = 1024 };
+enum { WIDEST_SWIZZLE = 1024 };
 
 #define BACKEND(which, kinds, swizzle, ...)                                                           \
     {                                                                                                 \
@@ -70,8 +71,5 @@ const char *backend_fault(const tg_backend *backend)
         return "its largest_swizzle must be from 1 to 1024";
     if (!are_swizzlings(b->swizzlings, b->swizzling_count))
         return "it may have up to 64 swizzlings, each with a swizzle from 1 to 1024 and a tg_block_order";
-    for (int i = 0; i < LENGTH(b->reserved); i++)
-        if (b->reserved[i])
-            return "its reserved members must be 0";
-    return NULL;
+    return IS_UNUSED(b->reserved) ? NULL : "its reserved members must be 0";
 }

@@ -6,7 +6,7 @@
 
 enum { TARGETS = TG_TARGET_NVFUSER + 1 };
 
-enum { SPLIT_WORKSPACE = 32 << 20 };
+enum { SPLIT_WORKSPACE = 32 << 20, MOST_SWIZZLINGS = 64 };
 
 typedef struct {
     const char *name;

@@ -1,6 +1,7 @@
 #include "heuristics/matmul/product.h"
 
 #include "heuristics/matmul/arithmetic.h"
+#include "heuristics/reserved.h"
 
 /* The shares of the peaks that a profile finds on a card like those that the model was fitted to. */
 static const double USUAL_RATE[] = {[UNIT_FP64] = 0.88, [UNIT_FP32] = 0.78, [UNIT_TF32] = 0.7, [UNIT_FP16] = 0.75,
@@ -31,10 +32,7 @@ const char *problem_fault(const tg_matmul_problem *asked)
         return "its beta must be TG_BETA_ZERO, TG_BETA_ONE or TG_BETA_ANY";
     if (!is_alignment(asked->alignment_a) || !is_alignment(asked->alignment_b) || !is_alignment(asked->alignment_c))
         return "its alignments must be powers of two, or 0";
-    for (int i = 0; i < LENGTH(asked->reserved); i++)
-        if (asked->reserved[i])
-            return "its reserved members must be 0";
-    return NULL;
+    return IS_UNUSED(asked->reserved) ? NULL : "its reserved members must be 0";
 }
 
 bool has_addressable_arrays(const tg_matmul_problem *asked, precision p)

@@ -2,13 +2,13 @@
  */
 #include "heuristics/matmul/search.h"
 
+#include "heuristics/matmul/backends.h"
 #include "heuristics/matmul/estimate.h"
 #include "heuristics/matmul/splits.h"
 #include "heuristics/matmul/vendor.h"
+#include "heuristics/reserved.h"
 
-#include <string.h>
-
-enum { SHORTLIST = 24, QUICK_SHORTLIST = 8, MOST_LAUNCHES = 32, MOST_SWIZZLINGS = 64, USUAL_SWIZZLE = 8 };
+enum { SHORTLIST = 24, QUICK_SHORTLIST = 8, MOST_LAUNCHES = 32, USUAL_SWIZZLE = 8 };
 
 typedef struct {
     ranked *entries; /* the fastest first */
@@ -264,8 +264,7 @@ int search_kernels(const product *p, unsigned flags, unsigned fixed, const tg_ma
 
 const char *config_fault(const product *p, const tg_matmul_config *config, kernel *described)
 {
-    static const int unused[LENGTH(config->reserved)];
-    if (memcmp(config->reserved, unused, sizeof unused) != 0)
+    if (!IS_UNUSED(config->reserved))
         return "its reserved members must be 0";
     const char *fault = describe_kernel(p, config, described);
     return fault ? fault : launch_fault(p, described);

@@ -1,6 +1,7 @@
 #include "runtime/dry/run.h"
 
 #include "heuristics/hardware/hardware.h"
+#include "heuristics/reserved.h"
 #include "runtime/context.h"
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
@@ -40,9 +41,8 @@ static bool require_hardware(call *c, const char *member, const tg_hardware *har
 
 static bool require_machine(call *c, const tg_machine *m)
 {
-    for (int i = 0; i < COUNT_OF(m->reserved); i++)
-        require_that(c, 1, machine, m->reserved[i] == 0, "has reserved members that are not zero");
-    return require_hardware(c, "cpu", m->cpu, true) && require_hardware(c, "gpu", m->gpu, false) &&
+    return require_that(c, 1, machine, IS_UNUSED(m->reserved), "has reserved members that are not zero") &&
+           require_hardware(c, "cpu", m->cpu, true) && require_hardware(c, "gpu", m->gpu, false) &&
            require_that(c, 1, machine, m->gpus >= 0 && m->gpus <= MOST_GPUS_OF_A_RANK,
                         "has %d gpus; valid values: 0 to %d", m->gpus, MOST_GPUS_OF_A_RANK) &&
            require_that(c, 1, machine, m->gpu || m->gpus == 0, "has %d gpus, but its gpu is NULL", m->gpus) &&
