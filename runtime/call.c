@@ -230,6 +230,12 @@ view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
     return temporary_on(c, c->grid, type, rows, cols, nb);
 }
 
+view temporary_like(call *c, view A, tg_type type, int64_t nb)
+{
+    const view stored = as_stored(A);
+    return seen_like(temporary(c, type, stored.rows, stored.cols, nb), A);
+}
+
 view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols)
 {
     const distribution like = c->stopped ? (distribution){0} : A.storage->layout;

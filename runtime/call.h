@@ -116,6 +116,8 @@ void call_measure_gpu_memory(call *c);
 storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols);
 /* Zeros, in tiles of size nb and on the call's grid, that last until the call's tasks are done. */
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
+/* The same, stored and seen like A. */
+view temporary_like(call *c, view A, tg_type type, int64_t nb);
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* One tile, on the rank that holds the first element of A. */
 view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols);

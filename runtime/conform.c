@@ -133,7 +133,7 @@ static view stand_in_for(call *c, view A, access_mode mode, int64_t nb)
 {
     if (!is_diagonal(A))
         explain_stand_in(c, A, mode, nb);
-    const view stored = as_stored(A), stand_in = seen_like(temporary(c, A.type, stored.rows, stored.cols, nb), A);
+    const view stand_in = temporary_like(c, A, A.type, nb);
     if (mode & READS)
         copy_pieces(c, A, stand_in);
     if (mode & OVERWRITES)

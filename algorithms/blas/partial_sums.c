@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-static tiles temporary_like(call *c, tiles C, tg_type type)
-{
-    const view stored = as_stored(C.whole);
-    return cut(seen_like(temporary(c, type, stored.rows, stored.cols, C.nb), C.whole), C.nb);
-}
-
 static bool rounds_at_end(partial_sums s)
 {
     return s.sums && !is_blas_type(s.result.whole.type);
@@ -22,8 +16,9 @@ partial_sums begin_sums(call *c, int64_t count, int64_t steps, tg_scalar beta, t
     s.sums = calloc((size_t)s.count, sizeof *s.sums);
     if (!s.sums)
         call_out_of_memory(c);
+    const tg_type type = is_narrow ? TG_FLOAT : C.whole.type;
     for (int64_t i = 0; s.sums && i < s.count; i++)
-        s.sums[i] = i == 0 && !is_narrow ? C : temporary_like(c, C, is_narrow ? TG_FLOAT : C.whole.type);
+        s.sums[i] = i == 0 && !is_narrow ? C : cut(temporary_like(c, C.whole, type, C.nb), C.nb);
     return s;
 }
 
