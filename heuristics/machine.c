@@ -84,9 +84,9 @@ processor describe_processor(const tg_hardware *hardware, int count)
     return hardware->is_cpu ? cores_like(hardware, count) : gpus_like(hardware, count);
 }
 
-double transfer_time(double bytes, bool pinned)
+double transfer_time(double bytes)
 {
-    return bytes / (pinned ? PCIE_BANDWIDTH : PAGEABLE_BANDWIDTH);
+    return bytes / PCIE_BANDWIDTH;
 }
 
 double bus_time(const machine *m, double bytes, bool pinned)

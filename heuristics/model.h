@@ -57,13 +57,16 @@ processor describe_processor(const tg_hardware *hardware, int count);
 grid_facts describe_grid(int rows, int cols, bool has_nccl);
 int grid_ranks(const machine *m);
 int longer_side_of_grid(const machine *m);
-double transfer_time(double bytes, bool pinned);
+/* From pinned memory, whatever a profile says. */
+double transfer_time(double bytes);
 double bus_time(const machine *m, double bytes, bool pinned);
 /* For each rank to copy so many bytes into other tiles. */
 double redistribution_time(const machine *m, double bytes);
 
 /* How a GPU multiplies floats. */
 typedef enum { MATH_DEFAULT, MATH_TF32, MATH_EMULATED, MATH_EMULATED_EAGER } math_mode;
+/* The largest block of the real product that emulation works on at a time. It takes 160 MiB. */
+enum { EMULATED_SIDE = 4096, EMULATED_DEPTH = 2048 };
 
 typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kind;
 

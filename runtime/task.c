@@ -20,7 +20,7 @@ static const char NO_ROOM_ON_GPU[] = "its tasks need a GPU, and their tiles do n
 
 work work_on(work_kind kind, tg_type type, int64_t m, int64_t n, int64_t k)
 {
-    return (work){kind, is_single(type), is_complex(type), m, n, k};
+    return (work){kind, is_single(type) ? IN_FLOAT : IN_DOUBLE, is_complex(type), m, n, k};
 }
 
 arithmetic arithmetic_for(const call *c, tg_type type)
@@ -195,7 +195,7 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     w.arithmetic = w.kind == GEMM ? arithmetic_for(c, operand_at(t, 0).tile.type) : w.arithmetic;
     p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], w);
     p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], w) : p->seconds[ON_CORE];
-    const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes, true));
+    const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes));
 
     p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless));
     made->cl = on_gpu || p->open_to_cores ? &on_any_worker : on_stream_thread(made->nbuffers);

@@ -237,11 +237,6 @@ const machine *workers_machine(void)
     return &model;
 }
 
-const tg_hardware *workers_hardware(processor_kind kind)
-{
-    return kind == ON_CORE ? &hardware[0] : workers_gpu_hardware(first_gpu());
-}
-
 const tg_hardware *workers_gpu_hardware(int device)
 {
     const gpu_in_use *gpu = find_gpu(device);

@@ -11,10 +11,8 @@ tg_status workers_start(const char *routine);
 void workers_stop(void);
 
 const machine *workers_machine(void);
-/* With the profile applied: of the cores in use, or of one if there are none; or of the first GPU, NULL without one.
- * They hold from the moment that a GPU's workers are opened. Ranks may differ, so a plan must not use them. */
-const tg_hardware *workers_hardware(processor_kind kind);
-/* By CUDA's number. NULL when no worker runs there. */
+/* By CUDA's number, with the profile applied; NULL when no worker runs there. It holds from the moment that the GPU's
+ * workers are opened. Ranks may differ, so a plan must not use it. */
 const tg_hardware *workers_gpu_hardware(int device);
 const tg_device_info *workers_device(int index);
 /* StarPU's memory node for a CUDA device, or NO_NODE when no worker runs there. */

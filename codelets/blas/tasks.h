@@ -12,7 +12,7 @@ static inline view mirror_image(symmetry kind, view A)
     return kind == HERMITIAN ? adjoint(A) : transposed(A);
 }
 
-/* A and B may also be half or bfloat16, with C of that type or float. The sums are then floats, rounded once. */
+/* A and B may also be half or bfloat16, with C of that type or float. The sums are then floats. */
 void task_gemm(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C);
 /* C = alpha A B + C, where A and C are columns of tiles, cut alike. It may take several tasks. */
 void task_gemm_down(call *c, tg_scalar alpha, view A, view B, view C);

@@ -5,8 +5,6 @@
 #include "codelets/math/parts.h"
 #include "runtime/workers.h"
 
-/* The largest block of the real product that is worked on at a time. It takes 160 MiB. */
-enum { BLOCK_SIDE = 4096, BLOCK_DEPTH = 2048 };
 enum { RUN_FACTOR = 6, RUN_MULTIPLE = 32, LONGEST_RUN = 1024 };
 
 /* Fitted on an H200. For each sum, a product reads and writes 8 bytes, some of them while it computes. */
@@ -42,8 +40,8 @@ static int share_of(int64_t count, int most, int multiple)
 
 static extents block_for(int64_t m, int64_t n, int64_t k)
 {
-    return (extents){share_of(m, BLOCK_SIDE, PARTS_PADDING), share_of(n, BLOCK_SIDE, PARTS_PADDING),
-                     share_of(k, BLOCK_DEPTH, PARTS_PADDING)};
+    return (extents){share_of(m, EMULATED_SIDE, PARTS_PADDING), share_of(n, EMULATED_SIDE, PARTS_PADDING),
+                     share_of(k, EMULATED_DEPTH, PARTS_PADDING)};
 }
 
 /* The matrix units cut their sums off where float rounds them. So their error grows with the length of a sum, and

@@ -4,7 +4,7 @@
 
 /* The widest block that the codelets hold on the side: of a symmetric triangle, of the vendor's Cholesky, or of narrow
  * numbers as floats. Emulation works on larger ones, in three parts of two bytes. */
-enum { BLOCK = 1024, EMULATED_SIDE = 4096, EMULATED_DEPTH = 2048, EMULATED_PADDING = 64, BYTES_OF_PARTS = 6 };
+enum { BLOCK = 1024, EMULATED_PADDING = 64, BYTES_OF_PARTS = 6 };
 
 static double block_bytes(view A, int64_t most_rows, int64_t most_cols)
 {
