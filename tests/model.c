@@ -65,10 +65,8 @@ view new_padded(tg_type type, int64_t rows, int64_t cols, memory_kind memory, in
 
 view new_in(memory_kind memory, tg_type type, int64_t rows, int64_t cols)
 {
-    if (memory == ANY_MEMORY) {
-        bool has_device = current_placement()->workers != CORES_ONLY && machine_has_gpu();
-        memory = (memory_kind)random_below(has_device ? DEVICE_MEMORY + 1 : DEVICE_MEMORY);
-    }
+    if (memory == ANY_MEMORY)
+        memory = (memory_kind)random_below(may_use_gpu() ? DEVICE_MEMORY + 1 : DEVICE_MEMORY);
     int64_t offset = random_below(3);
     return new_padded(type, rows, cols, memory, offset, (rows ? rows : 1) + random_below(3));
 }

@@ -116,6 +116,20 @@ static void free_context(void *ctx)
     tg_context_free(ctx);
 }
 
+static void stop_logging(void *unused)
+{
+    (void)unused;
+    (void)tg_set(NULL, "log_mask", NULL);
+    tg_log_to_file(NULL);
+}
+
+void listen_to_log(const char *mask, void (*listener)(tg_log_kind kind, const char *message, void *arg), void *arg)
+{
+    at_test_end(stop_logging, NULL);
+    tg_log_to_callback(listener, arg);
+    assert_ok(tg_set(NULL, "log_mask", mask));
+}
+
 tg_context *scratch_context(void)
 {
     tg_context *ctx = NULL;
@@ -317,6 +331,18 @@ bool machine_has_gpu(void)
         asked = true;
     }
     return found;
+}
+
+bool may_use_gpu(void)
+{
+    return placement_in_use->workers != CORES_ONLY && machine_has_gpu();
+}
+
+tg_hardware named_card(const char *name)
+{
+    tg_hardware card;
+    assert_ok(tg_hardware_named(name, &card));
+    return card;
 }
 
 void assert_ran_as_placed(tg_context *ctx)

@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
-#include "tegula.h"
+#include "tegula/heuristics.h"
 
 #include <check.h>
 
@@ -97,6 +97,7 @@ const char *scratch_folder(void); /* new and empty */
 FILE *scratch_file(void);
 FILE *capture_stderr(void); /* a scratch file that takes its place */
 tg_context *scratch_context(void);
+void listen_to_log(const char *mask, void (*listener)(tg_log_kind kind, const char *message, void *arg), void *arg);
 /* NULL removes the variable. */
 void set_variable(const char *name, const char *value);
 /* All of an open file, from its start. */
@@ -146,6 +147,9 @@ void stop_workers(void);
 const tg_option_info *option_named(const char *name);
 /* Whether the default options find one. */
 bool machine_has_gpu(void);
+/* In the current placement. */
+bool may_use_gpu(void);
+tg_hardware named_card(const char *name);
 /* A fresh process does not ask, which would start its workers: its parent already has. */
 #define SKIP_WITHOUT_GPU()                           \
     do {                                             \

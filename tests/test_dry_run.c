@@ -1,3 +1,4 @@
+#include "files.h"
 #include "pipeline.h"
 #include "problems.h"
 #include "spread.h"
@@ -20,7 +21,7 @@ static counts counted_so_far(void)
         continue;
 #ifdef HAVE_CUDA
     /* A cudaMemcpy may return before it ends. The next call would wait for it, and pack tiles in further tasks. */
-    if (current_placement()->workers != CORES_ONLY && machine_has_gpu())
+    if (may_use_gpu())
         assert_cuda(cudaStreamSynchronize(NULL));
 #endif
     return (counts){sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU)),
@@ -46,16 +47,10 @@ static void assert_counted(tg_plan plan, counts real)
     ck_assert_int_eq(plan.bytes_sent, real.bytes_sent);
 }
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
 static tg_matrix created(tg_type type, int64_t rows, int64_t cols)
 {
-    tg_matrix *A = scratch(sizeof *A);
+    tg_matrix *A = scratch_matrix();
     assert_ok(tg_create(context, A, type, rows, cols));
-    at_test_end(free_matrix, A);
     return *A;
 }
 
@@ -206,7 +201,7 @@ static void run_a_program(void)
 
 START_TEST(a_described_machine_counts_like_the_real_one)
 {
-    tg_machine like_this = {.gpu = current_placement()->workers != CORES_ONLY && machine_has_gpu() ? h100() : NULL};
+    tg_machine like_this = {.gpu = may_use_gpu() ? h100() : NULL};
     like_this.grid_rows = this_launch ? this_launch->rows : 1;
     like_this.grid_cols = this_launch ? this_launch->cols : 1;
     const counts before = counted_so_far();
@@ -464,13 +459,6 @@ static void collect_line(tg_log_kind kind, const char *message, void *lines)
     (void)fprintf(lines, "%s\n", message);
 }
 
-static void stop_logging(void *unused)
-{
-    (void)unused;
-    (void)tg_set(NULL, "log_mask", NULL);
-    tg_log_to_file(NULL);
-}
-
 START_TEST(tilings_and_failures_stay)
 {
     const view A = failing_at(context, 7);
@@ -483,9 +471,7 @@ START_TEST(tilings_and_failures_stay)
     assert_error(tg_check(A.handle), TG_NOT_POSITIVE_DEFINITE, 7);
 
     FILE *lines = scratch_file();
-    at_test_end(stop_logging, NULL);
-    tg_log_to_callback(collect_line, lines);
-    assert_ok(tg_set(NULL, "log_mask", "hints"));
+    listen_to_log("hints", collect_line, lines);
     assert_ok(tg_potrf(context, tg_lower(A.handle)));
     assert_contains(contents_of(lines), scratch_text("from tiles of %d to tiles of %d", SMALL_TILE, SMALL_TILE + 1));
 }

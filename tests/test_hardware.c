@@ -15,13 +15,6 @@ static double rate_at(tg_rates rates, int index)
         rates.fp64, rates.fp32, rates.tf32, rates.fp16, rates.fp8, rates.fp4, rates.int8}[index];
 }
 
-static tg_hardware named(const char *name)
-{
-    tg_hardware card;
-    assert_ok(tg_hardware_named(name, &card));
-    return card;
-}
-
 static void assert_sound(const tg_hardware *hardware)
 {
     const char *fault = hardware_fault(hardware);
@@ -37,13 +30,13 @@ START_TEST(every_card_is_found_by_its_name)
         char *small = scratch_text("%s", card->name);
         for (char *letter = small; *letter; letter++)
             *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
-        const tg_hardware found = named(small);
+        const tg_hardware found = named_card(small);
         ck_assert_str_eq(found.name, card->name);
         assert_sound(&found);
         checked += card->is_checked;
     }
     ck_assert(!tg_known_gpu(CARDS) && !tg_known_gpu(-1));
-    ck_assert(checked == 2 && named("H100_SXM").is_checked && named("H200_sxm").is_checked);
+    ck_assert(checked == 2 && named_card("H100_SXM").is_checked && named_card("H200_sxm").is_checked);
 }
 END_TEST
 
@@ -134,7 +127,7 @@ END_TEST
 
 #define ASSERT_FAULT(change, word)                          \
     do {                                                    \
-        tg_hardware h = named("H100_SXM");                  \
+        tg_hardware h = named_card("H100_SXM");             \
         change;                                             \
         ck_assert_msg(hardware_fault(&h) != NULL, #change); \
         assert_contains(hardware_fault(&h), word);          \

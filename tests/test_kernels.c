@@ -19,19 +19,10 @@ static void count_choice(tg_log_kind kind, const char *message, void *arg)
     choices.picked_and_split += is_picked && strcmp(strrchr(message, ' '), " 1") != 0;
 }
 
-static void stop_counting(void *unused)
-{
-    (void)unused;
-    (void)tg_set(NULL, "log_mask", NULL);
-    tg_log_to_file(NULL);
-}
-
 static void count_choices(void)
 {
     choices.all = choices.picked = choices.picked_and_split = 0;
-    at_test_end(stop_counting, NULL);
-    assert_ok(tg_set(NULL, "log_mask", "decisions"));
-    tg_log_to_callback(count_choice, NULL);
+    listen_to_log("decisions", count_choice, NULL);
 }
 
 typedef struct {

@@ -12,13 +12,6 @@ typedef struct {
     int count;
 } ranking;
 
-static tg_hardware card(const char *name)
-{
-    tg_hardware hardware;
-    assert_ok(tg_hardware_named(name, &hardware));
-    return hardware;
-}
-
 static tg_backend backend_of(tg_target target)
 {
     tg_backend backend;
@@ -41,7 +34,7 @@ static tg_heuristics *engine_of(tg_hardware hardware, tg_backend backend)
 
 static tg_heuristics *on_h100(tg_backend backend)
 {
-    return engine_of(card("H100_SXM"), backend);
+    return engine_of(named_card("H100_SXM"), backend);
 }
 
 static tg_matmul_problem problem_of(int64_t m, int64_t n, int64_t k, const char *precision)
@@ -187,7 +180,7 @@ START_TEST(extreme_sizes_get_sound_answers)
 {
     static const int64_t sizes[][4] = {
         {1, 1, 1, 1}, {INT32_MAX, 1, 1, 1}, {1, 1, INT32_MAX, 1}, {1, 1, 1, INT32_MAX}, {1 << 28, 1 << 28, 1 << 28, 1}};
-    const tg_hardware gpu = card("H200_SXM");
+    const tg_hardware gpu = named_card("H200_SXM");
     tg_heuristics *engine = engine_of(gpu, backend_of((tg_target)_i));
     for (int i = 0; i < COUNT(sizes); i++) {
         for (int precision = 0; precision < COUNT(precisions); precision += 4) {
@@ -235,7 +228,7 @@ START_TEST(predictions_are_near_measured_times)
                 {{4096, 4096, 4096, "TST", TG_NN_COL_MAJOR, TG_BETA_ONE}, 176},
                 {{16384, 128, 12176, "TST", TG_TN_COL_MAJOR, TG_BETA_ONE}, 103},
                 {{1536, 1024, 512, "TST", TG_NT_COL_MAJOR, TG_BETA_ZERO}, 6.4}};
-    tg_heuristics *engine = engine_of(card("H200_SXM"), backend_of(TG_TARGET_CUBLASLT));
+    tg_heuristics *engine = engine_of(named_card("H200_SXM"), backend_of(TG_TARGET_CUBLASLT));
     for (int i = 0; i < COUNT(rows); i++)
         ck_assert_double_eq_tol(1e6 * best_seconds(engine, rows[i].problem) / rows[i].measured, 1, 0.2);
 }
@@ -285,13 +278,13 @@ START_TEST(times_follow_the_hardware_and_the_problem)
 {
     const tg_backend generic = backend_of(TG_TARGET_GENERIC);
     const tg_matmul_problem square = problem_of(8192, 8192, 8192, "DDD"), thin = problem_of(65536, 8, 4096, "DDD");
-    tg_hardware gpu = card("H100_SXM");
+    tg_hardware gpu = named_card("H100_SXM");
     tg_heuristics *usual = engine_of(gpu, generic);
     gpu.memory_bandwidth /= 4;
     tg_heuristics *starved = engine_of(gpu, generic);
     ck_assert_double_gt(best_seconds(starved, thin), 3 * best_seconds(usual, thin));
     ck_assert_double_lt(best_seconds(starved, square), 1.5 * best_seconds(usual, square));
-    gpu = card("H100_SXM");
+    gpu = named_card("H100_SXM");
     gpu.measured.rates.fp64 = gpu.peak.fp64 / 4;
     ck_assert_double_eq_tol(
         best_seconds(engine_of(gpu, generic), square) * gpu.measured.rates.fp64 / (2 * pow(8192, 3)), 1, 0.1);
@@ -355,7 +348,7 @@ START_TEST(targets_keep_to_what_they_have)
     ck_assert(__builtin_popcount(triton->block.m * triton->block.n) == 1 && triton->warp.k == triton->block.k &&
               triton->split_kind <= TG_SPLIT_IN_PLACE);
     ck_assert_int_eq(best(on_h100(backend_of(TG_TARGET_CUTLASS3)), p).instruction.m, 64);
-    ck_assert_int_eq(best(engine_of(card("A100_SXM_80GB"), backend_of(TG_TARGET_CUTLASS3)), p).instruction.m, 16);
+    ck_assert_int_eq(best(engine_of(named_card("A100_SXM_80GB"), backend_of(TG_TARGET_CUTLASS3)), p).instruction.m, 16);
     ck_assert_str_eq(tg_target_name(TG_TARGET_NVFUSER), "nvfuser");
     ck_assert_ptr_null(tg_target_name((tg_target)TARGET_COUNT));
 }
@@ -650,7 +643,7 @@ END_TEST
 
 START_TEST(instructions_are_those_of_the_card)
 {
-    const tg_hardware gpu = card("A100_SXM_80GB");
+    const tg_hardware gpu = named_card("A100_SXM_80GB");
     tg_heuristics *engine = engine_of(gpu, backend_of(TG_TARGET_GENERIC));
     tg_matmul_config c = {{128, 128, 32}, {64, 64, 32}, {1, 1, 1}, 3, 1, TG_SPLIT_NONE, 8, TG_DOWN_COLUMNS, 1, 1};
     const tg_matmul_problem p = problem_of(4096, 4096, 4096, "TST"), in_floats = problem_of(4096, 4096, 4096, "SSS");
@@ -738,7 +731,7 @@ END_TEST
 
 START_TEST(bad_arguments_are_refused_by_position)
 {
-    tg_hardware gpu = card("L4");
+    tg_hardware gpu = named_card("L4");
     tg_backend b = backend_of(TG_TARGET_GENERIC);
     tg_heuristics *engine = engine_of(gpu, b), *made = NULL;
     const tg_matmul_problem p = problem_of(64, 64, 64, "SSS");

@@ -15,23 +15,16 @@
 #define H100 "[H100_SXM]\nmultiprocessors = 132\n"
 #define SOUND HEAD H100 "fp64 = 5.9e13\nend\n"
 
-static tg_hardware card(const char *name)
-{
-    tg_hardware hardware;
-    assert_ok(tg_hardware_named(name, &hardware));
-    return hardware;
-}
-
 static tg_hardware measured_card(const char *name, double fp32)
 {
-    tg_hardware hardware = card(name);
+    tg_hardware hardware = named_card(name);
     hardware.measured.rates.fp32 = fp32;
     return hardware;
 }
 
 static tg_hardware card_by_profile(const char *name, const char *path)
 {
-    tg_hardware hardware = card(name);
+    tg_hardware hardware = named_card(name);
     assert_ok(tg_profile_apply(path, &hardware, 1));
     return hardware;
 }
@@ -96,7 +89,7 @@ END_TEST
 
 static void assert_ignored_whole(const char *path, const char *cause)
 {
-    tg_hardware both[] = {measured_card("H100_SXM", 5e13), card("L4")};
+    tg_hardware both[] = {measured_card("H100_SXM", 5e13), named_card("L4")};
     assert_status(tg_profile_apply(path, both, COUNT(both)), TG_FILE_ERROR);
     assert_contains(tg_last_error()->message, path);
     assert_contains(tg_last_error()->message, cause);
@@ -205,13 +198,15 @@ END_TEST
 START_TEST(what_could_not_be_read_back_is_not_written)
 {
     const char *path = save(text_bytes(SOUND));
-    tg_hardware wrong[] = {measured_card("L4", NAN), measured_card("L4", 1e17), card("L4"), card("L4"), card("L4")};
+    tg_hardware wrong[] = {measured_card("L4", NAN), measured_card("L4", 1e17), named_card("L4"), named_card("L4"),
+                           named_card("L4")};
     strcpy(wrong[2].name, "L4]\nend\n#");
     strcpy(wrong[3].name, "");
     strcpy(wrong[4].name, "L4 ");
     for (int i = 0; i < COUNT(wrong); i++)
         assert_error(tg_profile_write(path, &wrong[i], 1), TG_INVALID_ARGUMENT, -2);
-    assert_error(tg_profile_write(path, (tg_hardware[]){card("L4"), card("L4")}, 2), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_profile_write(path, (tg_hardware[]){named_card("L4"), named_card("L4")}, 2), TG_INVALID_ARGUMENT,
+                 -2);
     assert_error(tg_profile_write(path, NULL, 1), TG_INVALID_ARGUMENT, -2);
     assert_error(tg_profile_apply(path, wrong, 1), TG_INVALID_ARGUMENT, -2);
     assert_error(tg_profile_apply(path, wrong, -1), TG_INVALID_ARGUMENT, -3);
@@ -269,7 +264,7 @@ START_TEST(a_profile_is_the_same_in_any_locale)
     const tg_hardware h = card_by_profile("B200", save(text_bytes(format_1)));
     assert_ok(tg_profile_write(path, &h, 1));
     ck_assert_str_eq(text_of_file(path), format_1);
-    ck_assert_str_eq(card("h100_pcie").name, "H100_PCIE");
+    ck_assert_str_eq(named_card("h100_pcie").name, "H100_PCIE");
 }
 END_TEST
 
@@ -288,7 +283,7 @@ START_TEST(the_option_says_where_it_is)
     ck_assert_double_eq(card_by_profile("L4", NULL).measured.rates.fp32, 0);
     assert_ok(tg_profile_write(NULL, &h, 1));
     ck_assert_double_eq(card_by_profile("L4", NULL).measured.rates.fp32, 2e13);
-    ck_assert_double_eq(card("L4").measured.rates.fp32, 0);
+    ck_assert_double_eq(named_card("L4").measured.rates.fp32, 0);
 
     set_variable("TEGULA_PROFILE", "off");
     ck_assert_ptr_null(tg_profile_path());

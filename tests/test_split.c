@@ -68,9 +68,8 @@ START_TEST(only_a_gpus_kernel_rounds_before_it_adds)
     FOR_EACH_ELEMENT (twice, i, j)
         AT(twice, i, j) += AT(c, i, j);
     twice = rounded_to(type, twice);
-    const bool may_use_gpu = current_placement()->workers != CORES_ONLY && machine_has_gpu();
     FOR_EACH_ELEMENT (actual, i, j)
-        ck_assert(AT(actual, i, j) == AT(once, i, j) || (may_use_gpu && AT(actual, i, j) == AT(twice, i, j)));
+        ck_assert(AT(actual, i, j) == AT(once, i, j) || (may_use_gpu() && AT(actual, i, j) == AT(twice, i, j)));
 }
 END_TEST
 

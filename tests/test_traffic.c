@@ -175,19 +175,10 @@ static void keep_message(tg_log_kind kind, const char *message, void *text)
     (void)snprintf((char *)text + used, BUFSIZ - used, "%s\n", message);
 }
 
-static void stop_logging(void *unused)
-{
-    (void)unused;
-    (void)tg_set(NULL, "log_mask", NULL);
-    tg_log_to_file(NULL);
-}
-
 START_TEST(the_log_says_what_carried_the_tiles)
 {
     char *text = scratch(BUFSIZ);
-    tg_log_to_callback(keep_message, text);
-    at_test_end(stop_logging, NULL);
-    assert_ok(tg_set(NULL, "log_mask", "decisions"));
+    listen_to_log("decisions", keep_message, text);
     ck_assert_int_eq(tg_grid_describe(scratch_grid(MPI_COMM_WORLD, 0, 0))->uses_nccl, expects_nccl());
     assert_contains(text, expects_nccl() ? "NCCL carries the tiles" : "MPI carries the tiles");
 

@@ -1,7 +1,7 @@
 /* Float under each math, half and bfloat16, against cuBLAS and cuSOLVER. The data is on the GPU and uniform on (0, 1),
  * which is the hardest for sums that are cut off. Errors are relative, in the Frobenius norm, to the result in double;
  * for getrf they are lu_residual. */
-#include "tools/bench/bench.h"
+#include "tools/bench/trial.h"
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
@@ -80,14 +80,6 @@ static tg_matrix wrapped(tg_type type, int rows, int cols, void *data)
     tg_matrix A;
     must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
     return A;
-}
-
-static void convert(int rows, int cols, tg_type from, void *source, tg_type to, void *target)
-{
-    tg_matrix A = wrapped(from, rows, cols, source), B = wrapped(to, rows, cols, target);
-    must(tg_copy(NULL, A, B));
-    must(tg_free(&B));
-    must(tg_free(&A));
 }
 
 static void make_input(tg_type type, int rows, int cols, double shift, double *input, double *exact)

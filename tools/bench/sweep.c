@@ -31,15 +31,14 @@ static double tiles_in(int size, int64_t tile)
 /* Leaves out what plainly cannot win: tasks too many for their overhead, or too few for the cores. */
 static bool is_worth_trying(shape s, int64_t tile, int split)
 {
-    const bool is_product = s.routine == GEMM || s.routine == HERK;
     const double results = tiles_in(s.m, tile) * tiles_in(s.n, tile), steps = tiles_in(s.k, tile);
     const tg_device_info *workers = NULL;
     must(tg_device(s.placement == HOST ? 0 : 1, &workers));
-    if (split > 1 && (!is_product || split > steps || results * split > 2 * workers->workers))
+    if (split > 1 && (!is_product(s) || split > steps || results * split > 2 * workers->workers))
         return false;
     if (s.placement == HOST)
-        return results * steps <= 40000 && 2 * results * split >= workers->workers && (is_product || tile <= 1024);
-    return is_product ? results * steps <= 130 : tile >= 512 && steps <= 20 && (steps == 1 || steps >= 3);
+        return results * steps <= 40000 && 2 * results * split >= workers->workers && (is_product(s) || tile <= 1024);
+    return is_product(s) ? results * steps <= 130 : tile >= 512 && steps <= 20 && (steps == 1 || steps >= 3);
 }
 
 int list_contestants(shape s, int64_t chosen, contestant list[MOST_CONTESTANTS])

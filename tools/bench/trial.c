@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_product(shape s)
+bool is_product(shape s)
 {
     return s.routine == GEMM || s.routine == HERK;
 }
@@ -70,7 +70,7 @@ static double *random_factor(const peer *by, int64_t count)
     return data;
 }
 
-static void convert(int rows, int cols, tg_type from_type, void *from, tg_type to_type, void *to)
+void convert(int rows, int cols, tg_type from_type, void *from, tg_type to_type, void *to)
 {
     tg_matrix source, target;
     must(tg_wrap(NULL, &source, from_type, rows, cols, from, rows));

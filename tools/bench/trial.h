@@ -25,6 +25,9 @@ typedef struct {
 /* Ends the program with a message if it is none. */
 shape parse_shape(const char *text);
 const char *type_prefix(tg_type type);
+bool is_product(shape s);
+/* Between packed arrays. */
+void convert(int rows, int cols, tg_type from_type, void *from, tg_type to_type, void *to);
 
 trial open_trial(shape what);
 void close_trial(trial *t);
