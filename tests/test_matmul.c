@@ -234,6 +234,20 @@ START_TEST(predictions_are_near_measured_times)
 }
 END_TEST
 
+/* Blocks of 128 x 200 in two warpgroups on an H200, in microseconds. */
+START_TEST(wide_warpgroups_wait_for_a_scaled_c)
+{
+    tg_heuristics *engine = engine_of(named_card("H200_SXM"), backend_of(TG_TARGET_CUBLASLT));
+    tg_matmul_problem problem = {1792, 1792, 1792, "TST", TG_NN_COL_MAJOR, TG_BETA_ZERO};
+    const tg_matmul_config wide = best(engine, problem);
+    ck_assert(wide.block.m == 128 && wide.block.n == 200);
+    ck_assert_double_eq_tol(1e6 * seconds_of(engine, problem, wide) / 19.3, 1, 0.1);
+    problem.beta = TG_BETA_ANY;
+    ck_assert_double_eq_tol(1e6 * seconds_of(engine, problem, wide) / 27.8, 1, 0.1);
+    ck_assert_int_ne(best(engine, problem).block.n, 200);
+}
+END_TEST
+
 START_TEST(k_is_split_only_where_tiles_are_too_few)
 {
     tg_heuristics *engine = on_h100(backend_of((tg_target)_i));
@@ -770,6 +784,7 @@ Suite *matmul_suite(void)
     add_loop_test(suite, extreme_sizes_get_sound_answers, TARGET_COUNT);
     add_test(suite, cores_get_blocks_that_fit_their_caches);
     add_test(suite, predictions_are_near_measured_times);
+    add_test(suite, wide_warpgroups_wait_for_a_scaled_c);
     add_loop_test(suite, k_is_split_only_where_tiles_are_too_few, TARGET_COUNT);
     add_test(suite, doubles_on_hopper_take_its_wide_instructions);
     add_test(suite, a_row_major_product_is_the_transposed_one);

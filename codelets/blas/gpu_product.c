@@ -7,7 +7,7 @@
 static tg_beta_kind kind_of_beta(tg_type type, scalar beta)
 {
     const tg_scalar value = is_blas_type(type) ? BY_TYPE(type, beta.s, beta.d, beta.c, beta.z) : beta.s;
-    return value == 0 ? TG_BETA_ZERO : TG_BETA_ANY;
+    return value == 0 ? TG_BETA_ZERO : value == 1 ? TG_BETA_ONE : TG_BETA_ANY;
 }
 
 static lt_shape shape_of(bool in_tf32, operand A, operand B, scalar beta, operand C)

@@ -170,6 +170,18 @@ static double load_factor(const product *p, int alignment, int side, bool is_nar
     return is_narrowed ? misplaced * (1 + 0.54 * (1 - piece / CACHE_LINE)) : misplaced;
 }
 
+/* cuBLASLt's kernels whose two warpgroups each have a single row of wide instructions wait long for C. With a beta of 1
+ * they do not. */
+static double stall_for_c(const product *p, const kernel *k)
+{
+    const tg_extents warp = k->config.warp;
+    const int thickness = k->has_m_in_warpgroups ? warp.m : warp.n, width = k->has_m_in_warpgroups ? warp.n : warp.m;
+    if (!k->config.variant || k->pipeline != COOPERATIVE || thickness != WARPGROUP_SIDE || width <= 128 ||
+        p->asked->beta != TG_BETA_ANY || k->is_xmma)
+        return 0;
+    return width * (k->has_m_in_warpgroups != p->is_row_major ? 0.026 : 0.017) * MICROSECOND;
+}
+
 static double warpgroup_epilogue(const product *p, const kernel *k, bool is_part)
 {
     const double bytes = is_part ? p->precision.sum_bytes : p->precision.d_bytes;
@@ -197,7 +209,7 @@ static double rounds_time(const product *p, const kernel *k, const cover *t, dou
     if (k->is_xmma)
         return rounds * steps * (step + 0.55 * arriving * transposing_slowdown(p)) +
                2 * epilogues * warpgroup_epilogue(p, k, is_part) + 2.5 * MICROSECOND;
-    return rounds * steps * step + epilogues * warpgroup_epilogue(p, k, is_part);
+    return rounds * (steps * step + (is_part ? 0 : stall_for_c(p, k))) + epilogues * warpgroup_epilogue(p, k, is_part);
 }
 
 static double compute_in_warpgroups(const product *p, const kernel *k, const cover *t, const schedule *s)

@@ -103,8 +103,8 @@ static void write_sample(FILE *file, const lt_shape *s, const char *role, lt_set
 {
     const tg_extents block = lt_block(k), cluster = lt_cluster(k);
     fprintf(file, "%s %d %d %d %d %d %d %s %d %d %d %d %d %d %d %d %d %d %d %.2f\n", lt_matmul(s).precision, s->m, s->n,
-            s->k, s->op_a, s->op_b, s->beta != TG_BETA_ZERO, role, k.id, block.m, block.n, k.stages, k.option,
-            k.inner_shape, cluster.m, cluster.n, k.swizzle, k.split_k, k.reduction, 1e6 * time);
+            s->k, s->op_a, s->op_b, s->beta, role, k.id, block.m, block.n, k.stages, k.option, k.inner_shape, cluster.m,
+            cluster.n, k.swizzle, k.split_k, k.reduction, 1e6 * time);
 }
 
 static void write_samples(FILE *file, trial *t, const timed_kernels *all, const field *f)

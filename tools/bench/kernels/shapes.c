@@ -73,7 +73,7 @@ lt_shape draw_shape(tg_type type, unsigned seed, int index)
     const int layout = index / SHAPE_CLASSES % 4;
     s.op_a = layout / 2 ? CUBLAS_OP_T : CUBLAS_OP_N;
     s.op_b = layout % 2 ? CUBLAS_OP_T : CUBLAS_OP_N;
-    s.beta = layout == 2 ? TG_BETA_ZERO : TG_BETA_ANY;
+    s.beta = layout == 2 ? TG_BETA_ZERO : layout == 1 ? TG_BETA_ONE : TG_BETA_ANY;
     s.lda = layout / 2 ? s.k : s.m;
     s.ldb = layout % 2 ? s.n : s.k;
     s.ldc = s.m;

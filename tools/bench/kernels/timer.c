@@ -61,9 +61,10 @@ static void *next_place(const trial *t, int array, int64_t elements)
 
 static bool launch_on(trial *t, const lt_kernel *k, const void *a, const void *b, void *c)
 {
-    static const double doubles[] = {0x1p-6, 0, 0.5};
-    static const float floats[] = {0x1p-6F, 0, 0.5F};
-    const int beta = t->shape.beta == TG_BETA_ZERO ? 1 : 2;
+    /* Alpha, and then a beta of each kind. */
+    static const double doubles[] = {0x1p-6, 0, 1, 0.5};
+    static const float floats[] = {0x1p-6F, 0, 1, 0.5F};
+    const int beta = 1 + t->shape.beta;
     const lt_operands on = t->shape.input_type == TG_DOUBLE ? (lt_operands){doubles, a, b, doubles + beta, c}
                                                             : (lt_operands){floats, a, b, floats + beta, c};
     return !(k ? lt_run(timer_library(), &t->described, &k->algorithm, on, workspace, SPLIT_WORKSPACE, stream)
