@@ -9,8 +9,6 @@ static const double CORE_SHARE = 0.45, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF3
 /* In which a profile has measured the cores. */
 static const double MEASURED_TILE = 1024;
 static const double PCIE_BANDWIDTH = 46e9, PAGEABLE_BANDWIDTH = 7e9;
-/* The products in bfloat16 that take as long as an emulated one in float: six, and the splitting. */
-static const double PRODUCTS_OF_PARTS = 7;
 
 static double measured_or(double measured, double guess)
 {
@@ -26,7 +24,7 @@ static processor cores_like(const tg_hardware *h, int count)
     const double in_double = measured_or((1 + edges) * h->measured.rates.fp64, CORE_SHARE * h->peak.fp64) / cores;
     const double in_float = measured_or((1 + edges) * h->measured.rates.fp32, CORE_SHARE * h->peak.fp32) / cores;
     return (processor){.count = count,
-                       .rates = {in_double, in_float, in_float, in_float, in_float},
+                       .rates = {in_double, in_float, in_float, in_float},
                        .bandwidth = measured_or(h->measured.memory_bandwidth, 0.6 * h->memory_bandwidth) / cores,
                        .task_latency = latency,
                        .task_cost = 0.47 * latency,
@@ -55,8 +53,7 @@ static processor gpus_like(const tg_hardware *h, int count)
                        .rates = {[IN_DOUBLE] = measured_or(measured.fp64, GPU_SHARE * peak.fp64),
                                  [IN_FLOAT] = in_float,
                                  [IN_HALF] = in_half,
-                                 [IN_TF32] = fmax(measured_or(measured.tf32, TF32_SHARE * peak.tf32), in_float),
-                                 [IN_BFLOAT16_PARTS] = fmax(in_half / PRODUCTS_OF_PARTS, in_float)},
+                                 [IN_TF32] = fmax(measured_or(measured.tf32, TF32_SHARE * peak.tf32), in_float)},
                        .bandwidth = measured_or(h->measured.memory_bandwidth, GPU_SHARE * h->memory_bandwidth),
                        .bus_bandwidth = measured_or(h->measured.bus_bandwidth, PCIE_BANDWIDTH),
                        .multiprocessors = h->multiprocessors,

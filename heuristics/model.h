@@ -10,11 +10,11 @@
 typedef enum { ON_CORE, ON_GPU, PROCESSOR_KINDS } processor_kind;
 
 /* What products are computed in. The last two are ways to multiply floats. */
-typedef enum { IN_DOUBLE, IN_FLOAT, IN_HALF, IN_TF32, IN_BFLOAT16_PARTS, ARITHMETICS } arithmetic;
+typedef enum { IN_DOUBLE, IN_FLOAT, IN_HALF, IN_TF32, IN_BFLOAT16_PARTS } arithmetic;
 
 typedef struct {
     int count;
-    double rates[ARITHMETICS]; /* of a large GEMM */
+    double rates[IN_TF32 + 1]; /* of a large GEMM */
     double bandwidth;
     double bus_bandwidth; /* from pinned host memory */
     int multiprocessors;  /* of a GPU */
@@ -52,6 +52,12 @@ typedef struct {
     grid_facts grid;
 } machine;
 
+/* At least one. */
+static inline int64_t pieces_in(int64_t size, int64_t piece)
+{
+    return size > piece ? (size + piece - 1) / piece : 1;
+}
+
 /* So many GPUs of that kind, or of its cores. */
 processor describe_processor(const tg_hardware *hardware, int count);
 grid_facts describe_grid(int rows, int cols, bool has_nccl);
@@ -65,8 +71,6 @@ double redistribution_time(const machine *m, double bytes);
 
 /* How a GPU multiplies floats. */
 typedef enum { MATH_DEFAULT, MATH_TF32, MATH_EMULATED, MATH_EMULATED_EAGER } math_mode;
-/* The largest block of the real product that emulation works on at a time. It takes 160 MiB. */
-enum { EMULATED_SIDE = 4096, EMULATED_DEPTH = 2048 };
 
 typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kind;
 

@@ -1,5 +1,5 @@
 /* The time of one task: the larger of its arithmetic and its memory traffic, plus what cannot run in parallel. */
-#include "heuristics/model.h"
+#include "heuristics/emulation.h"
 
 #include <math.h>
 
@@ -36,14 +36,27 @@ double work_bytes(work w)
     return elements[w.kind] * element_bytes(w);
 }
 
-/* Only general products use TF32 or bfloat16 parts. */
+/* Only general products use TF32. Those that gain nothing from bfloat16 parts run in float. */
 static double rate_for(const processor *p, work w)
 {
-    return p->rates[w.kind != GEMM && w.arithmetic > IN_HALF ? IN_FLOAT : w.arithmetic];
+    const bool is_plain = w.arithmetic == IN_BFLOAT16_PARTS || (w.arithmetic == IN_TF32 && w.kind != GEMM);
+    return p->rates[is_plain ? IN_FLOAT : w.arithmetic];
+}
+
+/* Zeros for work that is not emulated. */
+static emulated_times emulation_of(const processor *p, work w)
+{
+    const int64_t reals = w.is_complex ? 2 : 1;
+    if (w.kind != GEMM || w.arithmetic != IN_BFLOAT16_PARTS || !is_faster_emulated(p, reals * w.m, w.n, reals * w.k))
+        return (emulated_times){0};
+    return time_emulation(p, reals * w.m, w.n, reals * w.k);
 }
 
 double busy_time(const processor *p, work w)
 {
+    const double emulated = emulation_of(p, w).working;
+    if (emulated > 0)
+        return emulated;
     const double share_of_gemm_rate[] = {[ELEMENTWISE] = 1,
                                          [GEMM] = 1,
                                          [HERK] = UPDATE_SHARE,
@@ -68,7 +81,7 @@ double task_time(const processor *p, work w)
     if (w.kind == HERK)
         return p->task_latency + (double)w.k * p->step_time + busy_time(p, w);
     const double serial = w.kind == TRSM || w.kind == POTRF ? (double)w.m * p->column_time : 0, busy = busy_time(p, w);
-    return p->task_latency + sqrt(serial * serial + busy * busy);
+    return p->task_latency + emulation_of(p, w).launching + sqrt(serial * serial + busy * busy);
 }
 
 bool fits_on_gpu(const machine *m, double task_bytes)

@@ -30,11 +30,6 @@ static int64_t greater(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-static int64_t parts_of(int64_t size, int64_t part)
-{
-    return size > part ? (size + part - 1) / part : 1;
-}
-
 int64_t divisor_near(int64_t number, int64_t wanted)
 {
     int64_t divisor = number / (number > wanted ? number / wanted : 1);
@@ -69,7 +64,7 @@ static void try_split(search *s, int64_t tile, int64_t split)
 {
     const problem *p = s->problem;
     const int64_t ranks = p->ranks_along_k > 1 ? p->ranks_along_k : 1;
-    split = lesser(split, lesser(parts_of(p->work.k, tile) / ranks, p->most_sums));
+    split = lesser(split, lesser(pieces_in(p->work.k, tile) / ranks, p->most_sums));
     while (split > 1 && share_a_factor(split, ranks))
         split--;
     if (split > 1)
@@ -97,17 +92,17 @@ static void try_tile(search *s, int64_t tile)
 {
     const problem *p = s->problem;
     if (p->asked.split) {
-        try_cutting(s, (cutting){tile, lesser(p->asked.split, parts_of(p->work.k, tile)), false});
+        try_cutting(s, (cutting){tile, lesser(p->asked.split, pieces_in(p->work.k, tile)), false});
         return;
     }
     try_cutting(s, (cutting){tile, 1, false});
-    const int64_t results = parts_of(p->work.m, tile) * parts_of(p->work.n, tile);
+    const int64_t results = pieces_in(p->work.m, tile) * pieces_in(p->work.n, tile);
     for (processor_kind kind = first_kind(p); kind <= ON_GPU && may_split(p) && p->work.k > tile; kind++) {
         const int64_t workers = workers_on(s->machine, kind), processors = s->machine->processors[kind].count;
         if (processors != workers)
-            try_split(s, tile, parts_of(processors, results));
+            try_split(s, tile, pieces_in(processors, results));
         for (int64_t chains = 2 * workers; chains > results; chains /= 2)
-            try_split(s, tile, parts_of(chains, results));
+            try_split(s, tile, pieces_in(chains, results));
     }
 }
 
@@ -126,6 +121,17 @@ static void try_near(search *s, int64_t tile)
         try_tile(s, divisor_near(p->block, tile));
 }
 
+/* Each core takes whole tiles of a product's result, so their count matters more than a round size. */
+static void try_finer_tiles(search *s)
+{
+    static const int64_t between_usual[] = {640, 448, 320};
+    const machine *m = s->machine;
+    if (s->problem->work.kind != GEMM || m->processors[ON_GPU].count > 0 || grid_ranks(m) > 1)
+        return;
+    for (unsigned i = 0; i < sizeof between_usual / sizeof *between_usual; i++)
+        try_near(s, between_usual[i]);
+}
+
 /* Those that cut a long k evenly among the workers. */
 static void try_long_tiles(search *s)
 {
@@ -134,7 +140,7 @@ static void try_long_tiles(search *s)
     for (processor_kind kind = first_kind(p); kind <= ON_GPU; kind++) {
         const int64_t workers = ranks * workers_on(s->machine, kind);
         for (int64_t parts = workers; parts > 0 && parts <= 8 * workers; parts *= 2) {
-            const int64_t tile = ALIGNMENT * parts_of(p->work.k, parts * ALIGNMENT);
+            const int64_t tile = ALIGNMENT * pieces_in(p->work.k, parts * ALIGNMENT);
             if (tile >= p->work.m && tile >= p->work.n)
                 try_near(s, tile);
         }
@@ -145,12 +151,12 @@ static int64_t largest_tile(const machine *m, const problem *p)
 {
     int64_t largest = p->largest_tile ? p->largest_tile : LARGEST_TILE;
     /* A split that is asked for gives way before it cuts a large result into crumbs. */
-    const int64_t least = lesser(SMALL_TILE, parts_of(greater(p->work.m, p->work.n), 8));
+    const int64_t least = lesser(SMALL_TILE, pieces_in(greater(p->work.m, p->work.n), 8));
     if (p->asked.split > 1 && p->work.k > least)
         largest = lesser(largest, greater(least, (p->work.k - 1) / (p->asked.split - 1)));
     if (grid_ranks(m) == 1)
         return largest;
-    const int64_t even = parts_of(longest_side(p->work), (int64_t)LEAST_TILES_A_RANK * longer_side_of_grid(m));
+    const int64_t even = pieces_in(longest_side(p->work), (int64_t)LEAST_TILES_A_RANK * longer_side_of_grid(m));
     return lesser(largest, greater(even, SMALL_TILE));
 }
 
@@ -160,8 +166,8 @@ static int64_t coarsest_tile(const search *s)
     const int64_t whole = longest_side(s->problem->work), current = s->problem->current_tile;
     if (whole <= s->largest_tile)
         return current >= whole && current <= s->largest_tile ? current : whole;
-    const int64_t even = parts_of(whole, parts_of(whole, s->largest_tile));
-    const int64_t aligned = ALIGNMENT * parts_of(even, ALIGNMENT);
+    const int64_t even = pieces_in(whole, pieces_in(whole, s->largest_tile));
+    const int64_t aligned = ALIGNMENT * pieces_in(even, ALIGNMENT);
     return aligned <= s->largest_tile ? aligned : even;
 }
 
@@ -176,6 +182,7 @@ cutting best_cutting(const machine *m, const problem *p)
         try_near(&s, p->current_tile);
     for (unsigned i = 0; i < sizeof usual / sizeof *usual; i++)
         try_near(&s, usual[i]);
+    try_finer_tiles(&s);
     if (may_split(p))
         try_long_tiles(&s);
     return s.best;

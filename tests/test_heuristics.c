@@ -96,6 +96,14 @@ START_TEST(every_processor_gets_work)
 }
 END_TEST
 
+/* 16 cores took 6.3 ms in these tiles, 6.7 in 256 and 7.2 in 384. */
+START_TEST(products_on_cores_get_finer_tiles)
+{
+    const machine cores = with_h100s(0);
+    ck_assert_int_eq(best_tile(&cores, &(problem){.work = {GEMM, IN_DOUBLE, false, 2184, 1448, 296}}), 320);
+}
+END_TEST
+
 static problem long_product(work_kind kind, int64_t n, int64_t k)
 {
     return (problem){.work = {.kind = kind, .m = n, .n = n, .k = k}, .most_sums = k / n, .largest_tile = INT32_MAX / n};
@@ -168,6 +176,17 @@ START_TEST(faster_arithmetic_is_predicted_to_be_faster)
         ck_assert_double_gt(time, 1.5 * previous);
         previous = time;
     }
+}
+END_TEST
+
+START_TEST(small_products_gain_nothing_from_emulation)
+{
+    const machine m = with_h100s(1);
+    problem plain = on_the_gpu(GEMM, 1024), emulated = plain, lu = on_the_gpu(GETRF, 16384);
+    plain.work.arithmetic = IN_FLOAT;
+    emulated.work.arithmetic = lu.work.arithmetic = IN_BFLOAT16_PARTS;
+    ck_assert(task_time(&m.processors[ON_GPU], emulated.work) == task_time(&m.processors[ON_GPU], plain.work));
+    ck_assert_int_eq(best_tile(&m, &lu), 2048);
 }
 END_TEST
 
@@ -294,10 +313,12 @@ Suite *heuristics_suite(void)
     add_test(suite, one_gpu_gets_one_tile_where_a_graph_gains_nothing);
     add_test(suite, lu_gets_tiles_that_suit_its_panels);
     add_test(suite, every_processor_gets_work);
+    add_test(suite, products_on_cores_get_finer_tiles);
     add_loop_test(suite, a_long_product_keeps_all_busy_with_few_tasks, 2);
     add_test(suite, one_gpu_splits_k_in_its_kernel);
     add_test(suite, options_and_room_bound_the_split);
     add_test(suite, faster_arithmetic_is_predicted_to_be_faster);
+    add_test(suite, small_products_gain_nothing_from_emulation);
     add_test(suite, a_profile_replaces_the_guesses);
     add_test(suite, tiles_fit_a_limit_on_gpu_memory);
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);

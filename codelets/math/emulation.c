@@ -5,18 +5,6 @@
 #include "codelets/math/parts.h"
 #include "runtime/workers.h"
 
-enum { RUN_FACTOR = 6, RUN_MULTIPLE = 32, LONGEST_RUN = 1024 };
-
-/* Fitted on an H200. For each sum, a product reads and writes 8 bytes, some of them while it computes. */
-static const double LAUNCH_SECONDS = 5e-6, BYTES_OF_A_PASS = 6, PLAIN_SHARE = 0.9;
-/* For each element, a float and its parts; and a sum, and C twice. */
-static const double BYTES_OF_A_SPLIT = 10, BYTES_OF_A_DELIVERY = 12, TERMS = 6;
-
-/* In real numbers, and padded. */
-typedef struct {
-    int rows, cols, depth;
-} extents;
-
 typedef struct {
     char *for_A, *for_B, *for_sums;
     int run;
@@ -30,42 +18,6 @@ static int reals_in(tg_type type)
 static int padded(int64_t count)
 {
     return (int)divide_up(count, PARTS_PADDING) * PARTS_PADDING;
-}
-
-/* Of equal shares, so that the last is not a sliver. */
-static int share_of(int64_t count, int most, int multiple)
-{
-    return (int)divide_up(divide_up(count, divide_up(count, most)), multiple) * multiple;
-}
-
-static extents block_for(int64_t m, int64_t n, int64_t k)
-{
-    return (extents){share_of(m, EMULATED_SIDE, PARTS_PADDING), share_of(n, EMULATED_SIDE, PARTS_PADDING),
-                     share_of(k, EMULATED_DEPTH, PARTS_PADDING)};
-}
-
-/* The matrix units cut their sums off where float rounds them. So their error grows with the length of a sum, and
- * float's only with its root. Runs of this length, added up in float, keep it at float's. */
-static int run_for(int64_t k)
-{
-    return clamped((int)(RUN_FACTOR * sqrt((double)k)) / RUN_MULTIPLE * RUN_MULTIPLE, RUN_MULTIPLE, LONGEST_RUN);
-}
-
-static double emulated_seconds(const processor *gpu, int64_t m, int64_t n, int64_t k)
-{
-    const extents block = block_for(m, n, k);
-    const double area = (double)block.rows * block.cols, passes = 2 + (double)divide_up(block.depth, run_for(k));
-    const double bytes = BYTES_OF_A_SPLIT * (block.rows + block.cols) * block.depth + BYTES_OF_A_PASS * area * passes;
-    const double of_panel =
-        2 * TERMS * area * block.depth / gpu->rates[IN_HALF] + bytes / gpu->bandwidth + (2 + passes) * LAUNCH_SECONDS;
-    const double of_block = (double)divide_up(k, block.depth) * of_panel + BYTES_OF_A_DELIVERY * area / gpu->bandwidth;
-    return (double)(divide_up(m, block.rows) * divide_up(n, block.cols)) * of_block;
-}
-
-static bool is_faster_emulated(const processor *gpu, int64_t m, int64_t n, int64_t k)
-{
-    const double flops = 2.0 * (double)m * (double)n * (double)k;
-    return emulated_seconds(gpu, m, n, k) < flops / (PLAIN_SHARE * gpu->rates[IN_FLOAT]);
 }
 
 bool takes_matrix_units(const job *j, tg_type type, int m, int n, int k)
@@ -111,7 +63,7 @@ static void add_panel(job *j, const emulation *e, operand A, operand B, bool is_
                 scalar_of(TG_FLOAT, is_first ? 0 : 1), sums);
     gpu_product(j, false, scalar_of(TG_FLOAT, 1.0 / PART_FACTOR), columns_of(left, 0, 2 * k), rows_of(right, k, 2 * k),
                 one, sums);
-    for (int first = 0, run = share_of(k, e->run, RUN_MULTIPLE); first < k; first += run) {
+    for (int first = 0, run = even_share(k, e->run, RUN_MULTIPLE); first < k; first += run) {
         const int length = (int)min64(run, k - first);
         gpu_product(j, false, one, columns_of(of_A[0], first, length), rows_of(of_B[0], first, length), one, sums);
     }
@@ -137,14 +89,14 @@ static float_factor factor_of(tg_type type, scalar value)
 bool multiply_emulated(job *j, scalar alpha, operand A, operand B, scalar beta, operand C)
 {
     const int reals = reals_in(C.type);
-    const extents block = block_for((int64_t)reals * C.rows, C.cols, (int64_t)reals * A.cols);
+    const emulated_block block = block_to_emulate((int64_t)reals * C.rows, C.cols, (int64_t)reals * A.cols);
     const int64_t line_bytes = PARTS_OF_A_FLOAT * type_size(TG_BFLOAT16) * block.depth,
                   sum_bytes = type_size(TG_FLOAT) * block.rows * block.cols;
     char *memory = job_optional_scratch(j, sum_bytes + line_bytes * (block.rows + block.cols));
     if (!memory)
         return false;
     const emulation e = {memory + sum_bytes, memory + sum_bytes + line_bytes * block.rows, memory,
-                         run_for((int64_t)reals * A.cols)};
+                         emulated_run((int64_t)reals * A.cols)};
     for (int col = 0, cols = 0; col < C.cols; col += cols) {
         cols = (int)min64(block.cols, C.cols - col);
         for (int row = 0, rows = 0; row < C.rows; row += rows) {

@@ -3,10 +3,8 @@
 #ifndef CODELETS_MATH_EMULATION_KERNEL_H
 #define CODELETS_MATH_EMULATION_KERNEL_H
 
+#include "heuristics/emulation.h"
 #include "runtime/job.h"
-
-/* Parts and sums are padded to multiples of this, which also aligns them for the fastest products. */
-enum { PARTS_PADDING = 64 };
 
 typedef struct {
     float re, im;

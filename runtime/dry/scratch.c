@@ -1,10 +1,11 @@
 #include "runtime/dry/scratch.h"
 
+#include "heuristics/emulation.h"
 #include "heuristics/matmul/backends.h"
 
 /* The widest block that the codelets hold on the side: of a symmetric triangle, of the vendor's Cholesky, or of narrow
  * numbers as floats. Emulation works on larger ones, in three parts of two bytes. */
-enum { BLOCK = 1024, EMULATED_PADDING = 64, BYTES_OF_PARTS = 6 };
+enum { BLOCK = 1024, BYTES_OF_PARTS = 6 };
 
 static double block_bytes(view A, int64_t most_rows, int64_t most_cols)
 {
@@ -34,9 +35,8 @@ static double widened_blocks(work w)
 static double emulated_blocks(work w)
 {
     const int64_t reals = w.is_complex ? 2 : 1, depth = w.kind == GEMM || w.kind == HERK ? w.k : w.m;
-    const int64_t m = min64(reals * w.m + EMULATED_PADDING, EMULATED_SIDE),
-                  n = min64(w.n + EMULATED_PADDING, EMULATED_SIDE),
-                  k = min64(reals * depth + EMULATED_PADDING, EMULATED_DEPTH);
+    const int64_t m = min64(reals * w.m + PARTS_PADDING, EMULATED_SIDE), n = min64(w.n + PARTS_PADDING, EMULATED_SIDE),
+                  k = min64(reals * depth + PARTS_PADDING, EMULATED_DEPTH);
     return (double)(m * n * type_size(TG_FLOAT) + (m + n) * k * BYTES_OF_PARTS);
 }
 
