@@ -5,7 +5,8 @@
 
 /* A contestant whose fastest run is this far behind drops out. A first run may also load kernels. */
 static const double HOPELESS = 1.25, LOADING_SECONDS = 0.02;
-static const double ENOUGH_SECONDS = 0.04;
+/* For rounds beyond the least. Cores vary more from run to run than good tile sizes differ. */
+static const double ENOUGH_SECONDS = 0.04, ENOUGH_SECONDS_ON_CORES = 3;
 
 static void set_number(tg_context *ctx, const char *option, int64_t number)
 {
@@ -43,8 +44,8 @@ static bool is_worth_trying(shape s, int64_t tile, int split)
 
 int list_contestants(shape s, int64_t chosen, contestant list[MOST_CONTESTANTS])
 {
-    static const int tiles[] = {128,  192,  256,  320,  384,  512,  768,   1024,  1280, 1536,
-                                1792, 2048, 2560, 3072, 4096, 8192, 16384, 32768, 65472};
+    static const int tiles[] = {128,  192,  256,  320,  384,  448,  512,  640,   768,   1024, 1280,
+                                1536, 1792, 2048, 2560, 3072, 4096, 8192, 16384, 32768, 65472};
     const int longest = (int)fmax(s.k, fmax(s.m, s.n));
     const bool may_split = s.k > 2 * fmax(s.m, s.n);
     int count = 0;
@@ -78,17 +79,17 @@ static void run_round(trial *t, contestant list[], int count, int round)
         list[i].has_dropped_out |= list[i].fastest > HOPELESS * leader + (round == 0 ? LOADING_SECONDS : 0);
 }
 
-static bool needs_round(int round, double start)
+static bool needs_round(int round, double deadline)
 {
     return round <= rounds_within_cap(LEAST_ROUNDS) ||
-           (round <= rounds_within_cap(MOST_ROUNDS) && (round % 2 == 1 || seconds() - start < ENOUGH_SECONDS));
+           (round <= rounds_within_cap(MOST_ROUNDS) && (round % 2 == 1 || seconds() < deadline));
 }
 
 const contestant *compete(trial *t, contestant list[], int count)
 {
     run_round(t, list, count, 0);
-    const double start = seconds();
-    for (int round = 1; needs_round(round, start); round++)
+    const double deadline = seconds() + (t->shape.placement == HOST ? ENOUGH_SECONDS_ON_CORES : ENOUGH_SECONDS);
+    for (int round = 1; needs_round(round, deadline); round++)
         run_round(t, list, count, round);
     const contestant *best = list;
     for (int i = 0; i < count; i++) {

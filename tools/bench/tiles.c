@@ -12,10 +12,12 @@ static const double LEAST_SHARE = 0.95, LARGEST_ERROR = 0.2;
 enum { PRODUCTS_OF_A_TYPE = 40, LABEL_SIZE = 64 };
 
 /* None of these is a size that the model was fitted to. */
-static const char *const groups[][6] = {
+static const char *const groups[][13] = {
     {"potrf:3500", "potrf:7500", "potrf:11264", "potrf:15000", "potrf:21000"},
     {"getrf:3000", "getrf:7680", "getrf:11000", "getrf:15000"},
-    {"host-gemm:1500", "host-gemm:2600x1800x2200", "host-gemm:6000x400x1200"},
+    {"host-gemm:1500", "host-gemm:2600x1800x2200", "host-gemm:6000x400x1200", "host-gemm:900", "host-gemm:2100",
+     "host-gemm:3000", "host-gemm:3200x3200x400", "host-gemm:500x5000x2500", "host-gemm:1200x1000x2000",
+     "host-gemm:4800x1100x700", "host-gemm:1700x2900x1300", "host-gemm:700x1300x1100"},
     {"host-potrf:1500", "host-potrf:2800", "host-potrf:4400"},
     {"host-getrf:1400", "host-getrf:2600", "host-getrf:3600"},
 };
