@@ -36,7 +36,7 @@ double work_bytes(work w)
     return elements[w.kind] * element_bytes(w);
 }
 
-/* Only general products use TF32. Those that gain nothing from bfloat16 parts run in float. */
+/* Only general products use TF32. Those that gain nothing from bfloat16 parts count as float, even if eager. */
 static double rate_for(const processor *p, work w)
 {
     const bool is_plain = w.arithmetic == IN_BFLOAT16_PARTS || (w.arithmetic == IN_TF32 && w.kind != GEMM);
