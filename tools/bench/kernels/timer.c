@@ -7,7 +7,7 @@
 
 /* Launches go round the start of each array, which is several times any cache. */
 static const int64_t ARRAY_BYTES = (int64_t)1 << 30, ROUND_BYTES = 256 << 20, PAGE = 4096;
-static const double SECONDS_TO_QUEUE = 10e-6, SECONDS_OF_A_RUN = 200e-6;
+static const double SECONDS_TO_QUEUE = 10e-6, LONGEST_DELAY = 5e-3, SECONDS_OF_A_RUN = 200e-6;
 
 enum { A, B, C, ARRAYS, MOST_IN_A_ROW = 8 };
 
@@ -82,15 +82,26 @@ void load_kernel(trial *t, const lt_kernel *k)
     launch(t, k);
 }
 
+/* False if the delay ended before all were queued: the GPU may then have waited for the host. */
+static bool queue_in_a_row(trial *t, const lt_kernel *k, int count, double delay, bool *ran)
+{
+    launch_delay(delay, stream);
+    cudaEventRecord(start, stream);
+    for (int i = 0; i < count; i++)
+        *ran &= launch(t, k);
+    cudaEventRecord(end, stream);
+    const bool was_in_time = cudaEventQuery(start) == cudaErrorNotReady;
+    (void)cudaGetLastError();
+    must_cuda(cudaEventSynchronize(end));
+    return was_in_time;
+}
+
 static double time_in_a_row(trial *t, const lt_kernel *k, int count)
 {
     bool ran = true;
-    launch_delay((count + 1) * SECONDS_TO_QUEUE, stream);
-    cudaEventRecord(start, stream);
-    for (int i = 0; i < count; i++)
-        ran &= launch(t, k);
-    cudaEventRecord(end, stream);
-    must_cuda(cudaEventSynchronize(end));
+    double delay = (count + 2) * SECONDS_TO_QUEUE;
+    while (!queue_in_a_row(t, k, count, delay, &ran) && ran && delay < LONGEST_DELAY)
+        delay *= 3;
     float milliseconds = 0;
     cudaEventElapsedTime(&milliseconds, start, end);
     return ran ? 1e-3 * milliseconds / count : HUGE_VAL;
