@@ -260,6 +260,17 @@ tg_status tg_getrf(tg_context *ctx, tg_matrix A, tg_matrix pivots);
 /* B = op(A)^-1 B, given the very view that was factored, and its pivots. */
 tg_status tg_getrs(tg_context *ctx, tg_op op, tg_matrix A, tg_matrix pivots, tg_matrix B);
 
+/* A = Q R of any shape, in place and in LAPACK's format. tau is a column of min(rows, cols). Dependent columns are no
+ * failure, but a NaN or an infinity is TG_NOT_FINITE. */
+tg_status tg_geqrf(tg_context *ctx, tg_matrix A, tg_matrix tau);
+/* C = op(Q) C or C op(Q), given the very view that was factored. Q is made of as many reflectors as tau has rows. */
+tg_status tg_ormqr(tg_context *ctx, tg_side side, tg_op op, tg_matrix A, tg_matrix tau, tg_matrix C);
+/* The first columns of that Q, at least one for each reflector. Q may start where A does. */
+tg_status tg_orgqr(tg_context *ctx, tg_matrix A, tg_matrix tau, tg_matrix Q);
+/* The X that makes A X - B least or, for a wide A, the least X with A X = B. A is replaced by its factors. B is only
+ * read, unless the shorter of B and X is the top rows of the other. Rank deficiency is TG_SINGULAR, with a column. */
+tg_status tg_gels(tg_context *ctx, tg_matrix A, tg_matrix B, tg_matrix X);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
