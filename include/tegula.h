@@ -271,6 +271,38 @@ tg_status tg_orgqr(tg_context *ctx, tg_matrix A, tg_matrix tau, tg_matrix Q);
  * read, unless the shorter of B and X is the top rows of the other. Rank deficiency is TG_SINGULAR, with a column. */
 tg_status tg_gels(tg_context *ctx, tg_matrix A, tg_matrix B, tg_matrix X);
 
+/* In place, A = A^-1. tg_trtri takes a tg_lower or tg_upper view, perhaps with tg_unit, and the others the very view
+ * that was factored. A zero on the diagonal is TG_SINGULAR, with its column. */
+tg_status tg_trtri(tg_context *ctx, tg_matrix A);
+tg_status tg_potri(tg_context *ctx, tg_matrix A);
+tg_status tg_getri(tg_context *ctx, tg_matrix A, tg_matrix pivots);
+
+/* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
+
+typedef struct tg_factor tg_factor;
+typedef enum { TG_CHOLESKY, TG_LU, TG_QR } tg_method;
+enum { TG_IN_PLACE = 1 };
+typedef enum { TG_PART_L, TG_PART_U, TG_PART_R, TG_PART_PIVOTS, TG_PART_REFLECTORS, TG_PART_TAU } tg_part;
+
+/* Cholesky takes a tg_lower or tg_upper view, LU a square and QR any shape. A is left as it was, unless the flags have
+ * TG_IN_PLACE: then it holds the factors, and must be kept for as long as F is used. */
+tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F);
+/* Waits for the factorization. Its failure is never cleared, and all that is computed from F inherits it. */
+tg_status tg_factor_check(const tg_factor *F);
+/* X = op(A)^-1 B or, where A is not square, what tg_gels gives. B is only read, unless X is B or the shorter of the two
+ * is the top rows of the other. */
+tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, tg_matrix X);
+/* A view to be read, which ends with F and cannot be freed. The parts of a wide A are those of its adjoint. */
+tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view);
+/* det(A) = sign exp(log_magnitude). Both are 1 x 1, and sign may be TG_NONE. */
+tg_status tg_logdet(tg_context *ctx, const tg_factor *F, tg_matrix log_magnitude, tg_matrix sign);
+/* Estimates 1 / (|A| |A^-1|) in the 1-norm or, for QR, the same of R. rcond is 1 x 1. */
+tg_status tg_rcond(tg_context *ctx, const tg_factor *F, tg_matrix rcond);
+/* X = A^-1 or, where A is not square, its pseudoinverse. */
+tg_status tg_inverse(tg_context *ctx, const tg_factor *F, tg_matrix X);
+/* Does not wait: the calls that use F run to their end. NULL does nothing. */
+void tg_factor_free(tg_factor *F);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -41,8 +41,16 @@ bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, in
            require_size(c, position + 1, type, rows, cols);
 }
 
+static bool require_not_lent(call *c, int position, const char *name, tg_matrix A)
+{
+    return view_fault(A) || !A.storage->is_lent ||
+           refuse(c, TG_INVALID_ARGUMENT, position, name, "is a part of a factor, and ends with tg_factor_free");
+}
+
 bool require_whole_created(call *c, int position, const char *name, tg_matrix A)
 {
+    if (!require_not_lent(c, position, name, A))
+        return false;
     if (A.storage->is_wrapped)
         return refuse(c, TG_INVALID_ARGUMENT, position, name,
                       "is wrapped memory, or was read from a file; tg_clone gives a created matrix");
@@ -229,11 +237,10 @@ static bool free_if_hollow(tg_matrix *A)
     return true;
 }
 
-tg_status tg_free(tg_matrix *A)
+/* Ends the call. */
+static tg_status free_matrix(call *c, tg_matrix *A)
 {
-    call *c = call_begin_internal(__func__);
-    if (!require_that(c, 1, A, A, "is NULL") || is_zeroed(*A) || free_if_hollow(A) ||
-        !require_on_all_ranks(c, 1, "A", *A))
+    if (is_zeroed(*A) || free_if_hollow(A) || !require_on_all_ranks(c, 1, "A", *A))
         return call_end(c);
     storage *s = A->storage;
     /* Memory that is not the application's and has an address is the home that tg_finalize gave it. */
@@ -252,6 +259,25 @@ tg_status tg_free(tg_matrix *A)
     storage_destroy(s);
     *A = (tg_matrix){0};
     return waits ? call_end_and_wait(c) : call_end(c);
+}
+
+tg_status tg_free(tg_matrix *A)
+{
+    call *c = call_begin_internal(__func__);
+    return require_that(c, 1, A, A, "is NULL") && require_not_lent(c, 1, "A", *A) ? free_matrix(c, A) : call_end(c);
+}
+
+bool create_to_lend(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols)
+{
+    if (create_like(c, A, like, type, rows, cols))
+        A->storage->is_lent = true;
+    return !c->stopped;
+}
+
+void free_lent(const char *routine, tg_matrix *A)
+{
+    if (!is_zeroed(*A))
+        free_matrix(call_begin_internal(routine), A);
 }
 
 tg_scalar tg_complex(double real, double imaginary)

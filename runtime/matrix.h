@@ -32,5 +32,8 @@ bool create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64
 /* Makes *A within a call that goes on: on the grid of `like`, which may be faulty, or on none, and cut as that is. On a
  * grid, a call that is refused already must come here too, to tell the other ranks. */
 bool create_like(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
+/* The same for a matrix that the application may get views of, but that only free_lent frees, outside any call. */
+bool create_to_lend(call *c, tg_matrix *A, tg_matrix like, tg_type type, int64_t rows, int64_t cols);
+void free_lent(const char *routine, tg_matrix *A);
 
 #endif

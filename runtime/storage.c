@@ -19,7 +19,7 @@ static void initialize(storage *s, tg_type type, int64_t rows, int64_t cols)
     s->data = s->reserved_home = NULL;
     s->ld = max64(rows, 1);
     s->place = (memory_place){.gpu = NO_GPU, .on_host = true};
-    s->is_wrapped = s->is_temporary = s->is_parcel = s->in_use = s->may_have_left = false;
+    s->is_wrapped = s->is_temporary = s->is_parcel = s->is_lent = s->in_use = s->may_have_left = false;
     s->layout = (distribution){0};
     s->role = 0;
     s->kept_for = NULL;

@@ -23,6 +23,7 @@ struct tg_storage {
     int64_t ld;
     memory_place place;
     bool is_wrapped, is_temporary, is_parcel;
+    bool is_lent;        /* by the factor that owns it */
     int role;            /* of a parcel that is used again within its round, from 1 */
     tile_slot *kept_for; /* of a parcel that outlasts its round */
     callback *release;   /* from tg_adopt */

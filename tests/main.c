@@ -47,6 +47,8 @@ static const suite_entry suites[] = {
     {"symmetric", symmetric_suite, EVERYWHERE},
     {"cholesky", cholesky_suite, EVERYWHERE},
     {"lu", lu_suite, EVERYWHERE},
+    {"inverse", inverse_suite, EVERYWHERE},
+    {"factors", factors_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},

@@ -38,6 +38,8 @@ Suite *limits_suite(void);
 Suite *trace_suite(void);
 Suite *progress_suite(void);
 Suite *lu_suite(void);
+Suite *inverse_suite(void);
+Suite *factors_suite(void);
 Suite *symmetric_suite(void);
 Suite *elements_suite(void);
 Suite *hardware_suite(void);

@@ -1,0 +1,100 @@
+/* The life of a factor. */
+#include "algorithms/factors/factor.h"
+
+#include "runtime/future.h"
+#include "runtime/matrix.h"
+
+#include <stdlib.h>
+
+static const factoring *const methods[] = {[TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU};
+
+static void release(const char *routine, tg_factor *F)
+{
+    for (int i = 0; i < MOST_OWNED; i++)
+        free_lent(routine, &F->owned[i]);
+    record_release(F->outcome);
+}
+
+/* Of the shape and band of A. Without storage once the call has stopped. */
+static view create_copy(call *c, tg_factor *F, tg_matrix like, view A)
+{
+    return create_to_lend(c, &F->owned[COPY], like, A.type, A.rows, A.cols) ? within_band_of(view_of(F->owned[COPY]), A)
+                                                                            : (view){0};
+}
+
+static void factorize(call *c, tg_factor *F, bool in_place, tg_matrix A)
+{
+    const view source = F->method->arranged(view_of(A));
+    F->tile = F->method->plan(c, source);
+    F->stays_on_gpu = c->stays_on_gpu;
+    view target = in_place ? source : create_copy(c, F, A, source);
+    if (F->method->create && !c->stopped)
+        F->method->create(c, F, A, cut(target, F->tile));
+    if (c->stopped)
+        return;
+
+    const tiles packed = conform(c, target, in_place ? UPDATES : OVERWRITES, F->tile);
+    if (!in_place)
+        copy_pieces(c, as_it_lies(c, source, READS), packed.whole);
+    F->method->factor(c, F, packed, use_owned(c, F, NORM, OVERWRITES));
+    F->outcome = c->dry ? NULL : record_retain(c->record);
+    /* In a dry call the view is of a shadow. */
+    target.storage = in_place ? A.storage : F->owned[COPY].storage;
+    F->packed = matrix_of(target);
+}
+
+tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F)
+{
+    call *c = call_begin(ctx, __func__);
+    tg_factor made = {.rows = A.rows, .cols = A.cols}, *kept = malloc(sizeof *kept);
+    call_note(c, "flags", flags);
+    if (require_choice(c, 1, method, COUNT_OF(methods) - 1, "tg_method") &&
+        require_that(c, 2, flags, (flags & ~(unsigned)TG_IN_PLACE) == 0, "is %u, but must be 0 or TG_IN_PLACE",
+                     flags) &&
+        require(c, 3, A, methods[method]->needs | STORED_DIAGONAL) && require_that(c, 4, F, F, "is NULL"))
+        made.method = methods[method];
+    if (!kept)
+        call_out_of_memory(c);
+    if (create_to_lend(c, &made.owned[NORM], A, TG_DOUBLE, 1, 1) && made.method)
+        factorize(c, &made, flags & TG_IN_PLACE, A);
+    const tg_status status = call_end(c);
+    if (status || !kept || !F) {
+        release(__func__, &made);
+        free(kept);
+    } else {
+        *kept = made;
+        *F = kept;
+    }
+    return status;
+}
+
+tg_status tg_factor_check(const tg_factor *F)
+{
+    call *c = call_begin_internal(__func__);
+    if (require_that(c, 1, F, F, "is NULL") && require_view(c, 1, "F", F->owned[NORM]))
+        record_follow(c->record, F->outcome, true);
+    return call_end_and_wait(c);
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored \
+    "-Wshadow" /* the public names of the arguments are those of an inner function and type */
+tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view)
+{
+    static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau"};
+    call *c = call_begin_internal(__func__);
+    if (require_factor(c, F) && require_choice(c, 2, part, COUNT_OF(names) - 1, "tg_part") &&
+        require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have", names[part],
+                     F->method->name) &&
+        require_that(c, 3, view, view, "is NULL"))
+        *view = matrix_of(F->method->part(F, part));
+    return call_end(c);
+}
+#pragma GCC diagnostic pop
+
+void tg_factor_free(tg_factor *F)
+{
+    if (F)
+        release(__func__, F);
+    free(F);
+}

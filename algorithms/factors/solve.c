@@ -1,0 +1,25 @@
+#include "algorithms/factors/factor.h"
+
+tiles starting_as(call *c, view B, view X, int64_t nb)
+{
+    if (are_one_view(B, X))
+        return conform(c, X, UPDATES, nb);
+    const tiles result = conform(c, X, OVERWRITES, nb);
+    copy_pieces(c, as_it_lies(c, B, READS), result.whole);
+    return result;
+}
+
+tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, tg_matrix X)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_factor(c, F) && require_choice(c, 2, op, TG_ADJOINT, "tg_op") && require(c, 3, B, FULL) &&
+        require_shape(c, 3, B, op == TG_PLAIN ? F->rows : F->cols, B.cols) &&
+        require(c, 4, X, FULL | STORED_DIAGONAL) &&
+        require_shape(c, 4, X, op == TG_PLAIN ? F->cols : F->rows, B.cols) && require_apart_from_factor(c, 4, "X", X) &&
+        (are_one_view(view_of(B), view_of(X)) || require_apart(c, 4, X, B))) {
+        const work each = work_on(TRSM, tg_type_of(B), min64(F->rows, F->cols), B.cols, 0);
+        const tiles packed = use_factor(c, F, plan_solves(c, each, !is_zeroed(F->owned[PIVOTS])));
+        F->method->solve(c, F, packed, op, view_of(B), view_of(X));
+    }
+    return call_end(c);
+}
