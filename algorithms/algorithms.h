@@ -10,4 +10,7 @@
 #include "runtime/require.h"
 #include "runtime/schedule.h"
 
+/* In any tiling. */
+void laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);
+
 #endif

@@ -40,6 +40,25 @@ operand operand_part(operand A, int row, int col, int rows, int cols)
         (char *)A.data + offset * type_size(A.type), A.type, A.ld, rows, cols, look_from(A.seen, row, col)};
 }
 
+operand upper_operand(operand A)
+{
+    A.seen = (look){0, OPEN_BAND, 0, A.seen.transposed, A.seen.conjugated, false};
+    return A;
+}
+
+operand unit_lower_operand(operand A)
+{
+    A.seen = (look){-OPEN_BAND, 0, 0, A.seen.transposed, A.seen.conjugated, true};
+    return A;
+}
+
+void zero_operand(const job *j, operand A)
+{
+    operand zeros = A;
+    zeros.seen = (look){.lowest = 1, .highest = 0};
+    copy_operand(j, zeros, A);
+}
+
 bool continues(operand A, operand next)
 {
     return next.data == operand_part(A, A.rows, 0, 0, 0).data && next.ld == A.ld &&
@@ -56,6 +75,23 @@ int join_neighbours(operand strip[], int length)
             strip[count++] = strip[i];
     }
     return count;
+}
+
+operand pack_strip(job *j, const operand strip[], int length)
+{
+    int rows = 0;
+    for (int i = 0; i < length; i++)
+        rows += strip[i].rows;
+    const operand packed = job_scratch_tile(j, strip->type, rows, strip->cols);
+    for (int i = 0, row = 0; packed.data && i < length; row += strip[i++].rows)
+        copy_operand(j, strip[i], operand_part(packed, row, 0, strip[i].rows, packed.cols));
+    return packed;
+}
+
+void unpack_strip(const job *j, operand packed, const operand strip[], int length)
+{
+    for (int i = 0, row = 0; i < length; row += strip[i++].rows)
+        copy_operand(j, operand_part(packed, row, 0, strip[i].rows, packed.cols), strip[i]);
 }
 
 enum CBLAS_TRANSPOSE cblas_op(operand A)

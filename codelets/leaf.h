@@ -41,10 +41,18 @@ operand with_other_conjugation(job *j, operand A);
 operand as_blas_input(job *j, operand A);
 
 operand operand_part(operand A, int row, int col, int rows, int cols);
+/* Of a rectangle. */
+operand upper_operand(operand A);
+operand unit_lower_operand(operand A);
+void zero_operand(const job *j, operand A);
+
 /* Whether `next` lies right below A in memory. */
 bool continues(operand A, operand next);
 /* Joins the tiles of a strip that are neighbours in memory too. Returns how many operands are left. */
 int join_neighbours(operand strip[], int length);
+/* A strip as one plain block in the job's scratch memory, whose data is NULL when that ran out, and back. */
+operand pack_strip(job *j, const operand strip[], int length);
+void unpack_strip(const job *j, operand packed, const operand strip[], int length);
 
 /* Within a running job, wherever that is. A and B are BLAS inputs, and C is as stored. */
 void multiply(job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C);

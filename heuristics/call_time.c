@@ -1,9 +1,11 @@
 /* The time of a call at a tile size, from its total work and its critical path. */
-#include "heuristics/model.h"
+#include "heuristics/reflections.h"
 
 #include <math.h>
 
-static const double STRIP_TILE_TIME = 8e-6;
+/* What each tile of a strip adds to its task's latency, and to the cost of handing it out. */
+static const double STRIP_TILE_TIME = 8e-6, STRIP_TILE_SHARE = 0.1;
+enum { MOST_SAMPLES = 8 };
 /* Of the shorter of running tasks and handing them out, which the longer does not hide when they are alike. */
 static const double OVERLAP_LOSS = 0.2;
 /* As a processor's waiting_share, for chains of tasks that do not depend on each other. */
@@ -40,12 +42,12 @@ static double whole_over_mean(int64_t size, int64_t tile)
 
 static bool has_diagonal_steps(work call)
 {
-    return call.kind == TRSM || call.kind == POTRF || call.kind == GETRF;
+    return call.kind == TRSM || is_factorization(call);
 }
 
 static int64_t inner_size(work call)
 {
-    return !has_diagonal_steps(call) ? call.k : call.kind == GETRF && call.n < call.m ? call.n : call.m;
+    return !has_diagonal_steps(call) ? call.k : call.kind != TRSM && call.n < call.m ? call.n : call.m;
 }
 
 static work tile_work(work call, work_kind kind, int64_t tile)
@@ -107,6 +109,60 @@ static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t ti
     graph->steps = steps;
 }
 
+static work resized(work call, work_kind kind, int64_t m, int64_t n, int64_t k)
+{
+    return (work){kind, call.arithmetic, call.is_complex, m, n, k};
+}
+
+static void add_qr_panels(graph_estimate *graph, const processor *p, work panel, int64_t tile, double count)
+{
+    const double runs = fmin((double)runs_in_panel(p, panel.m, panel.n), tile_count(panel.m, tile));
+    const work run = resized(panel, GEQRF, llround((double)panel.m / runs), panel.n, 0);
+    add_tasks(graph, p, run, count * runs, count);
+    graph->path += count * tile_count(run.m, tile) * STRIP_TILE_TIME;
+    if (runs == 1) {
+        graph->path -= count * busy_time(p, run) * (1 - 1 / p->panel_speedup);
+        return;
+    }
+    add_tasks(graph, p, resized(panel, GEQRF, llround(runs + 1) * panel.n, panel.n, 0), count, count);
+    add_tasks(graph, p, resized(panel, TRSM, panel.n, mean_extent(panel.m, tile), 0), count * tile_count(panel.m, tile),
+              count);
+}
+
+/* The product of a panel of k reflectors with an m x n matrix. */
+static void add_reflections(graph_estimate *graph, const processor *p, work w, int64_t tile, double runs, double count)
+{
+    const double columns = count * tile_count(w.n, tile), tiles = 2 * tile_count(w.m, tile) / runs;
+    const int64_t rows = llround((double)w.m / runs), cols = mean_extent(w.n, tile);
+    add_tasks(graph, p, resized(w, GEMM, w.k, cols, rows), columns * runs, count);
+    add_tasks(graph, p, resized(w, ELEMENTWISE, w.k, cols, 0), columns * (runs - 1), count * ceil(log2(runs)));
+    add_tasks(graph, p, resized(w, TRSM, w.k, cols, 0), columns, count);
+    add_tasks(graph, p, resized(w, GEMM, rows, cols, w.k), columns * runs, count);
+    graph->path += 2 * count * tiles * STRIP_TILE_TIME;
+    graph->tasks += 2 * columns * runs * tiles * STRIP_TILE_SHARE;
+}
+
+/* From a few steps that stand for all. Without its panels' triangles, ORMQR has to find them. */
+static void add_qr(graph_estimate *graph, const processor *p, work w, int64_t tile)
+{
+    const int64_t reflectors = inner_size(w), width = widest_panel(tile, reflectors);
+    const int64_t steps = pieces_in(reflectors, width), samples = steps < MOST_SAMPLES ? steps : MOST_SAMPLES;
+    const double count = (double)steps / (double)samples;
+    const double most_runs = (double)runs_in_update(p, w.m, pieces_in(w.n, tile));
+    for (int64_t sample = 0; sample < samples; sample++) {
+        const int64_t done = llround(((double)sample + 0.5) * count - 0.5) * width, rows = w.m - done;
+        const int64_t cols = w.kind == GEQRF ? w.n - done - width : w.n;
+        const double runs = fmin(most_runs, tile_count(rows, tile));
+        if (w.kind == GEQRF)
+            add_qr_panels(graph, p, resized(w, GEQRF, rows, width, 0), tile, count);
+        else
+            add_tasks(graph, p, resized(w, GEMM, width, width, llround((double)rows / runs)), count * runs, 0);
+        if (cols > 0)
+            add_reflections(graph, p, resized(w, ORMQR, rows, cols, width), tile, runs, count);
+    }
+    graph->steps = tile >= longest_side(w) ? 1 : fmax((double)steps, most_runs);
+}
+
 /* The partial sums are added in pairs. */
 static void add_sums(graph_estimate *graph, const processor *p, const problem *call, cutting cut)
 {
@@ -152,6 +208,10 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile, i
     case GETRF:
         add_lu(&graph, p, w, tile);
         break;
+    case GEQRF:
+    case ORMQR:
+        add_qr(&graph, p, w, tile);
+        break;
     }
     return graph;
 }
@@ -167,7 +227,7 @@ static double busiest_share(double tiles, int ranks, bool is_triangle)
 static double spread_over_grid(graph_estimate *graph, const machine *m, work w, int64_t tile)
 {
     const grid_facts grid = m->grid;
-    const bool is_triangle = w.kind == POTRF || w.kind == GETRF || w.kind == HERK;
+    const bool is_triangle = is_factorization(w) || w.kind == HERK;
     const double down = tile_count(w.m, tile), across = tile_count(w.n, tile);
     const double depth = tile_count(inner_size(w), tile);
     /* With a thin result, the work is spread like the large operand. */
@@ -184,6 +244,9 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, work w, 
         graph->path += depth * (4 * hop + down * (hop - grid.latency) * (grid.rows - 1) / grid.rows);
         graph->busy += depth * across * (grid.rows - 1) * TRADE_TIME / grid_ranks(m);
     }
+    /* Each step sums and broadcasts a row of tiles, and a panel goes to one rank and back. */
+    if (w.kind == GEQRF || w.kind == ORMQR)
+        graph->path += depth * hop * ceil(log2(grid.rows)) * (w.kind == GEQRF ? 4 : 2);
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
 }
 
@@ -218,7 +281,7 @@ static double tiles_of(work w, int64_t tile)
     const double triangle = m * (m + 1) / 2;
     const double tiles[] = {[ELEMENTWISE] = m * n,     [GEMM] = m * n + (m + n) * k, [HERK] = triangle + m * k,
                             [TRSM] = triangle + m * n, [POTRF] = triangle,           [GETRF] = m * n,
-                            [ROW_MOVES] = m * n};
+                            [GEQRF] = m * n, [ORMQR] = m * (n + k), [ROW_MOVES] = m * n};
     return tiles[w.kind];
 }
 
@@ -226,7 +289,7 @@ static double tiles_of(work w, int64_t tile)
  * The last ones, which have less work than path, wait. */
 static double lower_bound(work w, double path, double spread)
 {
-    if ((w.kind != POTRF && w.kind != GETRF) || path >= 3 * spread)
+    if (!is_factorization(w) || path >= 3 * spread)
         return fmax(path, spread);
     return spread + 2 * path / 3 * sqrt(path / (3 * spread));
 }
@@ -235,7 +298,7 @@ static double waiting_share(const processor *p, work w)
 {
     if (!has_diagonal_steps(w))
         return PRODUCT_WAITING;
-    return w.kind == GETRF ? p->lu_waiting_share : p->waiting_share;
+    return w.kind == GETRF || w.kind == GEQRF ? p->lu_waiting_share : p->waiting_share;
 }
 
 static double time_on(const machine *m, processor_kind kind, const problem *call, cutting cut, double transfer)
@@ -270,7 +333,7 @@ static double time_on(const machine *m, processor_kind kind, const problem *call
 static double largest_task_bytes(const problem *p, int64_t tile)
 {
     work w = p->work;
-    const bool has_products = w.kind == GEMM || (w.kind == HERK && p->repeats > 0) ||
+    const bool has_products = w.kind == GEMM || w.kind == ORMQR || (w.kind == HERK && p->repeats > 0) ||
                               ((w.kind == HERK || has_diagonal_steps(w)) && tile < w.m);
     const double panel = w.kind == GETRF ? work_bytes(tallest_panel(w, tile)) : 0;
     w.k = inner_size(w) < tile ? inner_size(w) : tile;

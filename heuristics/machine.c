@@ -38,6 +38,7 @@ static processor cores_like(const tg_hardware *h, int count)
                        .pivot_time = 3e-6,
                        .tall_panel = 1e5,
                        .panel_speedup = fmin(1 + 0.5 * fmax(count - 1, 0), 2.5),
+                       .reflector_time = 2e-6,
                        .cached_moves = 0.8,
                        .waiting_share = 0.55,
                        .lu_waiting_share = 0.5};
@@ -72,6 +73,7 @@ static processor gpus_like(const tg_hardware *h, int count)
                        .tall_panel = 60000,
                        .crowding = 1.9e-10,
                        .panel_speedup = 1,
+                       .reflector_time = 2.5e-6,
                        .waiting_share = 0.43,
                        .lu_waiting_share = 0.72};
 }

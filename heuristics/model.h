@@ -35,6 +35,7 @@ typedef struct {
     double tall_panel;      /* the rows at which that time has doubled */
     double crowding;        /* what it takes more beside an update, for each column of a tile */
     double panel_speedup;   /* of those products, when idle cores help */
+    double reflector_time;  /* what a column of a panel of QR takes beside its products */
     double cached_moves;    /* the share of the lines that a move of rows finds in the cache */
     double waiting_share;   /* how far a factorization lies from its lower bound towards a greedy schedule's worst */
     double lu_waiting_share;
@@ -72,15 +73,21 @@ double redistribution_time(const machine *m, double bytes);
 /* How a GPU multiplies floats. */
 typedef enum { MATH_DEFAULT, MATH_TF32, MATH_EMULATED, MATH_EMULATED_EAGER } math_mode;
 
-typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, ROW_MOVES } work_kind;
+typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, GEQRF, ORMQR, ROW_MOVES } work_kind;
 
-/* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m. */
+/* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m, and
+ * ORMQR has k reflectors. */
 typedef struct {
     work_kind kind;
     arithmetic arithmetic;
     bool is_complex;
     int64_t m, n, k;
 } work;
+
+static inline bool is_factorization(work w)
+{
+    return w.kind == POTRF || w.kind == GETRF || w.kind == GEQRF;
+}
 
 double element_bytes(work w);
 double work_flops(work w);

@@ -19,6 +19,7 @@ double work_flops(work w)
     const double real_flops[] = {
         [ELEMENTWISE] = 0,  [GEMM] = 2 * m * n * k,  [HERK] = m * n * k,
         [TRSM] = m * m * n, [POTRF] = m * m * m / 3, [GETRF] = (fmax(m, n) - order / 3) * order * order,
+        [GEQRF] = 2 * (fmax(m, n) - order / 3) * order * order, [ORMQR] = 2 * (2 * m - k) * n * k,
         [ROW_MOVES] = 0};
     return real_flops[w.kind] * (w.is_complex ? 4 : 1);
 }
@@ -31,7 +32,7 @@ double work_bytes(work w)
                                [HERK] = m * n + m * k,
                                [TRSM] = m * m + m * n,
                                [POTRF] = m * m,
-                               [GETRF] = m * n,
+                               [GETRF] = m * n, [GEQRF] = m * n, [ORMQR] = m * (n + k),
                                [ROW_MOVES] = SCATTERED_COST * m * n};
     return elements[w.kind] * element_bytes(w);
 }
@@ -62,10 +63,10 @@ double busy_time(const processor *p, work w)
                                          [HERK] = UPDATE_SHARE,
                                          [TRSM] = SOLVE_SHARE,
                                          [POTRF] = p->factor_share,
-                                         [GETRF] = p->panel_share,
+                                         [GETRF] = p->panel_share, [GEQRF] = p->panel_share, [ORMQR] = 1,
                                          [ROW_MOVES] = 1};
     const double m = fmax((double)w.m, 1), n = fmax((double)w.n, 1), rate = rate_for(p, w);
-    const double depth = w.kind == GEMM || w.kind == HERK ? fmax((double)w.k, 1) : w.kind == GETRF ? n : m;
+    const double depth = w.kind == GEMM || w.kind == HERK ? fmax((double)w.k, 1) : w.kind == GETRF || w.kind == GEQRF ? n : m;
     /* Loading and storing take as long however fast the products are. */
     const double edges = (p->half_rate_side * (1 / m + 1 / n) / 2 + p->half_rate_depth / depth) * element_bytes(w) /
                          (w.is_complex ? 32 : 8) * rate / p->rates[IN_DOUBLE];
@@ -78,6 +79,8 @@ double task_time(const processor *p, work w)
     if (w.kind == GETRF)
         return p->task_latency + fmin((double)w.m, (double)w.n) * p->pivot_time * (1 + (double)w.m / p->tall_panel) +
                busy_time(p, w);
+    if (w.kind == GEQRF)
+        return p->task_latency + (double)w.n * p->reflector_time + busy_time(p, w);
     if (w.kind == HERK)
         return p->task_latency + (double)w.k * p->step_time + busy_time(p, w);
     const double serial = w.kind == TRSM || w.kind == POTRF ? (double)w.m * p->column_time : 0, busy = busy_time(p, w);

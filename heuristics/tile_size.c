@@ -110,8 +110,7 @@ static void try_near(search *s, int64_t tile)
 {
     const problem *p = s->problem;
     /* With two steps, a factorization has nothing to look ahead to. */
-    const bool is_factorization = p->work.kind == POTRF || p->work.kind == GETRF;
-    if (is_factorization && p->resident && tile != p->current_tile && 2 * tile >= longest_side(p->work))
+    if (is_factorization(p->work) && p->resident && tile != p->current_tile && 2 * tile >= longest_side(p->work))
         return;
     if (tile >= longest_side(p->work) || tile > s->largest_tile ||
         least_call_time(s->machine, p, tile) >= s->least_cost)

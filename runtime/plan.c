@@ -144,21 +144,25 @@ int64_t plan_solves(call *c, work each, bool has_pivots)
     return decide(c, p, least_tile(each, has_pivots)).tile;
 }
 
+/* An update takes two columns of tiles. A thin matrix may have long tiles, if all its partners can. */
+int64_t plan_reflections(call *c, work w)
+{
+    problem p = problem_for(c, w);
+    p.largest_tile = UNCUT;
+    for (int i = 0; i < c->argument_count; i++)
+        p.largest_tile = min64(p.largest_tile, largest_tile_of(c->arguments[i].view.storage));
+    return decide(c, p, max64(1, divide_up(2 * w.m, LONGEST_STRIP - 2))).tile;
+}
+
 int64_t largest_tile_of(const storage *s)
 {
     const int64_t shorter = max64(1, min64(s->rows, s->cols));
     return s->layout.grid ? LARGEST_TILE : min64(max64(UINT32_MAX / shorter, LARGEST_TILE), UNCUT - 1);
 }
 
-/* Of the columns, as they are seen. */
-static dealing dealing_across(view A)
-{
-    return A.look.transposed ? A.storage->layout.rows : A.storage->layout.cols;
-}
-
 static void describe_factors(problem *p, view A, view B)
 {
-    const dealing left = dealing_across(A), right = dealing_across(transposed(B));
+    const dealing left = dealing_down(transposed(A)), right = dealing_down(B);
     p->ranks_along_k = (view_bytes(A) >= view_bytes(B) ? left : right).count;
     p->factors_lie_together =
         A.look.transposed != B.look.transposed && left.count == right.count && left.first == right.first;

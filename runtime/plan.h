@@ -10,6 +10,8 @@
 int64_t plan(call *c, work w);
 /* With two triangles, one after the other. The first may have pivots. */
 int64_t plan_solves(call *c, work each, bool has_pivots);
+/* For GEQRF and ORMQR. */
+int64_t plan_reflections(call *c, work w);
 /* C = A B, or a rank update by so many terms of that form. */
 cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C);
 /* For a dry call without such work: by the elements that it has used so far, in the tiles that they lie in. */

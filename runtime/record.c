@@ -269,6 +269,8 @@ static tg_status report_failure(record *culprit, bool counts)
     if (f.status == TG_NOT_POSITIVE_DEFINITE)
         return report(f.status, f.info, f.routine, "the leading minor of order %" PRId64 " is not positive definite",
                       f.info);
+    if (f.status == TG_SINGULAR && *f.reason)
+        return report(f.status, f.info, f.routine, "column %" PRId64 " %s", f.info, f.reason);
     if (f.status == TG_SINGULAR)
         return report(f.status, f.info, f.routine, "the pivot in column %" PRId64 " is zero", f.info);
     if (f.status == TG_INVALID_ARGUMENT && f.info > 0)

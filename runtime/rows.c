@@ -2,19 +2,17 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/grid/grid.h"
+#include "runtime/row_groups.h"
 #include "runtime/storage.h"
 
 static row_layout layout_from(tiles A, int64_t k)
 {
     const view top = tile(A, k, 0);
-    const distribution *d = &top.storage->layout;
     const bool turned = top.look.transposed;
     return (row_layout){.first_row = k * A.nb,
                         .top_rows = (int)top.rows,
                         .rows = (int)(A.whole.rows - k * A.nb),
-                        .dealt = !d->grid ? (dealing){ONE_BLOCK, 0, 1}
-                                 : turned ? d->cols
-                                          : d->rows,
+                        .dealt = dealing_down(top),
                         .first_below = (turned ? top.col : top.row) + top.rows};
 }
 

@@ -5,6 +5,7 @@
 #include "heuristics/model.h"
 #include "runtime/call.h"
 #include "runtime/job.h"
+#include "runtime/row_groups.h"
 #include "runtime/tiling.h"
 
 #ifdef HAVE_CUDA
@@ -24,6 +25,7 @@ typedef struct {
     void (*cpu)(job *j), (*gpu)(job *j);
     int rank;          /* below RANKS; among tasks that are due together, the higher runs first */
     tg_status failure; /* what a job's info means, for a codelet that can fail */
+    const char *reason; /* what is wrong with that column, unless its pivot is */
 } codelet;
 
 typedef struct {
@@ -58,6 +60,8 @@ arithmetic arithmetic_for(const call *c, tg_type type);
 void task_submit(call *c, const task *t);
 /* With the tiles of the columns as its strip. Those of each lie one below another. */
 void task_submit_on_strip(call *c, task t, const task_operand columns[], int count);
+/* The same with the group's rows of each. */
+void task_submit_on_group(call *c, task t, row_group g, const task_operand columns[], int count);
 
 /* The handle of a whole tile, for a transfer. One that is to be overwritten is held back like a task. */
 tile_handle task_claim_tile(call *c, view tile, access_mode mode);

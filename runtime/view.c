@@ -223,6 +223,12 @@ bool are_one_view(view A, view B)
            (!A.look.unit || A.look.diagonal == B.look.diagonal);
 }
 
+bool start_together(view A, view B)
+{
+    const int64_t rows = min64(A.rows, B.rows), cols = min64(A.cols, B.cols);
+    return are_one_view(part(A, 0, 0, rows, cols), part(B, 0, 0, rows, cols));
+}
+
 bool is_mirror_of(view A, view B)
 {
     return have_one_frame(A, B) && B.rows == B.cols && is_triangle(B) && has_band_of(A, B) &&

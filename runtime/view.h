@@ -58,6 +58,8 @@ bool is_all_zeros(view A);
 bool is_triangle(view A);
 bool is_diagonal(view A);
 bool are_one_view(view A, view B);
+/* Whether they are one view in the rectangle that both have. */
+bool start_together(view A, view B);
 /* Whether B is a triangle, and A shows in its place the triangle opposite. */
 bool is_mirror_of(view A, view B);
 double view_bytes(view A);

@@ -20,7 +20,7 @@ int64_t panel_width(tiles A);
 void geqrf(call *c, qr_factors F);
 /* C = Q C or Q^H C. It takes T, or else tau. */
 void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C);
-/* Q's first columns, at least one for each reflector. Q may be the packed factors themselves. */
+/* Q's first columns, at least one for each reflector. The packed factors are Q's own first columns. */
 void orgqr(call *c, qr_factors F, tiles Q);
 
 /* These take the factors of a matrix M with at least as many rows as columns. */

@@ -17,9 +17,10 @@ static void update_column(call *c, tiles A, row_moves moves, int64_t k, int64_t 
     task_gemm_down(c, -1, below(A, k + 1, k), U, below(A, k + 1, j));
 }
 
-/* The panels look at the columns that have a pivot. In the others, a NaN or an infinity reaches the last row. */
-static void check_last_row(call *c, view A)
+void check_last_row(call *c, view A)
 {
+    if (A.rows == 0 || A.cols <= A.rows)
+        return;
     const view rest = transposed(part(A, A.rows - 1, A.rows, 1, A.cols - A.rows));
     for (piece p = {0}; next_piece(c, &p, rest, rest);)
         task_check_finite(c, piece_of(rest, p));
@@ -43,8 +44,7 @@ void getrf(call *c, tiles A, view pivots)
         if (has_pivots)
             copy_pieces(c, chosen, part(pivots, first, 0, chosen.rows, 1));
     }
-    if (A.whole.cols > A.whole.rows && A.mt > 0)
-        check_last_row(c, A.whole);
+    check_last_row(c, A.whole);
 }
 
 tg_status tg_getrf(tg_context *ctx, tg_matrix A, tg_matrix pivots)

@@ -13,6 +13,10 @@ void potrs(call *c, tiles L, tiles B);
 void getrf(call *c, tiles A, view pivots);
 void getrs(call *c, tg_op op, tiles LU, view pivots, tiles B);
 
+/* Panels look for NaN and infinities in their own columns. In the other columns of a wide matrix, those reach the last
+ * row. */
+void check_last_row(call *c, view A);
+
 /* For an argument that may be TG_NONE. */
 bool require_pivots(call *c, int position, tg_matrix pivots, int64_t count, unsigned needs);
 view pivots_as_they_lie(call *c, tg_matrix pivots, access_mode mode);

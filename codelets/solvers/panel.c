@@ -1,6 +1,5 @@
 #include "codelets/solvers/panel.h"
 
-#include "codelets/elements/assign.h"
 #include "codelets/leaf.h"
 #include "runtime/crew.h"
 
@@ -95,19 +94,14 @@ static void factor_whole(panel *p)
 
 static void factor_packed(panel p)
 {
-    const operand *blocks = p.blocks, *end = blocks + p.block_count;
-    const operand packed = job_scratch_tile(p.j, blocks->type, p.rows, p.cols);
+    const operand packed = pack_strip(p.j, p.blocks, p.block_count);
     if (!packed.data)
         return;
-    int row = 0;
-    for (const operand *A = blocks; A < end; row += A++->rows)
-        copy_operand(p.j, *A, operand_part(packed, row, 0, A->rows, p.cols));
-    p.blocks = &packed;
-    p.block_count = 1;
-    factor_whole(&p);
-    row = 0;
-    for (const operand *A = blocks; A < end; row += A++->rows)
-        copy_operand(p.j, operand_part(packed, row, 0, A->rows, p.cols), *A);
+    panel in_one_block = p;
+    in_one_block.blocks = &packed;
+    in_one_block.block_count = 1;
+    factor_whole(&in_one_block);
+    unpack_strip(p.j, packed, p.blocks, p.block_count);
 }
 
 static void body(job *j)

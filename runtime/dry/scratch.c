@@ -5,7 +5,7 @@
 
 /* The widest block that the codelets hold on the side: of a symmetric triangle, of the vendor's Cholesky, or of narrow
  * numbers as floats. Emulation works on larger ones, in three parts of two bytes. */
-enum { BLOCK = 1024, BYTES_OF_PARTS = 6 };
+enum { BLOCK = 1024, BYTES_OF_PARTS = 6, MOST_PARTIAL_SUMS = 8 };
 
 static double block_bytes(view A, int64_t most_rows, int64_t most_cols)
 {
@@ -24,6 +24,23 @@ static double copied_inputs(const task *t)
             bytes += block_bytes(A, BLOCK, BLOCK);
     }
     return bytes;
+}
+
+static bool is_turned(view A)
+{
+    return A.look.transposed || A.look.conjugated;
+}
+
+/* A product on strips may be one with reflectors. It then holds their top square, the sums of the cores that share it,
+ * and perhaps the reflectors' conjugates. */
+static double for_reflectors(const task *t, bool on_gpu)
+{
+    if (t->strip_length == 0 || !t->codelet->gpu)
+        return 0;
+    const view W = t->operands[0].tile, V = t->strip->tile;
+    const bool is_copied = is_complex(V.type) && (is_turned(V) || is_turned(W));
+    const int64_t rows = W.rows + (is_copied ? max64(t->work.m, t->work.k) : 0);
+    return (double)(rows * W.rows * type_size(W.type)) + (on_gpu ? 0 : MOST_PARTIAL_SUMS * view_bytes(W));
 }
 
 static double widened_blocks(work w)
@@ -45,17 +62,20 @@ static double for_operands(const task *t, view output, bool on_gpu)
     switch (t->work.kind) {
     case GEMM:
     case HERK:
-        return copied_inputs(t) + (is_blas_type(t->operands[0].tile.type) ? 0 : widened_blocks(t->work));
+        return copied_inputs(t) + for_reflectors(t, on_gpu) + (is_blas_type(t->operands[0].tile.type) ? 0 : widened_blocks(t->work));
     case TRSM:
         return copied_inputs(t) + (on_gpu ? view_bytes(output) : 0);
     case POTRF:
         return on_gpu ? block_bytes(output, output.rows, BLOCK) : 0;
     case GETRF:
         return t->strip->tile.look.transposed || (on_gpu && t->strip_length > 1) ? work_bytes(t->work) : 0;
+    case GEQRF:
+        return (t->strip_length > 1 || is_turned(t->strip->tile) ? work_bytes(t->work) : 0) + 2 * view_bytes(output) +
+               (on_gpu ? SPLIT_WORKSPACE : MOST_PARTIAL_SUMS * view_bytes(output) / 4);
     case ROW_MOVES:
         return view_bytes(output);
     default:
-        return output.look.transposed || output.look.conjugated || !is_full(output) ? view_bytes(output) : 0;
+        return is_turned(output) || !is_full(output) ? view_bytes(output) : 0;
     }
 }
 

@@ -26,7 +26,12 @@ static void adopt_failure(const verdicts *v, record *r, int64_t winner)
     const int rank = (int)(winner % (1 << RANK_BITS));
     const int64_t status_and_info = winner >> RANK_BITS;
     char reason[REASON_SIZE];
-    snprintf(reason, sizeof reason, "%s (on rank %d)", r->own.reason ? r->own.reason : "", rank);
+    const char *own = r->own.reason ? r->own.reason : "";
+    /* A column that fails is no rank's fault. */
+    if (r->own.info > 0)
+        snprintf(reason, sizeof reason, "%s", own);
+    else
+        snprintf(reason, sizeof reason, "%s (on rank %d)", own, rank);
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(reason, sizeof reason, MPI_CHAR, rank, v->comm, &request);
     wait_politely(&request);

@@ -1,0 +1,83 @@
+/* Least squares, and solutions of least norm, from M = Q R. */
+#include "algorithms/qr/panels.h"
+
+static void copy_unless_same(call *c, view A, view B)
+{
+    if (!are_one_view(A, B))
+        copy_pieces(c, A, B);
+}
+
+static tiles triangle_in(tiles packed)
+{
+    return cut(upper(part(packed.whole, 0, 0, packed.whole.cols, packed.whole.cols)), packed.nb);
+}
+
+static view top_of(tiles packed, tiles C)
+{
+    return part(C.whole, 0, 0, packed.whole.cols, C.whole.cols);
+}
+
+/* Where Q^H B can be made. */
+static tiles room_for(call *c, view B, view X, int64_t nb)
+{
+    if (B.rows == X.rows)
+        return conform(c, X, OVERWRITES, nb);
+    return start_together(B, X) ? conform(c, B, OVERWRITES, nb) : cut(temporary_like(c, B, B.type, nb), nb);
+}
+
+/* X = R^-1 Q^H B */
+static void fit(call *c, qr_factors F, view B, view X)
+{
+    const tiles C = room_for(c, B, X, F.packed.nb);
+    const view top = top_of(F.packed, C);
+    copy_unless_same(c, as_it_lies(c, B, READS), C.whole);
+    ormqr(c, F, true, C);
+    trsm(c, 1, triangle_in(F.packed), cut(top, C.nb));
+    if (B.rows != X.rows && !start_together(B, X))
+        copy_pieces(c, top, as_it_lies(c, X, OVERWRITES));
+}
+
+/* X = Q R^-H B */
+static void find_shortest(call *c, qr_factors F, view B, view X)
+{
+    const tiles C = conform(c, X, OVERWRITES, F.packed.nb);
+    const view top = top_of(F.packed, C);
+    copy_unless_same(c, as_it_lies(c, B, READS), top);
+    laset(c, 0, 0, part(C.whole, top.rows, 0, X.rows - top.rows, X.cols));
+    trsm(c, 1, adjoint_tiles(triangle_in(F.packed)), cut(top, C.nb));
+    ormqr(c, F, false, C);
+}
+
+void solve_by_qr(call *c, qr_factors F, bool adjoint_of_m, view B, view X)
+{
+    workload_expect(c, work_on(TRSM, B.type, F.packed.whole.cols, B.cols, 0));
+    (adjoint_of_m ? find_shortest : fit)(c, F, B, X);
+}
+
+bool require_solution_for(call *c, int position, tg_matrix X, tg_matrix B)
+{
+    return require_that(c, position, X, start_together(view_of(B), view_of(X)) || !views_overlap(view_of(B), view_of(X)),
+                        "overlaps B, which it may only where one is the top rows of the other");
+}
+
+static void factor_and_solve(call *c, view A, view B, view X)
+{
+    const bool is_wide = A.rows < A.cols;
+    const view M = is_wide ? adjoint(A) : A;
+    const tiles packed = conform(c, M, UPDATES, plan_qr(c, M));
+    const qr_factors F = {packed, .T = temporary(c, M.type, panel_width(packed), M.cols, packed.nb)};
+    workload_expect(c, work_on(ORMQR, B.type, M.rows, B.cols, M.cols));
+    geqrf(c, F);
+    solve_by_qr(c, F, is_wide, B, X);
+    check_rank(c, packed);
+}
+
+tg_status tg_gels(tg_context *ctx, tg_matrix A, tg_matrix B, tg_matrix X)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require(c, 1, A, OUTPUT | FULL) && require(c, 2, B, FULL) && require_shape(c, 2, B, A.rows, B.cols) &&
+        require_apart(c, 1, A, B) && require(c, 3, X, FULL | STORED_DIAGONAL) &&
+        require_shape(c, 3, X, A.cols, B.cols) && require_apart(c, 3, X, A) && require_solution_for(c, 3, X, B))
+        factor_and_solve(c, view_of(A), view_of(B), view_of(X));
+    return call_end(c);
+}

@@ -1,0 +1,41 @@
+/* A = Q R, right-looking. */
+#include "algorithms/qr/panels.h"
+#include "algorithms/solvers/solvers.h"
+
+void geqrf(call *c, qr_factors F)
+{
+    const tiles A = F.packed;
+    const reflection r = begin_reflection(c, A, A);
+    for (int64_t k = 0; k < panel_count(A) && !c->stopped; k++) {
+        const view V = panel_at(A, k);
+        const int64_t first = offset_of(A, V), end = first + V.cols;
+        schedule(c, k, k);
+        const view T = factor_panel(c, V, end < A.whole.cols || F.T.storage);
+        for (int64_t col = end, due = k + 1; col < A.whole.cols; col = next_tile_column(A, col), due++) {
+            schedule(c, k, due);
+            reflect(c, r, V, adjoint(upper(T)), col);
+        }
+        if (F.tau.storage)
+            copy_pieces(c, diagonal_of(T), part(F.tau, first, 0, V.cols, 1));
+        if (F.T.storage)
+            task_copy(c, T, part(F.T, 0, first, V.cols, V.cols));
+    }
+    end_reflection(r);
+    check_last_row(c, A.whole);
+}
+
+int64_t plan_qr(call *c, view A)
+{
+    return plan_reflections(c, work_on(GEQRF, A.type, A.rows, A.cols, 0));
+}
+
+tg_status tg_geqrf(tg_context *ctx, tg_matrix A, tg_matrix tau)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require(c, 1, A, OUTPUT | FULL) && require(c, 2, tau, OUTPUT | FULL) &&
+        require_shape(c, 2, tau, min64(A.rows, A.cols), 1)) {
+        const tiles packed = conform(c, view_of(A), UPDATES, plan_qr(c, view_of(A)));
+        geqrf(c, (qr_factors){packed, .tau = as_it_lies(c, view_of(tau), OVERWRITES)});
+    }
+    return call_end(c);
+}

@@ -1,0 +1,34 @@
+#include "algorithms/qr/panels.h"
+
+void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C)
+{
+    const reflection r = begin_reflection(c, F.packed, C);
+    const int64_t count = C.nt > 0 ? panel_count(F.packed) : 0;
+    for (int64_t step = 0; step < count && !c->stopped; step++) {
+        const view V = panel_at(F.packed, adjoint_of_q ? step : count - 1 - step);
+        schedule_in_bulk(c, step, step);
+        const view T = triangle_for(c, r, F, V);
+        reflect_from(c, r, V, adjoint_of_q ? adjoint(T) : T, 0);
+    }
+    end_reflection(r);
+}
+
+/* C Q is the adjoint of Q^H C^H, and Q^T C is the conjugate of Q^H conj(C). */
+static void conform_and_apply(call *c, tg_side side, tg_op op, view V, view tau, view C)
+{
+    C = side == TG_LEFT ? C : adjoint(C);
+    C = op == TG_TRANSPOSED ? conjugated(C) : C;
+    const int64_t nb = plan_reflections(c, work_on(ORMQR, C.type, C.rows, C.cols, V.cols));
+    const tiles packed = conform(c, V, READS, nb), result = conform(c, C, UPDATES, nb);
+    ormqr(c, (qr_factors){packed, .tau = as_it_lies(c, tau, READS)}, (op != TG_PLAIN) == (side == TG_LEFT), result);
+}
+
+tg_status tg_ormqr(tg_context *ctx, tg_side side, tg_op op, tg_matrix A, tg_matrix tau, tg_matrix C)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") && require_choice(c, 2, op, TG_ADJOINT, "tg_op") &&
+        require_reflectors(c, 3, A, tau) && require(c, 5, C, OUTPUT | FULL) &&
+        require_shape(c, 5, C, side == TG_LEFT ? A.rows : C.rows, side == TG_LEFT ? C.cols : A.rows))
+        conform_and_apply(c, side, op, reflectors_in(A, tau), view_of(tau), view_of(C));
+    return call_end(c);
+}

@@ -1,0 +1,50 @@
+/* What the routines of QR do with a panel of reflectors, V, and its triangle, T. */
+#ifndef ALGORITHMS_QR_PANELS_H
+#define ALGORITHMS_QR_PANELS_H
+
+#include "algorithms/qr/qr.h"
+
+/* No panel crosses from one column of tiles into the next. */
+int64_t panel_count(tiles packed);
+/* From the diagonal down. */
+view panel_at(tiles packed, int64_t index);
+/* Of its first column, and so of its first row. */
+int64_t offset_of(tiles packed, view V);
+
+/* The processors that do most of the call's work. */
+const processor *main_processor(const call *c);
+/* At least `wanted`, and enough for tasks on so many bytes of a rank's to fit a GPU. */
+int64_t runs_that_fit(const call *c, int64_t wanted, double bytes);
+/* One tile beside `home`, turned and conjugated as `like` is. */
+view block_like(call *c, view like, view home, int64_t rows, int64_t cols);
+
+/* Returns T. Without `needs_triangle`, only its diagonal is right. */
+view factor_panel(call *c, view V, bool needs_triangle);
+/* Replaces a group of reflectors by their product with [Y; 0], for an upper triangle Y that holds its zeros. */
+void expand_panel(call *c, row_group g, view T, view Y);
+
+/* Applies one panel after another to C, and holds the workspace for that. */
+typedef struct {
+    tiles C;
+    int64_t width, runs;
+    bool stays_with_reflectors; /* on a grid, since they are wider than C */
+    int64_t groups;
+    view *sums; /* for each column of tiles and each group, and then for each group in use */
+} reflection;
+
+reflection begin_reflection(call *c, tiles packed, tiles C);
+/* Within the tile of C's column `first`, from there on: C = (I - V T V^H) C, in V's rows. T may be an adjoint. */
+void reflect(call *c, reflection r, view V, view T, int64_t first);
+/* The same up to the last column. */
+void reflect_from(call *c, reflection r, view V, view T, int64_t first);
+int64_t next_tile_column(tiles C, int64_t col);
+/* From F.T, or else from V and tau. */
+view triangle_for(call *c, reflection r, qr_factors F, view V);
+void end_reflection(reflection r);
+
+/* Of the arguments A and tau: that tau is a column, with no more rows than A has reflectors. */
+bool require_reflectors(call *c, int position, tg_matrix A, tg_matrix tau);
+/* Those columns of A. */
+view reflectors_in(tg_matrix A, tg_matrix tau);
+
+#endif

@@ -1,0 +1,28 @@
+/* Householder reflectors on tiles. A panel V holds them below its diagonal, and the top square of V lies in one tile.
+ * Together they are I - V T V^H, for an upper triangle T. */
+#ifndef CODELETS_QR_TASKS_H
+#define CODELETS_QR_TASKS_H
+
+#include "runtime/row_groups.h"
+
+/* Factors columns of tiles that stand one above another, have one look, and are not wide. T is a plain square, on the
+ * rank that does it. Without `needs_triangle`, only its diagonal is right, which is tau. */
+void task_geqrf(call *c, const view stacked[], int count, bool needs_triangle, view T);
+void task_geqrf_of_group(call *c, row_group g, view A, view T);
+/* Turns V^H V, a plain square, into T. tau is a plain tile. */
+void task_find_triangle(call *c, view tau, view T);
+
+/* These take the group's rows of V and of C, which are cut alike. W has the look of C. */
+/* W = V^H C, where W lies. */
+void task_project(call *c, row_group g, view V, view C, view W);
+/* W = V^H V */
+void task_project_reflectors(call *c, row_group g, view V, view W);
+/* C = C - V W */
+void task_subtract_reflected(call *c, row_group g, view V, view W, view C);
+
+/* Plain tiles of one column each: R's diagonal, the lengths of its columns in double, and R^-1 z for a z of length 1.
+ * It fails if a column is within `least_sine` of the span of those before it, or if, with columns of length 1, that
+ * solution shows a singular value below `least_value`. */
+void task_check_rank(call *c, double least_sine, double least_value, view diagonal, view lengths, view solution);
+
+#endif

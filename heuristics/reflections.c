@@ -1,0 +1,42 @@
+#include "heuristics/reflections.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A wider panel makes the products deeper, but the work on its triangle is extra. */
+enum { USUAL_PANEL = 512, WIDEST_PANEL = 1024, REFLECTORS_FOR_WIDEST = 24576 };
+/* Below this height for its width, idle cores do more for a panel by sharing its products. */
+enum { LEAST_STEEPNESS = 64, STEEPNESS_OF_A_RUN = 16 };
+enum { LEAST_ROWS_OF_A_RUN = 1024, TASKS_FOR_A_PROCESSOR = 3 };
+
+static int64_t from_one_to(int64_t most, int64_t wanted)
+{
+    return (int64_t)fmax(1, fmin((double)most, (double)wanted));
+}
+
+int64_t widest_panel(int64_t tile, int64_t reflectors)
+{
+    if (getenv("PW"))
+        return from_one_to(tile < reflectors ? tile : reflectors, atoi(getenv("PW")));
+    const int64_t within_tile = reflectors >= REFLECTORS_FOR_WIDEST ? WIDEST_PANEL : USUAL_PANEL;
+    return from_one_to(reflectors, tile <= WIDEST_PANEL ? tile : within_tile);
+}
+
+int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width)
+{
+    if (rows < LEAST_STEEPNESS * width)
+        return 1;
+    return from_one_to(p->count, from_one_to(rows / LEAST_ROWS_OF_A_RUN, rows / (STEEPNESS_OF_A_RUN * width)));
+}
+
+int64_t runs_in_update(const processor *p, int64_t rows, int64_t columns)
+{
+    const int64_t tasks = p->count > 1 ? (int64_t)TASKS_FOR_A_PROCESSOR * p->count : 1;
+    return from_one_to(rows / LEAST_ROWS_OF_A_RUN, pieces_in(tasks, columns > 0 ? columns : 1));
+}
+
+int64_t runs_to_fit_gpu(const machine *m, double bytes)
+{
+    /* Runs are whole tiles, so some are longer than their share. */
+    return fits_on_gpu(m, bytes) ? 1 : (int64_t)ceil(2 * bytes * m->streams / fmax((double)m->gpu_memory, 1));
+}

@@ -1,0 +1,18 @@
+/* How QR cuts its work within a tiling: into panels of reflectors, and a column into runs of tiles. */
+#ifndef HEURISTICS_REFLECTIONS_H
+#define HEURISTICS_REFLECTIONS_H
+
+#include "heuristics/model.h"
+
+/* A large tile holds several panels. */
+int64_t widest_panel(int64_t tile, int64_t reflectors);
+
+/* Both are for the rows that one rank holds. */
+/* The runs that are factored side by side, before their triangles are factored together. */
+int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width);
+/* The runs that are updated side by side, in each of so many columns of tiles. */
+int64_t runs_in_update(const processor *p, int64_t rows, int64_t columns);
+/* The fewest with which a task on a strip of so many bytes fits a GPU. */
+int64_t runs_to_fit_gpu(const machine *m, double bytes);
+
+#endif
