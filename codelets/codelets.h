@@ -4,6 +4,7 @@
 
 #include "codelets/blas/tasks.h"
 #include "codelets/elements/tasks.h"
+#include "codelets/factors/tasks.h"
 #include "codelets/qr/tasks.h"
 #include "codelets/solvers/tasks.h"
 

@@ -43,7 +43,7 @@ bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, in
 
 static bool require_not_lent(call *c, int position, const char *name, tg_matrix A)
 {
-    return view_fault(A) || !A.storage->is_lent ||
+    return view_fault(A) || !is_lent(A) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "is a part of a factor, and ends with tg_factor_free");
 }
 

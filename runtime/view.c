@@ -4,7 +4,7 @@
 #include "runtime/storage.h"
 
 enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS, COURSE };
-enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16, LEFT_OUT = 32 };
+enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16, LEFT_OUT = 32, LENT = 64 };
 
 const tg_matrix TG_NONE = {.opaque = {[FLAGS] = LEFT_OUT}};
 
@@ -26,6 +26,17 @@ bool is_zeroed(tg_matrix A)
 bool is_none(tg_matrix A)
 {
     return A.opaque[FLAGS] & LEFT_OUT;
+}
+
+tg_matrix lent(tg_matrix A)
+{
+    A.opaque[FLAGS] |= LENT;
+    return A;
+}
+
+bool is_lent(tg_matrix A)
+{
+    return (A.opaque[FLAGS] & LENT) || A.storage->is_lent;
 }
 
 const char *view_fault(tg_matrix A)

@@ -23,6 +23,9 @@ typedef struct {
 const char *view_fault(tg_matrix A);
 bool is_zeroed(tg_matrix A);
 bool is_none(tg_matrix A);
+/* A part of a factor cannot be freed, even where its storage is the application's. */
+tg_matrix lent(tg_matrix A);
+bool is_lent(tg_matrix A);
 /* Of a faulty view too. NULL if there is none. */
 const storage *live_storage_of(tg_matrix A);
 /* In a dry call, of the storage's shadow. */

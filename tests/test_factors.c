@@ -10,13 +10,13 @@
 #include <string.h>
 
 enum {
-    METHOD_COUNT = TG_LU + 1,
+    METHOD_COUNT = TG_QR + 1,
     OP_COUNT = TG_ADJOINT + 1,
-    FACTOR_VARIANTS = ORIENTATION_COUNT * 2,
+    FACTOR_VARIANTS = METHOD_COUNT * ORIENTATION_COUNT,
     SOLVE_VARIANTS = FACTOR_VARIANTS * OP_COUNT
 };
 
-/* Of the loop test that is running. */
+/* Of the test or the trial that is running. */
 static tg_method method;
 
 typedef struct {
@@ -65,7 +65,8 @@ static factored factor_of(tg_type type, unsigned flags, dense values)
 
 static factored prepared_for(trial *t, bool is_square)
 {
-    const unsigned flags = choose(t, 2) ? TG_IN_PLACE : 0;
+    const unsigned flags = one_in(2) ? TG_IN_PLACE : 0;
+    method = (tg_method)choose(t, METHOD_COUNT);
     view A = operand(t, t->size.m, is_square || method != TG_QR ? t->size.m : t->size.k);
     return prepared(A, flags, suitable(t->type, A.rows, A.cols));
 }
@@ -148,8 +149,7 @@ static void check_solve(trial *t)
 
 START_TEST(solve_over_views)
 {
-    method = (tg_method)(_i / TYPE_COUNT);
-    sweep((tg_type)(_i % TYPE_COUNT), SOLVE_VARIANTS, check_solve);
+    sweep((tg_type)_i, SOLVE_VARIANTS, check_solve);
 }
 END_TEST
 
@@ -171,8 +171,21 @@ static void check_inverse(trial *t)
 
 START_TEST(inverse_over_views)
 {
-    method = (tg_method)(_i / TYPE_COUNT);
-    sweep((tg_type)(_i % TYPE_COUNT), FACTOR_VARIANTS, check_inverse);
+    sweep((tg_type)_i, FACTOR_VARIANTS, check_inverse);
+}
+END_TEST
+
+/* Several panels of QR in a tile, and tiles of the model's choice. */
+START_TEST(larger_factors)
+{
+    static const layout layouts[] = {{330, 3, 290, 0}, {280, 70, 350, 300}, {300, 400, 300, 0}};
+    for (int l = 0; l < COUNT(layouts); l++) {
+        const tg_type type = (tg_type)((_i + l) % TYPE_COUNT);
+        if (!is_our_share(_i + l))
+            continue;
+        run_trial(type, layouts[l], random_below(OP_COUNT) + OP_COUNT * (_i + METHOD_COUNT * l), check_solve);
+        run_trial(type, layouts[l], _i + METHOD_COUNT * l, check_inverse);
+    }
 }
 END_TEST
 
@@ -215,7 +228,12 @@ static void check_parts(trial *t)
 {
     factored f = started(prepared_for(t, false));
     dense expected = tall_side_of(f.a), left, right;
-    {
+    if (method == TG_QR) {
+        view Q = new_matrix(t->type, expected.rows, expected.cols);
+        assert_ok(tg_orgqr(context, part_in(f, TG_PART_REFLECTORS), part_in(f, TG_PART_TAU), use(Q)));
+        left = result_of(Q);
+        right = values_of(part_in(f, TG_PART_R));
+    } else {
         left = values_of(part_in(f, TG_PART_L));
         right = values_of(part_in(f, TG_PART_U));
     }
@@ -227,11 +245,7 @@ static void check_parts(trial *t)
 
 START_TEST(the_parts_multiply_to_the_matrix)
 {
-    method = (tg_method)(_i / TYPE_COUNT);
-    if (_i % 2)
-        sweep((tg_type)(_i % TYPE_COUNT), FACTOR_VARIANTS, check_parts);
-    else
-        run_trial((tg_type)(_i % TYPE_COUNT), (layout){14, 0, 11, 4}, random_below(FACTOR_VARIANTS), check_parts);
+    sweep((tg_type)_i, FACTOR_VARIANTS, check_parts);
 }
 END_TEST
 
@@ -254,8 +268,6 @@ START_TEST(parts_are_views_that_cannot_be_freed)
         piece = part_in(f, which);
         const bool is_in_a = (f.flags & TG_IN_PLACE) && piece.cols > 1;
         ck_assert((piece.storage == f.A.handle.storage) == is_in_a);
-        if (is_in_a)
-            continue;
         assert_error(tg_free(&piece), TG_INVALID_ARGUMENT, -1);
         assert_contains(tg_last_error()->message, "is a part of a factor");
         assert_error(tg_resize(context, &piece, 2, 2), TG_INVALID_ARGUMENT, -1);
@@ -372,8 +384,7 @@ static void check_numbers(trial *t)
 
 START_TEST(logdet_and_rcond_over_views)
 {
-    method = (tg_method)(_i / TYPE_COUNT);
-    sweep((tg_type)(_i % TYPE_COUNT), FACTOR_VARIANTS, check_numbers);
+    sweep((tg_type)_i, FACTOR_VARIANTS, check_numbers);
 }
 END_TEST
 
@@ -521,6 +532,13 @@ START_TEST(bad_arguments_are_refused)
     assert_error(tg_factor_part(F, TG_PART_L, NULL), TG_INVALID_ARGUMENT, -3);
     F = *factor_of(TG_COMPLEX_FLOAT, 0, identity(2)).F;
     assert_error(tg_logdet(context, F, one, tg_block(b, 0, 0, 1, 1)), TG_INVALID_ARGUMENT, -3);
+    method = TG_QR;
+    F = *factor_of(TG_DOUBLE, 0, suitable(TG_DOUBLE, 4, 3)).F;
+    assert_error(tg_logdet(context, F, one, TG_NONE), TG_INVALID_ARGUMENT, -1);
+    assert_contains(tg_last_error()->message, "4 x 3 matrix, which has no determinant");
+    assert_error(tg_solve(context, F, TG_ADJOINT, b, tg_block(tall, 0, 0, 3, 2)), TG_INVALID_ARGUMENT, -3);
+    assert_error(tg_solve(context, F, TG_PLAIN, b, tg_block(b, 1, 0, 3, 2)), TG_INVALID_ARGUMENT, -4);
+    assert_error(tg_inverse(context, F, tg_block(tall, 0, 0, 4, 3)), TG_INVALID_ARGUMENT, -2);
     assert_untouched(A);
     assert_untouched(B);
 }
@@ -735,11 +753,12 @@ END_TEST
 Suite *factors_suite(void)
 {
     Suite *suite = suite_create("factors");
-    add_loop_test(suite, solve_over_views, METHOD_COUNT * TYPE_COUNT);
-    add_loop_test(suite, inverse_over_views, METHOD_COUNT * TYPE_COUNT);
-    add_loop_test(suite, the_parts_multiply_to_the_matrix, METHOD_COUNT * TYPE_COUNT);
+    add_loop_test(suite, solve_over_views, TYPE_COUNT);
+    add_loop_test(suite, inverse_over_views, TYPE_COUNT);
+    add_loop_test(suite, larger_factors, METHOD_COUNT);
+    add_loop_test(suite, the_parts_multiply_to_the_matrix, TYPE_COUNT);
     add_loop_test(suite, parts_are_views_that_cannot_be_freed, METHOD_COUNT * 2);
-    add_loop_test(suite, logdet_and_rcond_over_views, METHOD_COUNT * TYPE_COUNT);
+    add_loop_test(suite, logdet_and_rcond_over_views, TYPE_COUNT);
     add_loop_test(suite, neither_overflows_at_extreme_scales, METHOD_COUNT * TYPE_COUNT);
     add_loop_test(suite, rcond_is_lapacks_for_a_nearly_singular_matrix, METHOD_COUNT * 2);
     add_test(suite, a_condition_beyond_the_range_gives_0);

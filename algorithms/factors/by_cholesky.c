@@ -27,9 +27,9 @@ static void solve_in_place(call *c, tiles L, tg_op op, tiles X)
     potrs(c, op == TG_TRANSPOSED ? cut(conjugated(L.whole), L.nb) : L, X);
 }
 
-static void solve(call *c, const tg_factor *F, tiles L, tg_op op, view B, view X)
+static void solve(call *c, const tg_factor *F, tg_op op, view B, view X)
 {
-    (void)F;
+    const tiles L = use_factor(c, F, plan_solves(c, work_on(TRSM, B.type, B.rows, B.cols, 0), false));
     solve_in_place(c, L, op, starting_as(c, B, X, L.nb));
 }
 

@@ -32,8 +32,9 @@ static view part_of(const tg_factor *F, tg_part which)
     return which == TG_PART_L ? unit_lower(LU) : which == TG_PART_U ? upper(LU) : (view){0};
 }
 
-static void solve(call *c, const tg_factor *F, tiles LU, tg_op op, view B, view X)
+static void solve(call *c, const tg_factor *F, tg_op op, view B, view X)
 {
+    const tiles LU = use_factor(c, F, plan_solves(c, work_on(TRSM, B.type, B.rows, B.cols, 0), true));
     const view pivots = use_owned(c, F, PIVOTS, READS);
     getrs(c, op, LU, pivots, starting_as(c, B, X, LU.nb));
 }

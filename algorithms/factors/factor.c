@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static const factoring *const methods[] = {[TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU};
+static const factoring *const methods[] = {[TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR};
 
 static void release(const char *routine, tg_factor *F)
 {
@@ -87,7 +87,7 @@ tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view)
         require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have", names[part],
                      F->method->name) &&
         require_that(c, 3, view, view, "is NULL"))
-        *view = matrix_of(F->method->part(F, part));
+        *view = lent(matrix_of(F->method->part(F, part)));
     return call_end(c);
 }
 #pragma GCC diagnostic pop

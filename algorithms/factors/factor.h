@@ -3,7 +3,6 @@
 #define ALGORITHMS_FACTORS_FACTOR_H
 
 #include "algorithms/algorithms.h"
-#include "codelets/factors/tasks.h"
 
 /* The matrices that a factor may own. NORM is the 1-norm of the matrix whose condition tg_rcond estimates. */
 enum { NORM, COPY, PIVOTS, TAU, PANEL_TRIANGLES, MOST_OWNED };
@@ -31,22 +30,21 @@ typedef struct factoring {
     void (*factor)(call *c, const tg_factor *F, tiles packed, view norm);
     /* Without storage if the method has no such part. */
     view (*part)(const tg_factor *F, tg_part which);
-    /* B and X are the application's. */
-    void (*solve)(call *c, const tg_factor *F, tiles packed, tg_op op, view B, view X);
     /* In place, with the matrix that NORM is of, whose rows may be in any order. */
     void (*solve_for_rcond)(call *c, tiles packed, tg_op op, tiles X);
     void (*extend_determinant)(call *c, const tg_factor *F, tiles packed, determinant product);
-    /* It plans the call. X is the application's. */
+    /* These two plan their calls, and take views of the application's. */
+    void (*solve)(call *c, const tg_factor *F, tg_op op, view B, view X);
     void (*invert)(call *c, const tg_factor *F, view X);
 } factoring;
 
-extern const factoring BY_CHOLESKY, BY_LU;
+extern const factoring BY_CHOLESKY, BY_LU, BY_QR;
 
 /* F is the first argument. Where there is no context, F may be from a dry run. */
 bool require_factor(call *c, const tg_factor *F);
 bool require_apart_from_factor(call *c, int position, const char *name, tg_matrix output);
-/* F's packed factors in the tiles that they were computed in, or as one tile of the planned size. The call inherits F's
- * failure. */
+/* F's packed factors in the tiles that they were computed in. If that is one, it may have the planned size, unless that
+ * is 0. The call inherits F's failure. */
 tiles use_factor(call *c, const tg_factor *F, int64_t planned_tile);
 view use_owned(call *c, const tg_factor *F, int which, access_mode mode);
 

@@ -1,4 +1,5 @@
 #include "algorithms/factors/factor.h"
+#include "algorithms/qr/qr.h"
 
 tiles starting_as(call *c, view B, view X, int64_t nb)
 {
@@ -16,10 +17,7 @@ tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, t
         require_shape(c, 3, B, op == TG_PLAIN ? F->rows : F->cols, B.cols) &&
         require(c, 4, X, FULL | STORED_DIAGONAL) &&
         require_shape(c, 4, X, op == TG_PLAIN ? F->cols : F->rows, B.cols) && require_apart_from_factor(c, 4, "X", X) &&
-        (are_one_view(view_of(B), view_of(X)) || require_apart(c, 4, X, B))) {
-        const work each = work_on(TRSM, tg_type_of(B), min64(F->rows, F->cols), B.cols, 0);
-        const tiles packed = use_factor(c, F, plan_solves(c, each, !is_zeroed(F->owned[PIVOTS])));
-        F->method->solve(c, F, packed, op, view_of(B), view_of(X));
-    }
+        require_solution_for(c, 4, X, B))
+        F->method->solve(c, F, op, view_of(B), view_of(X));
     return call_end(c);
 }

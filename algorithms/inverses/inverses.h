@@ -3,7 +3,6 @@
 #define ALGORITHMS_INVERSES_INVERSES_H
 
 #include "algorithms/solvers/solvers.h"
-#include "codelets/factors/tasks.h"
 
 /* Of a triangle, whose diagonal may be a unit one. */
 void trtri(call *c, tiles A);

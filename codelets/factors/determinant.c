@@ -1,6 +1,6 @@
 
+#include "codelets/codelets.h"
 #include "codelets/factors/polar.h"
-#include "codelets/factors/tasks.h"
 #include "runtime/task.h"
 
 static number sign_of_term(determinant_kind kind, number value, int row)

@@ -1,6 +1,6 @@
 
+#include "codelets/codelets.h"
 #include "codelets/elements/element.h"
-#include "codelets/factors/tasks.h"
 #include "runtime/task.h"
 
 static void on_cpu(job *j)

@@ -1,8 +1,8 @@
 /* Each column climbs by itself. All are scaled by the root of the matrix's norm, which leaves the solves as much room
  * before overflow as before underflow. */
 
+#include "codelets/codelets.h"
 #include "codelets/factors/polar.h"
-#include "codelets/factors/tasks.h"
 #include "runtime/task.h"
 
 static void set(const operand *X, int i, int col, double scale, number value)
