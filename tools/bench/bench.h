@@ -9,6 +9,12 @@ typedef enum {
     POTRS,
     GETRF,
     GETRS,
+    GEQRF,
+    ORMQR,
+    ORGQR,
+    GELS,
+    CHOLESKY_SOLVE,
+    LU_SOLVE,
     GEMM,
     HEMM,
     HERK,
@@ -25,16 +31,19 @@ typedef enum {
 
 enum { SOLVED_COLUMNS = 16 };
 
-/* Every routine reads the n x n matrix A, or not, and works on C, which starts as A's first elements. */
+/* Every routine reads the m x n matrix A, or not, and works on C, which starts as A's first elements. Only for QR may
+ * m differ from n. A column b follows A in memory, and for gels C too. A kept factor's C starts as that column. */
 typedef struct {
-    tg_matrix A, C, pivots;
+    tg_matrix A, C, pivots, tau, b;
+    const tg_factor *kept;
 } operands;
 
 typedef struct {
     const char *name;
     double flops_over_n_cubed;
-    int64_t rows, cols; /* of C; 0 stands for n */
+    int64_t rows, cols; /* of C; 0 stands for A's */
     tg_status (*submit)(operands m);
+    double flops_of_extra_row; /* over n squared */
 } routine;
 
 extern const routine routines[ROUTINE_COUNT];
@@ -44,6 +53,21 @@ static inline bool is_lu(routine_id id)
     return id == GETRF || id == GETRS;
 }
 
+static inline bool is_qr(routine_id id)
+{
+    return id >= GEQRF && id <= GELS;
+}
+
+static inline bool keeps_factor(routine_id id)
+{
+    return id == CHOLESKY_SOLVE || id == LU_SOLVE;
+}
+
+static inline int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
 /* The same operands, in a peer's memory. */
 typedef struct {
     routine_id routine;
@@ -51,7 +75,16 @@ typedef struct {
     double *A, *C;
     void *pivots;
     bool is_wide; /* through the 64-bit interface, whose pivots are int64 */
+    int m, solved_columns;
+    double *tau;
 } raw_call;
+
+typedef struct {
+    void (*start)(raw_call call);
+    /* With the factors in C: X = Q X or Q^T X, and y = R x, which has min(m, n) rows. */
+    void (*multiply_by_q)(raw_call factored, bool transposes, int cols, double *X);
+    void (*multiply_by_r)(raw_call factored, const double *x, double *y);
+} qr_peer;
 
 /* A vendor's libraries, and the memory that they work on. */
 typedef struct {
@@ -59,7 +92,7 @@ typedef struct {
     double *(*allocate)(int64_t count);
     void (*release)(double *data);
     /* Uniform on (0, 1). With n on the diagonal, either triangle is positive definite. */
-    void (*randomize)(double *A, int n, bool has_large_diagonal);
+    void (*randomize)(double *A, int m, int n, bool has_large_diagonal);
     /* Also to and from the host. */
     void (*copy)(double *to, const double *from, int64_t count);
     void (*start)(raw_call call);
@@ -67,18 +100,21 @@ typedef struct {
     void (*product)(routine_id id, int m, int n, int k, const double *A, const double *B, double *C);
     void (*finish)(void);
     double (*length)(const double *data, int64_t count);
-    /* Relative, in the Frobenius norm. Destroys `ours`. */
+    /* Relative, in the Frobenius norm. Leaves the difference in `ours`. */
     double (*difference)(double *ours, const double *theirs, int64_t count);
-    /* y = A x, and x = L U x. */
-    void (*multiply)(int n, const double *A, const double *x, double *y);
+    /* y = A x or A^T x, and x = L U x. */
+    void (*multiply)(bool transposes, int m, int n, const double *A, const double *x, double *y);
     void (*multiply_by_factors)(int n, const double *factors, double *x);
     double (*bytes_in_use)(void);
-    bool has_wide_getrf;
+    const qr_peer *qr;
+    bool has_wide_interface; /* for getrf and geqrf */
 } peer;
 
 extern const peer host_peer;
+extern const qr_peer host_qr;
 #ifdef HAVE_CUDA
 extern const peer gpu_peer;
+extern const qr_peer gpu_qr;
 double *allocate_pinned(int64_t count);
 void release_pinned(double *data);
 #endif
@@ -89,7 +125,7 @@ typedef enum { DEVICE, PINNED, HOST } placement;
 typedef struct {
     placement placement;
     routine_id routine;
-    int n, count;
+    int m, n, count;
     bool weighs_memory;
     bool is_traced; /* sets Tegula with the option trace against Tegula without */
 } contest;
@@ -97,7 +133,7 @@ typedef struct {
 typedef struct {
     double ours, theirs; /* medians, in seconds */
     double first;        /* our warm-up run */
-    double difference;   /* the largest, from the peer's result or by lu_residual */
+    double difference;   /* the largest, from the peer's result or a residual */
     double extra_bytes;  /* with weighs_memory: at the peak of a run, the workers' included */
     int64_t tasks;
 } outcome;
@@ -111,7 +147,11 @@ int run_math(char **arguments);
 /* Under mpirun. Returns the exit status. */
 int run_on_grid(char **steps);
 
+bool is_judged_by_residual(routine_id id);
+/* n is the longer side. */
 bool is_wrong(outcome result, routine_id id, int n);
+/* Of a finished call that is judged so. */
+double residual(const peer *by, raw_call done, double length_of_A);
 /* The larger, or NaN if either is. */
 double worse(double a, double b);
 /* Of a finished getrf or getrs: |P b - L U x| / (|A| |x|), where b is A x. */

@@ -15,8 +15,8 @@ enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 31, TRACED_TURNS = 3 };
 static const double ENOUGH_SECONDS = 2.5;
 
 typedef struct {
-    double *C, *pivots; /* of each of the calls, one after another. A pivot has the room of a double */
-    double *pinned;     /* stands in for C while the side is timed */
+    double *C, *pivots, *tau; /* of each of the calls, one after another. A pivot has the room of a double */
+    double *pinned;           /* stands in for C while the side is timed */
     bool is_peer, is_wide;
     double times[MOST_ROUNDS];
     int rounds;
@@ -25,8 +25,10 @@ typedef struct {
 typedef struct {
     contest what;
     const peer *peer;
-    int64_t rows, cols, size; /* of one C */
+    int64_t rows, cols, size; /* of one C. The size includes the column that follows it for gels */
     double *input, input_length;
+    tg_factor *kept;
+    double *kept_by_peer;
     side ours, theirs;
     operands *wrapped;
 } arena;
@@ -52,44 +54,83 @@ void let_threads_settle(void)
 static raw_call call_of(const arena *a, const side *s, int64_t index)
 {
     double *C = s->pinned ? s->pinned : s->C;
-    return (raw_call){a->what.routine, a->what.n, a->input, C + index * a->size, s->pivots + index * a->what.n,
-                      s->is_wide};
+    const contest what = a->what;
+    return (raw_call){.routine = what.routine,
+                      .m = what.m,
+                      .n = what.n,
+                      .solved_columns = (int)a->cols,
+                      .A = a->input,
+                      .C = C + index * a->size,
+                      .pivots = s->pivots + index * what.n,
+                      .tau = s->tau + index * what.n,
+                      .is_wide = s->is_wide};
+}
+
+static double *column_after(const arena *a, double *matrix)
+{
+    return matrix + (int64_t)a->what.m * a->what.n;
+}
+
+static tg_matrix wrapped(tg_type type, int64_t rows, int64_t cols, void *data)
+{
+    tg_matrix A;
+    must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
+    return A;
+}
+
+static operands wrap_operands(const arena *a, raw_call call, tg_matrix A)
+{
+    operands m = {A, wrapped(TG_DOUBLE, a->rows, a->cols, call.C), .kept = a->kept};
+    if (is_lu(call.routine))
+        m.pivots = wrapped(TG_INT32, call.n, 1, call.pivots);
+    if (call.routine == GELS)
+        m.b = wrapped(TG_DOUBLE, call.m, 1, column_after(a, call.C));
+    else if (is_qr(call.routine))
+        m.tau = wrapped(TG_DOUBLE, smaller(call.m, call.n), 1, call.tau);
+    return m;
 }
 
 static void run_tegula(const arena *a, const side *s)
 {
-    const int n = a->what.n;
-    tg_matrix A;
-    must(tg_wrap(NULL, &A, TG_DOUBLE, n, n, a->input, n));
+    tg_matrix A = a->kept ? (tg_matrix){0} : wrapped(TG_DOUBLE, a->what.m, a->what.n, a->input);
     for (int i = 0; i < a->what.count; i++) {
-        operands *m = &a->wrapped[i];
-        m->A = A;
-        must(tg_wrap(NULL, &m->C, TG_DOUBLE, a->rows, a->cols, call_of(a, s, i).C, a->rows));
-        if (is_lu(a->what.routine))
-            must(tg_wrap(NULL, &m->pivots, TG_INT32, n, 1, call_of(a, s, i).pivots, n));
-        must(routines[a->what.routine].submit(*m));
+        a->wrapped[i] = wrap_operands(a, call_of(a, s, i), A);
+        must(routines[a->what.routine].submit(a->wrapped[i]));
     }
     for (int i = 0; i < a->what.count; i++) {
         must(tg_free(&a->wrapped[i].C));
         must(tg_free(&a->wrapped[i].pivots));
+        must(tg_free(&a->wrapped[i].tau));
+        must(tg_free(&a->wrapped[i].b));
     }
     must(tg_free(&A));
+}
+
+static void start_peer(const arena *a, raw_call call)
+{
+    if (keeps_factor(call.routine)) {
+        call.routine = call.routine == LU_SOLVE ? GETRS : POTRS;
+        call.A = a->kept_by_peer;
+    }
+    (is_qr(call.routine) ? a->peer->qr->start : a->peer->start)(call);
 }
 
 static void run_peer(const arena *a, const side *s)
 {
     for (int i = 0; i < a->what.count; i++)
-        a->peer->start(call_of(a, s, i));
+        start_peer(a, call_of(a, s, i));
     a->peer->finish();
 }
 
 static double time_run(const arena *a, const side *s)
 {
     for (int i = 0; i < a->what.count; i++) {
-        a->peer->copy(call_of(a, s, i).C, a->input, a->size);
-        /* Or the pivots of the last round would pass for this one's. */
+        a->peer->copy(call_of(a, s, i).C, a->kept ? column_after(a, a->input) : a->input, a->size);
+        /* Or the pivots or tau of the last round would pass for this one's. */
         if (a->what.routine == GETRF)
             a->peer->copy(call_of(a, s, i).pivots, a->input, a->what.n);
+        if (a->what.routine == GEQRF)
+            a->peer->copy(call_of(a, s, i).tau, a->input, a->what.n);
     }
     a->peer->finish();
     if (a->what.placement == HOST)
@@ -115,7 +156,7 @@ static double residual_of(const arena *a, side s)
     double largest = 0;
     s.pinned = NULL;
     for (int i = 0; i < a->what.count; i++)
-        largest = worse(largest, lu_residual(a->peer, call_of(a, &s, i), a->input_length));
+        largest = worse(largest, residual(a->peer, call_of(a, &s, i), a->input_length));
     return largest;
 }
 
@@ -126,7 +167,7 @@ static void time_and_check(const arena *a, side *s, outcome *result)
     s->times[s->rounds++] = time_run(a, s);
     if (s->pinned)
         a->peer->copy(s->C, s->pinned, total);
-    if (is_lu(a->what.routine))
+    if (is_judged_by_residual(a->what.routine))
         result->difference = worse(result->difference, residual_of(a, *s));
     else if (s == &a->ours)
         result->difference = worse(result->difference, a->peer->difference(s->C, a->theirs.C, total));
@@ -141,7 +182,8 @@ static double time_when_warm(const arena *a, const side *s)
 static void warm_up_theirs(arena *a)
 {
     side *s = &a->theirs;
-    if (!s->is_peer || !a->peer->has_wide_getrf || a->what.routine != GETRF) {
+    const routine_id id = a->what.routine;
+    if (!s->is_peer || !a->peer->has_wide_interface || (id != GETRF && id != GEQRF && id != GELS)) {
         time_run(a, s);
         return;
     }
@@ -222,30 +264,59 @@ static outcome compete(arena *a)
     return result;
 }
 
-/* For getrs. Both sides get the peer's factors and pivots. */
-static void factor_input(const arena *a)
+/* Every call of both sides gets the peer's pivots and tau. */
+static void factor_by_peer(const arena *a, routine_id id, double *matrix)
 {
-    const int n = a->what.n;
-    const raw_call call = {GETRF, n, .C = a->input, .pivots = a->theirs.pivots};
-    a->peer->start(call);
+    raw_call call = call_of(a, &a->theirs, 0);
+    call.routine = id;
+    call.C = matrix;
+    start_peer(a, call);
     a->peer->finish();
-    for (int i = 0; i < a->what.count; i++) {
-        a->peer->copy(call_of(a, &a->ours, i).pivots, call.pivots, n);
-        if (i > 0)
-            a->peer->copy(call_of(a, &a->theirs, i).pivots, call.pivots, n);
+    for (int i = 1; i < 2 * a->what.count; i++) {
+        const raw_call other = call_of(a, i % 2 ? &a->ours : &a->theirs, i / 2);
+        a->peer->copy(other.pivots, call.pivots, call.n);
+        a->peer->copy(other.tau, call.tau, call.n);
     }
+}
+
+static void keep_factors(arena *a)
+{
+    const int64_t n = a->what.n;
+    const bool pivots = a->what.routine == LU_SOLVE;
+    a->kept_by_peer = a->peer->allocate(n * n);
+    a->peer->copy(a->kept_by_peer, a->input, n * n);
+    factor_by_peer(a, pivots ? GETRF : POTRF, a->kept_by_peer);
+    tg_matrix A = wrapped(TG_DOUBLE, n, n, a->input);
+    must(tg_factorize(NULL, pivots ? TG_LU : TG_CHOLESKY, 0, pivots ? A : tg_lower(A), &a->kept));
+    must(tg_factor_check(a->kept));
+    must(tg_free(&A));
+}
+
+static void prepare_input(arena *a)
+{
+    const routine_id id = a->what.routine;
+    const int m = a->what.m, n = a->what.n;
+    a->peer->randomize(a->input, m, n, !is_lu(id) && !is_qr(id) && id != LU_SOLVE);
+    a->peer->randomize(column_after(a, a->input), m, 1, false);
+    a->input_length = a->peer->length(a->input, (int64_t)m * n);
+    if (id == GETRS || id == ORMQR || id == ORGQR)
+        factor_by_peer(a, id == GETRS ? GETRF : GEQRF, a->input);
+    if (keeps_factor(id))
+        keep_factors(a);
 }
 
 static side new_side(const arena *a, bool is_peer)
 {
     const int64_t count = a->what.count;
-    return (side){a->peer->allocate(a->size * count), a->peer->allocate(a->what.n * count), .is_peer = is_peer};
+    return (side){a->peer->allocate(a->size * count), a->peer->allocate(a->what.n * count),
+                  a->peer->allocate(a->what.n * count), .is_peer = is_peer};
 }
 
 static void release_side(const arena *a, const side *s)
 {
     a->peer->release(s->C);
     a->peer->release(s->pivots);
+    a->peer->release(s->tau);
 #ifdef HAVE_CUDA
     if (s->pinned)
         release_pinned(s->pinned);
@@ -256,13 +327,13 @@ outcome run_contest(contest what)
 {
     const routine *r = &routines[what.routine];
     arena a = {
-        .what = what, .peer = &host_peer, .rows = r->rows ? r->rows : what.n, .cols = r->cols ? r->cols : what.n};
-    a.size = a.rows * a.cols;
+        .what = what, .peer = &host_peer, .rows = r->rows ? r->rows : what.m, .cols = r->cols ? r->cols : what.n};
+    a.size = a.rows * (a.cols + (what.routine == GELS));
 #ifdef HAVE_CUDA
     if (what.placement != HOST)
         a.peer = &gpu_peer;
 #endif
-    a.input = a.peer->allocate((int64_t)what.n * what.n);
+    a.input = a.peer->allocate((int64_t)what.m * (what.n + 1));
     a.ours = new_side(&a, false);
     a.theirs = new_side(&a, what.placement != PINNED && !what.is_traced);
 #ifdef HAVE_CUDA
@@ -272,13 +343,12 @@ outcome run_contest(contest what)
     a.wrapped = calloc((size_t)what.count, sizeof *a.wrapped);
     if (!a.wrapped)
         give_up("the host is out of memory");
-    a.peer->randomize(a.input, what.n, !is_lu(what.routine));
-    a.input_length = a.peer->length(a.input, (int64_t)what.n * what.n);
-    if (what.routine == GETRS)
-        factor_input(&a);
+    prepare_input(&a);
 
     const outcome result = compete(&a);
 
+    tg_factor_free(a.kept);
+    a.peer->release(a.kept_by_peer);
     free(a.wrapped);
     a.peer->release(a.input);
     release_side(&a, &a.ours);

@@ -1,29 +1,20 @@
 /* cuBLAS and cuSOLVER on the default stream, with handles and workspace made beforehand. */
-#include "tools/bench/bench.h"
+#include "tools/bench/gpu_peer.h"
 
-#include <cublas_v2.h>
 #include <curand.h>
-#include <cusolverDn.h>
 
-#define CHECK(call) ((call) ? give_up("failed: " #call) : (void)0)
+cublasHandle_t blas;
+cusolverDnHandle_t solver;
+cusolverDnParams_t defaults;
+int *info;
 
 static const double one = 1, zero = 0, minus_one = -1;
-static cublasHandle_t blas;
-static cusolverDnHandle_t solver;
 static curandGenerator_t generator;
-static cusolverDnParams_t defaults;
 static double *device_one;
-static int *info;
-
-static struct {
-    raw_call made_for;
-    size_t device_bytes, host_bytes;
-    double *device, *host;
-} workspace;
 
 static const char *name(routine_id id)
 {
-    return id == POTRF || id == POTRS || id == COPY_POTRF || is_lu(id) ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
+    return id < GEMM || id == COPY_POTRF ? "cuSOLVER" : id == LASET ? "memset" : "cuBLAS";
 }
 
 static double *allocate(int64_t count)
@@ -68,23 +59,41 @@ static void set_diagonal(double *A, int n, double value)
     CHECK(cublasDscal(blas, n, &value, A, n + 1));
 }
 
-static void randomize(double *A, int n, bool has_large_diagonal)
+static void randomize(double *A, int m, int n, bool has_large_diagonal)
 {
     open_libraries();
-    CHECK(curandGenerateUniformDouble(generator, A, (size_t)n * (size_t)n));
+    CHECK(curandGenerateUniformDouble(generator, A, (size_t)m * (size_t)n));
     if (has_large_diagonal)
         set_diagonal(A, n, n);
 }
 
-/* The work falls to a warm-up run. */
-static void prepare_workspace(raw_call call)
+solver_workspace workspace_of(size_t device_bytes, size_t host_bytes)
 {
-    const raw_call last = workspace.made_for;
+    static solver_workspace held;
+    if (!held.device || device_bytes > held.device_bytes) {
+        release(held.device);
+        held.device = allocate((int64_t)(device_bytes / sizeof(double)) + 1);
+        held.device_bytes = device_bytes;
+    }
+    if (!held.host || host_bytes > held.host_bytes) {
+        host_peer.release(held.host);
+        held.host = host_peer.allocate((int64_t)(host_bytes / sizeof(double)) + 1);
+        held.host_bytes = host_bytes;
+    }
+    return (solver_workspace){device_bytes, host_bytes, held.device, held.host};
+}
+
+/* Asks for the size only once, since the smallest rows would show the time that takes. */
+static solver_workspace workspace_for(raw_call call)
+{
+    static raw_call last;
+    static size_t device_bytes, host_bytes;
     if (last.routine == call.routine && last.n == call.n && last.is_wide == call.is_wide)
-        return;
+        return workspace_of(device_bytes, host_bytes);
     const int n = call.n;
     int length = 0;
-    size_t device_bytes = 0, host_bytes = 0;
+    last = call;
+    device_bytes = host_bytes = 0;
     if (call.routine == POTRF)
         CHECK(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, &length));
     else if (!call.is_wide)
@@ -92,19 +101,14 @@ static void prepare_workspace(raw_call call)
     else
         CHECK(cusolverDnXgetrf_bufferSize(solver, defaults, n, n, CUDA_R_64F, call.C, n, CUDA_R_64F, &device_bytes,
                                           &host_bytes));
-    release(workspace.device);
-    host_peer.release(workspace.host);
-    workspace.made_for = call;
-    workspace.device_bytes = device_bytes + (size_t)length * sizeof(double);
-    workspace.host_bytes = host_bytes;
-    workspace.device = allocate((int64_t)(workspace.device_bytes / sizeof(double)) + 1);
-    workspace.host = host_peer.allocate((int64_t)(host_bytes / sizeof(double)) + 1);
+    device_bytes += (size_t)length * sizeof(double);
+    return workspace_of(device_bytes, host_bytes);
 }
 
 static void factor(raw_call call)
 {
     const int n = call.n;
-    prepare_workspace(call);
+    const solver_workspace workspace = workspace_for(call);
     if (call.routine == POTRF)
         CHECK(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, workspace.device,
                                (int)(workspace.device_bytes / sizeof(double)), info));
@@ -137,10 +141,10 @@ static void start(raw_call call)
         factor((raw_call){POTRF, n, .C = C});
         break;
     case POTRS:
-        CHECK(cusolverDnDpotrs(solver, lower, n, SOLVED_COLUMNS, A, n, C, n, info));
+        CHECK(cusolverDnDpotrs(solver, lower, n, call.solved_columns, A, n, C, n, info));
         break;
     case GETRS:
-        CHECK(cusolverDnDgetrs(solver, CUBLAS_OP_N, n, SOLVED_COLUMNS, A, n, call.pivots, C, n, info));
+        CHECK(cusolverDnDgetrs(solver, CUBLAS_OP_N, n, call.solved_columns, A, n, call.pivots, C, n, info));
         break;
     case GEMM:
         CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A, n, A, n, &one, C, n));
@@ -190,9 +194,9 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
-static void multiply(int n, const double *A, const double *x, double *y)
+static void multiply(bool transposes, int m, int n, const double *A, const double *x, double *y)
 {
-    CHECK(cublasDgemv(blas, CUBLAS_OP_N, n, n, &one, A, n, x, 1, &zero, y, 1));
+    CHECK(cublasDgemv(blas, transposes ? CUBLAS_OP_T : CUBLAS_OP_N, m, n, &one, A, m, x, 1, &zero, y, 1));
 }
 
 static void multiply_by_factors(int n, const double *factors, double *x)
@@ -222,7 +226,8 @@ const peer gpu_peer = {
     .multiply = multiply,
     .multiply_by_factors = multiply_by_factors,
     .bytes_in_use = bytes_in_use,
-    .has_wide_getrf = true,
+    .qr = &gpu_qr,
+    .has_wide_interface = true,
 };
 
 double *allocate_pinned(int64_t count)

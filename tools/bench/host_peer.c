@@ -1,5 +1,6 @@
 /* BLAS and LAPACK, with as many threads as they choose. */
 #include "tools/bench/bench.h"
+#include "tools/bench/loops.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -26,13 +27,13 @@ static void release(double *data)
     free(data);
 }
 
-static void randomize(double *A, int n, bool has_large_diagonal)
+static void randomize(double *A, int m, int n, bool has_large_diagonal)
 {
     static lapack_int seed[4] = {1, 2, 3, 5};
     for (int64_t j = 0; j < n; j++) {
-        LAPACKE_dlarnv_work(1, seed, n, A + j * n);
+        LAPACKE_dlarnv_work(1, seed, m, A + j * m);
         if (has_large_diagonal)
-            A[j * n + j] = n;
+            A[j * m + j] = n;
     }
 }
 
@@ -53,13 +54,13 @@ static void start(raw_call call)
         LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, C, n);
         break;
     case POTRS:
-        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, SOLVED_COLUMNS, A, n, C, n);
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, call.solved_columns, A, n, C, n);
         break;
     case GETRF:
         LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, C, n, call.pivots);
         break;
     case GETRS:
-        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, SOLVED_COLUMNS, A, n, call.pivots, C, n);
+        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, call.solved_columns, A, n, call.pivots, C, n);
         break;
     case GEMM:
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, A, n, 1, C, n);
@@ -122,18 +123,14 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
-/* Checks go by plain loops: BLAS's threads would go on spinning during the next run. */
-static void add_multiple(double factor, const double *column, int64_t first, int64_t end, double *y)
+static void multiply(bool transposes, int m, int n, const double *A, const double *x, double *y)
 {
-    for (int64_t i = first; i < end; i++)
-        y[i] += factor * column[i];
-}
-
-static void multiply(int n, const double *A, const double *x, double *y)
-{
-    memset(y, 0, (size_t)n * sizeof *y);
+    memset(y, 0, (size_t)(transposes ? n : m) * sizeof *y);
     for (int64_t j = 0; j < n; j++)
-        add_multiple(x[j], A + j * n, 0, n, y);
+        if (transposes)
+            y[j] = dot(A + j * m, x, 0, m);
+        else
+            add_multiple(x[j], A + j * m, 0, m, y);
 }
 
 static void multiply_by_factors(int n, const double *factors, double *x)
@@ -171,4 +168,5 @@ const peer host_peer = {
     .multiply = multiply,
     .multiply_by_factors = multiply_by_factors,
     .bytes_in_use = resident_bytes,
+    .qr = &host_qr,
 };

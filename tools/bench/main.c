@@ -15,18 +15,18 @@ static const char usage[] =
     "       tegula-bench tiles [WORD...]  the planner's tiles against a sweep, its predictions, and long products\n"
     "       tegula-bench kernels          the kernels that the heuristics pick, against a search and cuBLAS's default\n"
     "       tegula-bench math             products of floats under the option math\n"
-    "A step is a row, [traced-][pinned-|host-]ROUTINE:N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
+    "A step is a row, [traced-][pinned-|host-]ROUTINE:[Mby]N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
     "traced- rows set Tegula with the option trace against Tegula without.\n"
     "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm,\n"
-    "and copy+potrf, a pipeline of the two.\n"
-    "N is at least 16.\n"
-    "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 host-getrf\n"
+    "copy+potrf, a pipeline of the two, and cholesky-solve and lu-solve, for one right-hand side from a kept factor.\n"
+    "Only geqrf, ormqr, orgqr and gels take M rows, and only geqrf fewer than N. M and N are at least 16.\n"
+    "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 gels:65536by64 host-getrf\n"
     "After tiles, the words gpu or host, and sweeps or long, select a part. A row lists a whole sweep: [host-] and\n"
     "then [float-|bfloat16-]gemm:MxNxK, herk:NxK, potrf:N or getrf:N.\n"
-    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf and gemm. There are two\n"
-    "more options: grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
+    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf, geqrf and gemm. There are\n"
+    "two more options: grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
 
 static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
 static const char traced[] = "traced-";
@@ -62,6 +62,22 @@ static const entry table[] = {
     {"getrf:4096", .least_ratio = 0.95},
     {.step = "getrf:2048"},
     {.step = "getrf:1024"},
+    {"geqrf:32768", 1.3, .reports_memory = true},
+    {"geqrf:16384", .least_ratio = 1.3},
+    {"geqrf:12288", .least_ratio = 0.95},
+    {"geqrf:8192", .least_ratio = 0.95},
+    {"geqrf:6000", .least_ratio = 0.95},
+    {"geqrf:4096", .least_ratio = 0.95},
+    {.step = "geqrf:2048"},
+    {.step = "geqrf:1024"},
+    {"geqrf:1048576by256", .least_ratio = 3},
+    {"gels:1048576by256", .least_ratio = 3},
+    {"ormqr:16384", .least_ratio = 0.95},
+    {"ormqr:8192", .least_ratio = 0.95},
+    {"ormqr:4096", .least_ratio = 0.95},
+    {"orgqr:16384", .least_ratio = 0.95},
+    {"orgqr:8192", .least_ratio = 0.95},
+    {"orgqr:4096", .least_ratio = 0.95},
     {"gemm:16384", .least_ratio = 0.97},
     {"hemm:16384", .least_ratio = 0.95},
     {.step = "herk:16384"},
@@ -70,6 +86,8 @@ static const entry table[] = {
     {"trsm:16384", .least_ratio = 0.95},
     {.step = "potrs:16384"},
     {.step = "getrs:16384"},
+    {"cholesky-solve:16384", .least_ratio = 0.9},
+    {"lu-solve:16384", .least_ratio = 0.9},
     {.step = "add:16384"},
     {.step = "copy:16384"},
     {.step = "laset:16384"},
@@ -79,6 +97,9 @@ static const entry table[] = {
     {"traced-getrf:16384", .least_ratio = 1 / 1.03},
     {"host-potrf:8192", .least_ratio = 0.95},
     {"host-getrf:8192", .least_ratio = 0.95},
+    {"host-geqrf:8192", .least_ratio = 1.2},
+    {.step = "host-geqrf:1048576by256"},
+    {.step = "host-gels:1048576by256"},
     {.step = "host-gemm:4096"},
     {"traced-host-potrf:4096", .least_ratio = 1 / 1.03},
 };
@@ -136,7 +157,16 @@ int parse_number(const char **text)
     char *end = NULL;
     const long number = strtol(*text, &end, 10);
     *text = end;
-    return number > 0 && number < 1 << 20 ? (int)number : 0;
+    return number > 0 && number <= 1 << 24 ? (int)number : 0;
+}
+
+static bool can_run(contest row)
+{
+    const bool has_shape = row.m == row.n || row.routine == GEQRF || (is_qr(row.routine) && row.m > row.n);
+    /* Tegula is its own peer in one way at most, and not with a kept factor, which a restart would end. */
+    const int own_peers = row.is_traced + (row.placement == PINNED);
+    return has_shape && smaller(row.m, row.n) >= SOLVED_COLUMNS && row.count > 0 &&
+           own_peers <= !keeps_factor(row.routine);
 }
 
 bool parse_row(const char *text, contest *row)
@@ -154,12 +184,16 @@ bool parse_row(const char *text, contest *row)
     if (row->routine == ROUTINE_COUNT || !text[length])
         return false;
     text += length + 1;
-    row->n = parse_number(&text);
+    row->m = row->n = parse_number(&text);
+    if (strncmp(text, "by", 2) == 0) {
+        text += 2;
+        row->n = parse_number(&text);
+    }
     if (*text == 'x') {
         text++;
         row->count = parse_number(&text);
     }
-    return !*text && row->n >= SOLVED_COLUMNS && row->count > 0 && !(row->is_traced && row->placement == PINNED);
+    return !*text && can_run(*row);
 }
 
 bool selects(const char *step, const char *row)
@@ -188,7 +222,10 @@ static const char *peer_name(contest row)
 static void print_row(const char *label, contest row, outcome result, double least_ratio, double most_behind)
 {
     const double ratio = result.theirs / result.ours;
-    const double flops = routines[row.routine].flops_over_n_cubed * pow(row.n, 3) * row.count;
+    const routine *r = &routines[row.routine];
+    const double shorter = smaller(row.m, row.n), extra = abs(row.m - row.n);
+    const double flops =
+        (r->flops_over_n_cubed * shorter + r->flops_of_extra_row * extra) * pow(shorter, 2) * row.count;
     char rate[16] = "", target[32] = "";
     if (flops > 0)
         snprintf(rate, sizeof rate, "%.3g", flops / result.ours / 1e12);
@@ -197,7 +234,7 @@ static void print_row(const char *label, contest row, outcome result, double lea
     if (most_behind > 0)
         snprintf(target, sizeof target, "+%g ms %s", 1e3 * most_behind,
                  result.ours - result.theirs <= most_behind ? "met" : "MISSED");
-    const bool wrong = is_wrong(result, row.routine, row.n);
+    const bool wrong = is_wrong(result, row.routine, (int)(shorter + extra));
     any_wrong |= wrong;
     printf("| %-24s | %-11s | %9.3f | %9.3f | %5.2fx | %-14s | %7s | %9.2f | %5" PRId64 " | %.0e%s |\n", label,
            peer_name(row), 1e3 * result.theirs, 1e3 * result.ours, ratio, target, rate, 1e3 * result.first,

@@ -84,7 +84,8 @@ static tg_matrix wrapped(tg_type type, int rows, int cols, void *data)
 
 static void make_input(tg_type type, int rows, int cols, double shift, double *input, double *exact)
 {
-    gpu_peer.randomize(exact, (int)ceil(sqrt((double)rows * cols)), false);
+    const int order = (int)ceil(sqrt((double)rows * cols));
+    gpu_peer.randomize(exact, order, order, false);
     tg_matrix A = wrapped(TG_DOUBLE, rows, cols, exact);
     if (shift != 0)
         must(tg_shift(NULL, shift, A));
@@ -151,7 +152,7 @@ static double error_of_result(const arena *a, const row *r)
     convert(r->m, r->n, r->type, a->C, TG_DOUBLE, a->spare);
     if (r->routine != GETRF)
         return gpu_peer.difference(a->spare, a->expected, count);
-    return lu_residual(&gpu_peer, (raw_call){GETRF, r->n, a->exact_A, a->spare, a->pivots, false},
+    return lu_residual(&gpu_peer, (raw_call){GETRF, r->n, a->exact_A, a->spare, .pivots = a->pivots},
                        gpu_peer.length(a->exact_A, count));
 }
 

@@ -20,6 +20,31 @@ static tg_status getrs(operands m)
     return tg_getrs(NULL, TG_PLAIN, m.A, m.pivots, m.C);
 }
 
+static tg_status geqrf(operands m)
+{
+    return tg_geqrf(NULL, m.C, m.tau);
+}
+
+static tg_status ormqr(operands m)
+{
+    return tg_ormqr(NULL, TG_LEFT, TG_ADJOINT, m.A, m.tau, m.C);
+}
+
+static tg_status orgqr(operands m)
+{
+    return tg_orgqr(NULL, m.C, m.tau, m.C);
+}
+
+static tg_status gels(operands m)
+{
+    return tg_gels(NULL, m.C, m.b, tg_block(m.b, 0, 0, m.C.cols, 1));
+}
+
+static tg_status solve(operands m)
+{
+    return tg_solve(NULL, m.kept, TG_PLAIN, m.C, m.C);
+}
+
 static tg_status gemm(operands m)
 {
     return tg_gemm(NULL, 1, m.A, m.A, 1, m.C);
@@ -77,19 +102,25 @@ static tg_status copy_and_potrf(operands m)
 }
 
 const routine routines[ROUTINE_COUNT] = {
-    [POTRF] = {"potrf", 1.0 / 3, 0, 0, potrf},
-    [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, potrs},
-    [GETRF] = {"getrf", 2.0 / 3, 0, 0, getrf},
-    [GETRS] = {"getrs", 0, 0, SOLVED_COLUMNS, getrs},
-    [GEMM] = {"gemm", 2, 0, 0, gemm},
-    [HEMM] = {"hemm", 2, 0, 0, hemm},
-    [HERK] = {"herk", 1, 0, 0, herk},
-    [HER2K] = {"her2k", 2, 0, 0, her2k},
-    [TRMM] = {"trmm", 1, 0, 0, trmm},
-    [TRSM] = {"trsm", 1, 0, 0, trsm},
-    [ADD] = {"add", 0, 0, 0, add},
-    [COPY] = {"copy", 0, 0, 0, copy},
-    [LASET] = {"laset", 0, 0, 0, laset},
-    [NORM] = {"norm", 0, 1, 1, norm},
-    [COPY_POTRF] = {"copy+potrf", 1.0 / 3, 0, 0, copy_and_potrf},
+    [POTRF] = {"potrf", 1.0 / 3, 0, 0, .submit = potrf},
+    [POTRS] = {"potrs", 0, 0, SOLVED_COLUMNS, .submit = potrs},
+    [GETRF] = {"getrf", 2.0 / 3, 0, 0, .submit = getrf},
+    [GETRS] = {"getrs", 0, 0, SOLVED_COLUMNS, .submit = getrs},
+    [GEQRF] = {"geqrf", 4.0 / 3, 0, 0, geqrf, 2},
+    [ORMQR] = {"ormqr", 2, 0, 0, ormqr, 4},
+    [ORGQR] = {"orgqr", 4.0 / 3, 0, 0, orgqr, 2},
+    [GELS] = {"gels", 4.0 / 3, 0, 0, gels, 2},
+    [CHOLESKY_SOLVE] = {"cholesky-solve", 0, 0, 1, .submit = solve},
+    [LU_SOLVE] = {"lu-solve", 0, 0, 1, .submit = solve},
+    [GEMM] = {"gemm", 2, 0, 0, .submit = gemm},
+    [HEMM] = {"hemm", 2, 0, 0, .submit = hemm},
+    [HERK] = {"herk", 1, 0, 0, .submit = herk},
+    [HER2K] = {"her2k", 2, 0, 0, .submit = her2k},
+    [TRMM] = {"trmm", 1, 0, 0, .submit = trmm},
+    [TRSM] = {"trsm", 1, 0, 0, .submit = trsm},
+    [ADD] = {"add", 0, 0, 0, .submit = add},
+    [COPY] = {"copy", 0, 0, 0, .submit = copy},
+    [LASET] = {"laset", 0, 0, 0, .submit = laset},
+    [NORM] = {"norm", 0, 1, 1, .submit = norm},
+    [COPY_POTRF] = {"copy+potrf", 1.0 / 3, 0, 0, .submit = copy_and_potrf},
 };

@@ -64,7 +64,7 @@ static double *random_factor(const peer *by, int64_t count)
 {
     enum { SIDE = 1021, BLOCK = SIDE * SIDE };
     double *data = by->allocate(count > BLOCK ? count : BLOCK);
-    by->randomize(data, SIDE, false);
+    by->randomize(data, SIDE, SIDE, false);
     for (int64_t filled = BLOCK; filled < count; filled *= 2)
         by->copy(data + filled, data, count - filled < filled ? count - filled : filled);
     return data;
@@ -118,7 +118,7 @@ static void prepare_factorization(trial *t)
     t->A = t->peer->allocate(size_of_result(s));
     t->pivots = t->peer->allocate(s.n);
     t->typed_C = t->C;
-    t->peer->randomize(t->A, s.n, s.routine == POTRF);
+    t->peer->randomize(t->A, s.n, s.n, s.routine == POTRF);
     t->length_of_A = t->peer->length(t->A, size_of_result(s));
     if (s.routine == POTRF) {
         t->peer->copy(t->expected, t->A, size_of_result(s));

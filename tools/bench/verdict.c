@@ -1,18 +1,26 @@
-/* Whether a timed result is right. Two LU factorizations may pick different pivots and both be right, and a random
- * matrix is not well conditioned. So LU is judged by its residual, and all else by the peer's result. */
+/* Whether a timed result is right. Two LU factorizations may pick different pivots and both be right, as two QR
+ * factorizations may differ in their signs, and a random matrix is not well conditioned. So LU, QR and their solutions
+ * are judged by residuals, and all else by the peer's result. */
 #include "tools/bench/bench.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Those other inputs are well conditioned, so both sides must agree to nearly every digit. */
 static const double LARGEST_DIFFERENCE = 1e-12;
 
 enum { LAPACKS_RESIDUAL_LIMIT = 30 };
 
+bool is_judged_by_residual(routine_id id)
+{
+    return is_lu(id) || id == GEQRF || id == GELS || id == LU_SOLVE;
+}
+
 bool is_wrong(outcome result, routine_id id, int n)
 {
-    return !(result.difference <= (is_lu(id) ? DBL_EPSILON / 2 * n * LAPACKS_RESIDUAL_LIMIT : LARGEST_DIFFERENCE));
+    const double largest_residual = DBL_EPSILON / 2 * n * LAPACKS_RESIDUAL_LIMIT;
+    return !(result.difference <= (is_judged_by_residual(id) ? largest_residual : LARGEST_DIFFERENCE));
 }
 
 double worse(double a, double b)
@@ -61,7 +69,7 @@ double lu_residual(const peer *by, raw_call done, double length_of_A)
     for (int64_t j = 0; j < (is_solve ? SOLVED_COLUMNS : 1); j++) {
         const double *x = is_solve ? done.C + j * n : done.A;
         if (!is_solve)
-            by->multiply(n, done.A, x, product);
+            by->multiply(false, n, n, done.A, x, product);
         double *b = fetched(by, is_solve ? done.A + j * n : product, n);
         by->copy(product, x, n);
         by->multiply_by_factors(n, is_solve ? done.A : done.C, product);
@@ -73,4 +81,55 @@ double lu_residual(const peer *by, raw_call done, double length_of_A)
     by->release(product);
     host_peer.release((void *)pivots);
     return largest;
+}
+
+static void set_to_zero(const peer *by, double *data, int count)
+{
+    double *zeros = host_peer.allocate(count);
+    memset(zeros, 0, (size_t)count * sizeof *zeros);
+    by->copy(data, zeros, count);
+    host_peer.release(zeros);
+}
+
+/* The worse of |A x - Q R x| / (|A| |x|) and |Q^T Q w - w| / |w|. x and w are from the input, which is random. */
+static double qr_residual(const peer *by, raw_call done, double length_of_A)
+{
+    const int m = done.m, n = done.n;
+    const double *x = done.A, *w = done.A + (int64_t)m * n;
+    double *Ax = by->allocate(3 * (int64_t)m), *QRx = Ax + m, *Qw = QRx + m;
+    by->multiply(false, m, n, done.A, x, Ax);
+    set_to_zero(by, QRx, m);
+    by->qr->multiply_by_r(done, x, QRx);
+    by->copy(Qw, w, m);
+    by->qr->multiply_by_q(done, false, 2, QRx);
+    by->qr->multiply_by_q(done, true, 1, Qw);
+    const double scale = by->length(Ax, m) / (length_of_A * by->length(x, n));
+    const double largest = worse(scale * by->difference(QRx, Ax, m), by->difference(Qw, w, m));
+    by->release(Ax);
+    return largest;
+}
+
+/* |r| / (|A| |x| + |b|) for r = A x - b. For a tall A, only the part A^T r / |A| of r can vanish. */
+static double solution_residual(const peer *by, raw_call done, const double *x, double length_of_A)
+{
+    const int m = done.m, n = done.n;
+    const double *b = done.A + (int64_t)m * n, length_of_b = by->length(b, m);
+    double *r = by->allocate((int64_t)m + n);
+    by->multiply(false, m, n, done.A, x, r);
+    double length = by->difference(r, b, m) * length_of_b;
+    if (m > n) {
+        by->multiply(true, m, n, done.A, r, r + m);
+        length = by->length(r + m, n) / length_of_A;
+    }
+    by->release(r);
+    return length / (length_of_A * by->length(x, n) + length_of_b);
+}
+
+double residual(const peer *by, raw_call done, double length_of_A)
+{
+    if (is_lu(done.routine))
+        return lu_residual(by, done, length_of_A);
+    if (done.routine == GEQRF)
+        return qr_residual(by, done, length_of_A);
+    return solution_residual(by, done, done.C + (done.routine == GELS ? (int64_t)done.m * done.n : 0), length_of_A);
 }
