@@ -181,10 +181,11 @@ START_TEST(larger_factors)
     static const layout layouts[] = {{330, 3, 290, 0}, {280, 70, 350, 300}, {300, 400, 300, 0}};
     for (int l = 0; l < COUNT(layouts); l++) {
         const tg_type type = (tg_type)((_i + l) % TYPE_COUNT);
+        const int64_t variant = _i + METHOD_COUNT * l;
         if (!is_our_share(_i + l))
             continue;
-        run_trial(type, layouts[l], random_below(OP_COUNT) + OP_COUNT * (_i + METHOD_COUNT * l), check_solve);
-        run_trial(type, layouts[l], _i + METHOD_COUNT * l, check_inverse);
+        run_trial(type, layouts[l], random_below(OP_COUNT) + OP_COUNT * variant, check_solve);
+        run_trial(type, layouts[l], variant, check_inverse);
     }
 }
 END_TEST

@@ -6,7 +6,10 @@
 
 #include <stdlib.h>
 
-static const factoring *const methods[] = {[TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR};
+enum { LAST_METHOD = TG_QR };
+
+static const factoring *const methods[LAST_METHOD + 1] = {
+    [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR};
 
 static void release(const char *routine, tg_factor *F)
 {
@@ -48,7 +51,7 @@ tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_mat
     call *c = call_begin(ctx, __func__);
     tg_factor made = {.rows = A.rows, .cols = A.cols}, *kept = malloc(sizeof *kept);
     call_note(c, "flags", flags);
-    if (require_choice(c, 1, method, COUNT_OF(methods) - 1, "tg_method") &&
+    if (require_choice(c, 1, method, LAST_METHOD, "tg_method") &&
         require_that(c, 2, flags, (flags & ~(unsigned)TG_IN_PLACE) == 0, "is %u, but must be 0 or TG_IN_PLACE",
                      flags) &&
         require(c, 3, A, methods[method]->needs | STORED_DIAGONAL) && require_that(c, 4, F, F, "is NULL"))
