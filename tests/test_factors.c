@@ -708,6 +708,11 @@ END_TEST
 static int64_t tasks_so_far(void)
 {
     assert_ok(tg_wait(context));
+#ifdef HAVE_CUDA
+    /* On a grid, a call that waits for an upload packs tiles in further tasks. */
+    if (may_use_gpu())
+        assert_cuda(cudaStreamSynchronize(NULL));
+#endif
     return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
 }
 
