@@ -1,6 +1,6 @@
 #include "algorithms/algorithms.h"
 
-void trsm(call *c, tg_scalar alpha, tiles A, tiles B)
+static void solve_by_tiles(call *c, tg_scalar alpha, tiles A, tiles B)
 {
     const bool downward = look_is_lower(A.whole.look);
     for (int64_t step = 0; step < B.mt; step++) {
@@ -16,6 +16,11 @@ void trsm(call *c, tg_scalar alpha, tiles A, tiles B)
                 task_gemm(c, -1, tile(A, i, k), tile(B, k, j), factor, tile(B, i, j));
         }
     }
+}
+
+void trsm(call *c, tg_scalar alpha, tiles A, tiles B)
+{
+    (suits_thin_solve(c, A, B) ? task_thin_trsm : solve_by_tiles)(c, alpha, A, B);
 }
 
 tg_status tg_trsm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B)

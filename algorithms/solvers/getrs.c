@@ -1,8 +1,8 @@
 #include "algorithms/solvers/solvers.h"
 
-static void apply_pivots(call *c, view pivots, direction way, tiles B)
+static void swap_by_tiles(call *c, view pivots, direction way, tiles B)
 {
-    for (int64_t step = 0; pivots.storage && B.nt > 0 && step < B.mt; step++) {
+    for (int64_t step = 0; B.nt > 0 && step < B.mt; step++) {
         const int64_t k = way == FORWARD ? step : B.mt - 1 - step;
         const view top = tile(B, k, 0), chosen = tile_of_pivots(c, top, top.rows);
         schedule(c, step, step);
@@ -11,6 +11,12 @@ static void apply_pivots(call *c, view pivots, direction way, tiles B)
         for (int64_t j = 0; j < B.nt; j++)
             move_rows(c, moves, way, B, j);
     }
+}
+
+static void apply_pivots(call *c, view pivots, direction way, tiles B)
+{
+    if (pivots.storage)
+        (suits_thin_swaps(c, pivots, B) ? task_thin_swaps : swap_by_tiles)(c, pivots, way, B);
 }
 
 void getrs(call *c, tg_op op, tiles LU, view pivots, tiles B)

@@ -2,6 +2,10 @@
 
 void potrs(call *c, tiles L, tiles B)
 {
+    if (suits_thin_solve(c, L, B)) {
+        task_thin_potrs(c, L, B);
+        return;
+    }
     trsm(c, 1, L, B);
     trsm(c, 1, adjoint_tiles(L), B);
 }

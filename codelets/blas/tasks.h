@@ -24,4 +24,12 @@ void task_herk(call *c, double alpha, view A, double beta, view C);
 void task_trmm(call *c, tg_side side, tg_scalar alpha, view A, view B);
 void task_trsm(call *c, tg_side side, tg_scalar alpha, view A, view B);
 
+/* Each of so few right-hand sides can afford a pass of its own over a triangle. */
+enum { THIN_COLUMNS = 8 };
+/* Whether the next two, each one task on all the tiles, do better than a task for each tile. */
+bool suits_thin_solve(const call *c, tiles A, tiles B);
+/* B = alpha A^-1 B, and B = L^-H L^-1 B. */
+void task_thin_trsm(call *c, tg_scalar alpha, tiles A, tiles B);
+void task_thin_potrs(call *c, tiles L, tiles B);
+
 #endif

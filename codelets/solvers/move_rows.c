@@ -27,7 +27,7 @@ static void on_cpu(const job *j, const row_traffic *t)
     share_loop(j, move_columns, t, t->cols, COLUMNS_OF_A_SHARE);
 }
 
-static row_block block_of(operand A, int first_row)
+row_block row_block_of(operand A, int first_row)
 {
     const int64_t size = type_size(A.type), line = size * A.ld;
     return (row_block){A.data, A.seen.transposed ? line : size, A.seen.transposed ? size : line, first_row, A.rows};
@@ -40,7 +40,7 @@ static void run(const job *j, row_traffic t, operand strip[], int length)
         t.cols = strip->cols;
         t.element_size = (int)type_size(strip->type);
         for (t.block_count = 0; next < length && t.block_count < BLOCKS_AT_ONCE; row += strip[next++].rows)
-            t.blocks[t.block_count++] = block_of(strip[next], row);
+            t.blocks[t.block_count++] = row_block_of(strip[next], row);
         CPU_OR_GPU(j, on_cpu(j, &t), launch_row_traffic(&t, j->stream));
     }
 }
@@ -61,7 +61,7 @@ static void permute(job *j, operand table, direction way, operand top)
     row_traffic out = {.kind = TO_TILE,
                        .destinations = column_of(table, DESTINATIONS),
                        .top_rows = top.rows,
-                       .tile = block_of(stage, 0)};
+                       .tile = row_block_of(stage, 0)};
     row_traffic back = out;
     back.kind = TO_STRIP;
     (way == FORWARD ? &back : &out)->strip_rows = out.destinations;
@@ -88,7 +88,7 @@ static row_traffic listed_traffic(const job *j)
                          .list = column_of(table, FIRST_LIST + a->coordinate),
                          .strip_rows = column_of(table, PARTNERS),
                          .top_rows = table.rows - 1,
-                         .tile = block_of(j->operands[1], 0)};
+                         .tile = row_block_of(j->operands[1], 0)};
 }
 
 static void swap_and_permute(job *j)

@@ -13,6 +13,8 @@ typedef struct {
     int first_row, rows;
 } row_block;
 
+C_LINKAGE row_block row_block_of(operand A, int first_row);
+
 typedef enum { TO_TILE, TO_STRIP, BOTH_WAYS } traffic_kind;
 
 /* Entry e pairs a row of the tile with a row of the strip, if that lies in one of the blocks. The strip's is
