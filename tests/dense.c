@@ -263,6 +263,14 @@ dense adjoint_of(dense A)
     return result;
 }
 
+dense under_op(tg_op op, dense A)
+{
+    dense turned = op == TG_PLAIN ? A : adjoint_of(A);
+    for (int64_t e = 0; op == TG_TRANSPOSED && e < A.rows * A.cols; e++)
+        turned.values[e] = conj(turned.values[e]);
+    return turned;
+}
+
 dense rounded_to(tg_type type, dense A)
 {
     dense result = constant(A.rows, A.cols, 0);

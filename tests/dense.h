@@ -55,6 +55,7 @@ dense scaled(tg_scalar alpha, dense A);
 dense product_plus(tg_scalar alpha, dense A, dense B, tg_scalar beta, dense C);
 dense product(dense A, dense B);
 dense adjoint_of(dense A);
+dense under_op(tg_op op, dense A);
 dense rounded_to(tg_type type, dense A);
 dense with_real_diagonal(dense A);
 /* The Hermitian matrix of which T holds one triangle, and zeros in the other. */

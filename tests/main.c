@@ -47,6 +47,8 @@ static const suite_entry suites[] = {
     {"symmetric", symmetric_suite, EVERYWHERE},
     {"cholesky", cholesky_suite, EVERYWHERE},
     {"lu", lu_suite, EVERYWHERE},
+    {"qr", qr_suite, EVERYWHERE},
+    {"least_squares", least_squares_suite, EVERYWHERE},
     {"inverse", inverse_suite, EVERYWHERE},
     {"factors", factors_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
@@ -119,6 +121,8 @@ void describe(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(description, sizeof description, format, arguments);
     va_end(arguments);
+    /* Check takes the signal for each suite, and would kill the whole process group without a word. */
+    name_last_test_on(SIGALRM);
     alarm(WATCHDOG_SECONDS);
 }
 

@@ -38,6 +38,8 @@ Suite *limits_suite(void);
 Suite *trace_suite(void);
 Suite *progress_suite(void);
 Suite *lu_suite(void);
+Suite *qr_suite(void);
+Suite *least_squares_suite(void);
 Suite *inverse_suite(void);
 Suite *factors_suite(void);
 Suite *symmetric_suite(void);

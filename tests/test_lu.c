@@ -100,17 +100,9 @@ START_TEST(getrf_over_views)
 }
 END_TEST
 
-static dense under(tg_op op, dense A)
-{
-    dense turned = op == TG_PLAIN ? A : adjoint_of(A);
-    for (int64_t e = 0; op == TG_TRANSPOSED && e < A.rows * A.cols; e++)
-        turned.values[e] = conj(turned.values[e]);
-    return turned;
-}
-
 static void assert_factors_and_solves(tg_op op, view A, view pivots, view B, dense values)
 {
-    dense a = fill(A, values), b = fill(B, product(under(op, a), random_dense(B.of->type, B.rows, B.cols)));
+    dense a = fill(A, values), b = fill(B, product(under_op(op, a), random_dense(B.of->type, B.rows, B.cols)));
     tg_matrix factors = use(A), solution = use(B);
     assert_ok(tg_getrf(context, factors, use_pivots(pivots)));
     assert_ok(tg_getrs(context, op, factors, pivots.handle, solution));
@@ -118,7 +110,7 @@ static void assert_factors_and_solves(tg_op op, view A, view pivots, view B, den
     if (A.of == B.of)
         accept_changes(B, TG_OK);
     assert_factors(A, pivots, a, TG_OK);
-    assert_solution(B.of->type, under(op, a), result_of(B), b);
+    assert_solution(B.of->type, under_op(op, a), result_of(B), b);
 }
 
 static void check_solve(trial *t)
@@ -251,7 +243,7 @@ START_TEST(getrs_takes_lapacks_factors)
     view pivots = new_holding(TG_INT32, lapack_pivots(factors)), B = new_matrix(TG_COMPLEX_DOUBLE, 30, 9);
     dense b = fill_randomly(B);
     assert_ok(tg_getrs(context, (tg_op)_i, use(new_holding(TG_COMPLEX_DOUBLE, factors)), use(pivots), use(B)));
-    assert_solution(TG_COMPLEX_DOUBLE, under((tg_op)_i, a), result_of(B), b);
+    assert_solution(TG_COMPLEX_DOUBLE, under_op((tg_op)_i, a), result_of(B), b);
     assert_untouched(pivots);
 }
 END_TEST

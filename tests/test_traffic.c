@@ -1,5 +1,6 @@
 /* What travels between the ranks, and what carries it. */
 #include "problems.h"
+#include "reflectors.h"
 #include "spread.h"
 
 #include <string.h>
@@ -69,6 +70,20 @@ START_TEST(potrf_sends_no_more_than_its_panels)
     describe("the factor stays where it is when there are few right-hand sides");
     const int64_t solution_bytes = N * system.B.cols * (int64_t)sizeof(double);
     ck_assert_int_le(bytes_sent() - sent, 2 * solution_bytes * (rank_count + 4));
+}
+END_TEST
+
+/* Each rank but the first sends a triangle, and gets one back. */
+START_TEST(a_tall_panel_of_qr_stays_where_it_is)
+{
+    use_tile(TILE);
+    spread_as((spread_choice){scratch_grid(MPI_COMM_WORLD, 0, 1), CYCLIC, {TILE, TILE, 0, 0}});
+    view A = new_in(fastest_memory(), TG_DOUBLE, 5 * (int64_t)N, TILE),
+         tau = new_in(fastest_memory(), TG_DOUBLE, TILE, 1);
+    const dense a = fill_randomly(A);
+    assert_ok(tg_geqrf(context, use(A), use(tau)));
+    assert_qr_of(TG_DOUBLE, (reflectors){result_of(A), result_of(tau)}, a);
+    ck_assert_int_eq(bytes_sent(), (int64_t)(rank_count - 1) * 2 * TILE_BYTES);
 }
 END_TEST
 
@@ -316,6 +331,7 @@ Suite *traffic_suite(void)
     Suite *suite = suite_create("traffic");
     add_test(suite, gemm_sends_each_tile_along_its_row_or_column_once);
     add_test(suite, potrf_sends_no_more_than_its_panels);
+    add_test(suite, a_tall_panel_of_qr_stays_where_it_is);
     add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 4);
     add_test(suite, regrouping_sends_each_element_once_at_most);
     add_test(suite, regrouping_takes_a_column_of_many_tiles);

@@ -2,6 +2,13 @@
 #include "algorithms/qr/panels.h"
 #include "algorithms/solvers/solvers.h"
 
+static void copy_tau(call *c, view T, view tau)
+{
+    const view column = temporary_beside(c, T, T.type, T.rows, 1);
+    task_copy(c, diagonal_of(T), column);
+    copy_pieces(c, column, tau);
+}
+
 void geqrf(call *c, qr_factors F)
 {
     const tiles A = F.packed;
@@ -16,7 +23,7 @@ void geqrf(call *c, qr_factors F)
             reflect(c, r, V, adjoint(upper(T)), col);
         }
         if (F.tau.storage)
-            copy_pieces(c, diagonal_of(T), part(F.tau, first, 0, V.cols, 1));
+            copy_tau(c, T, part(F.tau, first, 0, V.cols, 1));
         if (F.T.storage)
             task_copy(c, T, part(F.T, 0, first, V.cols, V.cols));
     }
