@@ -45,6 +45,7 @@ static const suite_entry suites[] = {
     {"split", split_suite, EVERYWHERE},
     {"math", math_suite, EVERYWHERE},
     {"symmetric", symmetric_suite, EVERYWHERE},
+    {"thin", thin_suite, EVERYWHERE},
     {"cholesky", cholesky_suite, EVERYWHERE},
     {"lu", lu_suite, EVERYWHERE},
     {"qr", qr_suite, EVERYWHERE},

@@ -43,6 +43,7 @@ Suite *least_squares_suite(void);
 Suite *inverse_suite(void);
 Suite *factors_suite(void);
 Suite *symmetric_suite(void);
+Suite *thin_suite(void);
 Suite *elements_suite(void);
 Suite *hardware_suite(void);
 Suite *matmul_suite(void);
