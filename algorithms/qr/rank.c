@@ -8,6 +8,12 @@
 /* What rounding leaves of a singular value that is zero, in units of epsilon. */
 enum { NOISE = 8 };
 
+/* Which a column keeps that repeats another. The errors of equal terms add up, in each lane of a vector unit. */
+static double error_of_a_sum(double terms, double epsilon)
+{
+    return fmin((sqrt(terms) + terms / 16) * epsilon / 2, 0.01);
+}
+
 static void weigh(call *c, combination how, view D, view A, view B)
 {
     for (piece p = {0}; next_piece(c, &p, B, B);)
@@ -43,7 +49,6 @@ void check_rank(call *c, tiles packed)
     const view solution = iterate(c, cut(R, packed.nb), lengths, least_value);
     if (c->stopped)
         return;
-    /* A column that repeats another keeps the error of a sum over its rows. */
-    task_check_rank(c, least_value + sqrt((double)packed.whole.rows) * epsilon / 2, least_value, diagonal,
+    task_check_rank(c, least_value + error_of_a_sum((double)packed.whole.rows, epsilon), least_value, diagonal,
                     gathered(c, lengths), gathered(c, solution));
 }
