@@ -161,19 +161,28 @@ template <typename W> __device__ __forceinline__ void solve_row(W (&x)[WIDTH_OF<
     }
 }
 
+/* Or the compiler would keep the address of each column, in registers that are not there. */
+__device__ __forceinline__ int64_t opaque(int64_t stride)
+{
+    asm volatile("" : "+l"(stride));
+    return stride;
+}
+
 template <typename T, typename W>
 __device__ __forceinline__ void solve_own_rows(const leaf<T> &p, int first, const square<W> &U)
 {
     p.for_own_rows(first, [&](int64_t row) {
         W x[WIDTH_OF<W>];
         T *element = &p.A.at(row, 0);
+        int64_t ld = opaque(p.A.ld);
 #pragma unroll
-        for (int c = 0; c < WIDTH_OF<W>; c++, element += p.A.ld)
+        for (int c = 0; c < WIDTH_OF<W>; c++, element += ld)
             x[c] = c < p.cols ? traits<T>::widened(*element) : W{};
         solve_row(x, U);
         element = &p.A.at(row, 0);
+        ld = opaque(p.A.ld);
 #pragma unroll
-        for (int c = 0; c < WIDTH_OF<W>; c++, element += p.A.ld)
+        for (int c = 0; c < WIDTH_OF<W>; c++, element += ld)
             if (c < p.cols)
                 *element = traits<T>::narrowed(x[c]);
     });
