@@ -80,14 +80,6 @@ static void accept_factors(factored f)
 
 /* ---- Solves and inverses ---- */
 
-static dense under(tg_op op, dense A)
-{
-    dense turned = op == TG_PLAIN ? A : adjoint_of(A);
-    for (int64_t e = 0; op == TG_TRANSPOSED && e < A.rows * A.cols; e++)
-        turned.values[e] = conj(turned.values[e]);
-    return turned;
-}
-
 static dense identity(int64_t n)
 {
     dense ones = constant(n, n, 0);
@@ -133,7 +125,7 @@ static void check_solve(trial *t)
 {
     const tg_op op = (tg_op)choose(t, OP_COUNT);
     factored f = prepared_for(t, one_in(4));
-    dense a = under(op, f.a);
+    dense a = under_op(op, f.a);
     t->variant = random_below((int64_t)ORIENTATION_COUNT * ORIENTATION_COUNT);
     const bool shares = one_in(3);
     view B = operand(t, shares && a.cols > a.rows ? a.cols : a.rows, t->size.n);
@@ -660,7 +652,7 @@ START_TEST(threads_share_a_factor_without_cutting_it_anew)
     for (solver *s = solvers; s < solvers + THREADS; s++) {
         assert_ok(s->status);
         for (int i = 0; i < SOLVES; i++)
-            assert_solution(TG_DOUBLE, under((tg_op)(i % OP_COUNT), f.a), result_of(s->B[i]), s->b[i]);
+            assert_solution(TG_DOUBLE, under_op((tg_op)(i % OP_COUNT), f.a), result_of(s->B[i]), s->b[i]);
     }
 }
 END_TEST

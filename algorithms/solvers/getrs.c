@@ -13,7 +13,7 @@ static void swap_by_tiles(call *c, view pivots, direction way, tiles B)
     }
 }
 
-static void apply_pivots(call *c, view pivots, direction way, tiles B)
+void apply_pivots(call *c, view pivots, direction way, tiles B)
 {
     if (pivots.storage)
         (suits_thin_swaps(c, pivots, B) ? task_thin_swaps : swap_by_tiles)(c, pivots, way, B);

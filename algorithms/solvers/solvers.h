@@ -13,6 +13,7 @@ void potrs(call *c, tiles L, tiles B);
 void getrf(call *c, tiles A, view pivots);
 void getrs(call *c, tg_op op, tiles LU, view pivots, tiles B);
 
+void apply_pivots(call *c, view pivots, direction way, tiles B);
 /* Panels look for NaN and infinities in their own columns. In the other columns of a wide matrix, those reach the last
  * row. */
 void check_last_row(call *c, view A);

@@ -1,21 +1,17 @@
+#include "codelets/factors/nonzero.h"
 
 #include "codelets/codelets.h"
-#include "codelets/elements/element.h"
 #include "runtime/task.h"
 
-static void on_cpu(job *j)
+static void body(job *j)
 {
-    const operand *x = j->operands;
-    for (int i = 0; i < x->rows && *j->info == 0; i++) {
-        const number value = load(x, i, 0);
-        if (value.re == 0 && value.im == 0)
-            *j->info = i + 1;
-    }
+    const column_job given = columns_of(j);
+    CPU_OR_GPU(j, check_nonzero(&given), launch_nonzero_check(&given, j->stream));
 }
 
 void task_check_nonzero(call *c, view x)
 {
-    static const codelet named = {.name = "check_nonzero", .cpu = on_cpu, .failure = TG_SINGULAR};
+    static const codelet named = {.name = "check_nonzero", .cpu = body, .gpu = GPU_BODY(body), .failure = TG_SINGULAR};
     if (!is_empty(x))
         task_submit(c, &(task){&named, {{x, READS}}, .work = work_on(ELEMENTWISE, x.type, x.rows, 1, 0)});
 }

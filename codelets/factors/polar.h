@@ -6,19 +6,19 @@
 
 #include <math.h>
 
-static inline double larger_part(number x)
+HOST_AND_GPU double larger_part(number x)
 {
     return fabs(x.re) < fabs(x.im) ? fabs(x.im) : fabs(x.re);
 }
 
-static inline double log_magnitude_of(number x)
+HOST_AND_GPU double log_magnitude_of(number x)
 {
     const double scale = larger_part(x);
     return log(scale) + (scale == 0 ? 0 : log(hypot(x.re / scale, x.im / scale)));
 }
 
 /* Of modulus 1, but 0 for 0. */
-static inline number sign_of(number x)
+HOST_AND_GPU number sign_of(number x)
 {
     const double scale = larger_part(x);
     if (scale == 0)

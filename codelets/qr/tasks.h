@@ -20,9 +20,4 @@ void task_project_reflectors(call *c, row_group g, view V, view W);
 /* C = C - V W */
 void task_subtract_reflected(call *c, row_group g, view V, view W, view C);
 
-/* Plain tiles of one column each: R's diagonal, the lengths of its columns in double, and R^-1 z for a z of length 1.
- * It fails if a column is within `least_sine` of the span of those before it, or if, with columns of length 1, that
- * solution shows a singular value below `least_value`. */
-void task_check_rank(call *c, double least_sine, double least_value, view diagonal, view lengths, view solution);
-
 #endif

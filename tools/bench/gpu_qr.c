@@ -35,14 +35,28 @@ static void geqrf(raw_call call)
     (call.is_wide ? wide_geqrf : narrow_geqrf)(call);
 }
 
-static void multiply_by_q(raw_call factored, bool transposes, int cols, double *X)
+/* With the reflectors from `first` to `end`. */
+static void reflect(raw_call factored, int first, int end, bool transposes, int cols, double *X)
 {
-    const int m = factored.m, k = smaller(m, factored.n);
-    const double *V = factored.C, *tau = factored.tau;
+    const int ld = factored.m, m = ld - first, k = end - first;
+    const double *V = factored.C + (int64_t)first * ld + first, *tau = factored.tau + first;
     const cublasOperation_t op = transposes ? CUBLAS_OP_T : CUBLAS_OP_N;
     int length = 0;
-    CHECK(cusolverDnDormqr_bufferSize(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, m, tau, X, m, &length));
-    CHECK(cusolverDnDormqr(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, m, tau, X, m, work_of(length), length, info));
+    CHECK(cusolverDnDormqr_bufferSize(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, ld, tau, X + first, ld, &length));
+    CHECK(cusolverDnDormqr(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, ld, tau, X + first, ld, work_of(length), length,
+                           info));
+}
+
+/* cuSOLVER refuses more reflectors than its 32-bit workspace can count. No timed row has that many. */
+static void multiply_by_q(raw_call factored, bool transposes, int cols, double *X)
+{
+    enum { MOST_ELEMENTS = 1 << 28 };
+    const int k = smaller(factored.m, factored.n), at_once = MOST_ELEMENTS / factored.m;
+    const int parts = (k + at_once - 1) / at_once;
+    for (int step = 0; step < parts; step++) {
+        const int first = (transposes ? step : parts - 1 - step) * at_once;
+        reflect(factored, first, smaller(first + at_once, k), transposes, cols, X);
+    }
 }
 
 static void ormqr(raw_call call)
