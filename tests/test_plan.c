@@ -17,11 +17,13 @@ static const json *dry_run_of(const char *words)
     return member(plan_of(words), "dry_run");
 }
 
-/* By the textbook, for M = 600, N = 400 and K = 200. */
-static const struct {
+typedef struct {
     const char *words;
     double flops;
-} routines[] = {
+} counted_call;
+
+/* By the textbook, for M = 600, N = 400 and K = 200. */
+static const counted_call routines[] = {
     {"gemm 600 400 200", 2. * 600 * 400 * 200},
     {"gemm 600 400 200 --type z --layout tn-row", 8. * 600 * 400 * 200},
     {"gemm 600 400 200 --precision TTSSS --layout nt", 2. * 600 * 400 * 200},
@@ -55,6 +57,32 @@ START_TEST(every_routine_is_planned)
     ck_assert_double_eq_tol(number_in(run, "flops"), routines[_i].flops, 1 + 0.02 * routines[_i].flops);
     ck_assert_int_ge(integer_in(run, "tasks"), 6);
     ck_assert_double_gt(number_in(run, "seconds"), 0);
+}
+END_TEST
+
+/* These do more than the textbook, by an amount that is proportional to the tile size. */
+static const counted_call blocked_routines[] = {
+    {"geqrf 600 400", 2. * 600 * 400 * 400 - 2. * 400 * 400 * 400 / 3},
+    {"ormqr 600 400 200", 4. * 600 * 400 * 200 - 2. * 400 * 200 * 200},
+    {"ormqr 600 400 --side right", 2. * 600 * 400 * 400},
+    {"orgqr 600 400", 2. * 600 * 400 * 400 - 2. * 400 * 400 * 400 / 3},
+    {"gels 400 600", 2. * 600 * 400 * 400 - 2. * 400 * 400 * 400 / 3},
+    {"trtri 600", 600. * 600 * 600 / 3},
+    {"potri 600", 2. * 600 * 600 * 600 / 3},
+    {"getri 600", 4. * 600 * 600 * 600 / 3},
+};
+
+static double flops_in_tiles_of(int tile, const char *words)
+{
+    return number_in(dry_run_of(scratch_text("%s --gpu A100_SXM_80GB --tile %d", words, tile)), "flops");
+}
+
+START_TEST(every_blocked_routine_is_planned)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const counted_call *call = &blocked_routines[_i];
+    const double fine = flops_in_tiles_of(20, call->words), coarse = flops_in_tiles_of(40, call->words);
+    ck_assert_double_eq_tol(2 * fine - coarse, call->flops, 0.02 * call->flops);
 }
 END_TEST
 
@@ -198,6 +226,7 @@ static const char *const mistakes[][2] = {
     {"gemm 8 8 8 --top 0", "--top is '0', but must be a whole number from 1 to 1000"},
     {"gemm 8 8 8 --math fast", "valid values: default"},
     {"potrf 8 --precision DDD", "--precision is for gemm alone; use --type"},
+    {"orgqr 4 8", "Q is 4 x 8, but must have 4 rows"},
     {"potrf 8 --side left", "potrf has no side"},
     {"potrf 8 --beta 1", "potrf has no beta"},
     {"potrf 8 --type half", "tegula: A has the type half, but"},
@@ -222,6 +251,7 @@ END_TEST
 void add_plan_tests(Suite *command)
 {
     add_loop_test(command, every_routine_is_planned, COUNT(routines));
+    add_loop_test(command, every_blocked_routine_is_planned, COUNT(blocked_routines));
     add_test(command, the_dry_run_is_the_librarys);
     add_test(command, this_machine_is_what_its_workers_have);
     add_test(command, the_kernels_are_the_engines);

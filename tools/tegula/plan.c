@@ -324,7 +324,7 @@ const subcommand plan_command = {
               [FLAG_SPLIT_K] = {"--split-k", NULL, "N", NULL, "the option split_k"},
               [FLAG_MATH] = {"--math", NULL, "MODE", NULL, "the option math"},
               [FLAG_BETA] = {"--beta", NULL, NULL, beta_choice, "the factor of the result's old value; by default 0"},
-              [FLAG_SIDE] = {"--side", NULL, NULL, side_choice, "of symm, hemm, trmm and trsm; by default left"},
+              [FLAG_SIDE] = {"--side", NULL, NULL, side_choice, "of symm, hemm, trmm, trsm and ormqr; by default left"},
               [FLAG_PRECISION] = {"--precision", NULL, "LETTERS", NULL,
                                   "gemm: of the factors, the sums and the result, such as DDD, TSS or QQTST"},
               [FLAG_LAYOUT] = {"--layout", NULL, NULL, layout_choice,

@@ -19,8 +19,8 @@ static const tg_generator generator = {.cpu = fill_nothing, .gpu = fill_nothing}
 
 /* Each is: the routine; its sizes, of which those past the required number default to the first, but R to 1; the
  * matrices X[0], X[1] and X[2]; and the arguments after the context.
- * A matrix is its rows and columns, by the letter of a size, 1, S for M on the left side and N on the right, or L for
- * the less of M and N. An `i` after them makes it int64, and an `r` real. */
+ * A matrix is its rows and columns, by the letter of a size, 1, S for M on the left side and N on the right, L for
+ * the less of M and N, or Q for the less of S and K. An `i` after them makes it int64, and an `r` real. */
 #define ROUTINES(ROW)                                                         \
     ROW(gemm, "MNK", 3, "MK KN MN", 1, X[0], X[1], beta, X[2])                \
     ROW(symm, "MN", 1, "SS MN MN", side, 1, tg_lower(X[0]), X[1], beta, X[2]) \
@@ -35,6 +35,13 @@ static const tg_generator generator = {.cpu = fill_nothing, .gpu = fill_nothing}
     ROW(potrs, "NR", 1, "NN NR", tg_lower(X[0]), X[1])                        \
     ROW(getrf, "MN", 1, "MN L1i", X[0], X[1])                                 \
     ROW(getrs, "NR", 1, "NN N1i NR", TG_PLAIN, X[0], X[1], X[2])              \
+    ROW(geqrf, "MN", 1, "MN L1", X[0], X[1])                                  \
+    ROW(ormqr, "MNK", 1, "SK Q1 MN", side, TG_ADJOINT, X[0], X[1], X[2])      \
+    ROW(orgqr, "MN", 1, "MN L1", X[0], X[1], X[0])                            \
+    ROW(gels, "MNR", 1, "MN MR NR", X[0], X[1], X[2])                         \
+    ROW(trtri, "N", 1, "NN", tg_lower(X[0]))                                  \
+    ROW(potri, "N", 1, "NN", tg_lower(X[0]))                                  \
+    ROW(getri, "N", 1, "NN N1i", X[0], X[1])                                  \
     ROW(copy, "MN", 1, "MN MN", X[0], X[1])                                   \
     ROW(add, "MN", 1, "MN MN", 1, X[0], 1, X[1])                              \
     ROW(laset, "MN", 1, "MN", 0, 1, X[0])                                     \
@@ -131,14 +138,17 @@ void report_call(const planned_call *call)
 static int64_t extent(const planned_call *call, char letter)
 {
     const char *letters = routines[call->routine].sizes;
-    const int64_t m = call->sizes[0], n = call->sizes[1];
+    const int64_t m = call->sizes[0], n = call->sizes[1], k = call->sizes[2];
+    const int64_t on_side = call->side == TG_LEFT ? m : n;
     switch (letter) {
     case '1':
         return 1;
     case 'S':
-        return call->side == TG_LEFT ? m : n;
+        return on_side;
     case 'L':
         return m < n ? m : n;
+    case 'Q':
+        return on_side < k ? on_side : k;
     default:
         return call->sizes[strchr(letters, letter) - letters];
     }
