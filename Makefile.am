@@ -43,6 +43,8 @@ tegula_bench_LDADD += -lcurand
 endif
 include tools/bench/sources.am
 
+include examples/sources.am
+
 tegula_tests_CFLAGS = $(language_cflags) -Wall $(CHECK_CFLAGS)
 tegula_tests_LDFLAGS = -no-install
 tegula_tests_LDADD = libtegula.la $(CHECK_LIBS) $(MPI_LIBS) $(STARPU_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) $(NCCL_LIBS) -ldl -lm

@@ -66,6 +66,7 @@ static const suite_entry suites[] = {
     {"writing", writing_suite, BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
     {"collection", collection_suite, BY_DEFAULT},
+    {"examples", examples_suite, BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
     {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},

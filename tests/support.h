@@ -18,6 +18,7 @@ Suite *blas_suite(void);
 Suite *cholesky_suite(void);
 Suite *command_suite(void);
 Suite *collection_suite(void);
+Suite *examples_suite(void);
 Suite *copy_suite(void);
 Suite *failures_suite(void);
 Suite *futures_suite(void);

@@ -1,0 +1,110 @@
+/* The programs of examples/, which are built beside the tests. */
+#include "shell.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <lapacke.h>
+#include <libgen.h>
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLES = 1000, QUERIES = 3 };
+
+static const double lengths[] = {0.01, 0.1, 0.5, 1}, queries[QUERIES] = {2.505, 7.775, 10.25};
+
+static double sample_point(int i)
+{
+    return 0.01 * i;
+}
+
+static double covariance(double length, double a, double b)
+{
+    return exp(-(a - b) * (a - b) / (2 * length * length));
+}
+
+/* NULL if LAPACK finds the matrix indefinite. */
+static double *kernel_factor(double length, double jitter)
+{
+    double *K = scratch(sizeof *K * SAMPLES * SAMPLES);
+    for (int j = 0; j < SAMPLES; j++)
+        for (int i = j; i < SAMPLES; i++)
+            K[i + j * SAMPLES] = covariance(length, sample_point(i), sample_point(j)) + (i == j) * jitter;
+    return LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', SAMPLES, K, SAMPLES) == 0 ? K : NULL;
+}
+
+static double *solved(const double *L, const double *b)
+{
+    double *x = memcpy(scratch(sizeof *x * SAMPLES), b, sizeof *x * SAMPLES);
+    ck_assert_int_eq(LAPACKE_dpotrs(LAPACK_COL_MAJOR, 'L', SAMPLES, 1, L, SAMPLES, x, SAMPLES), 0);
+    return x;
+}
+
+/* A change E of K moves a^T K^-1 b by u^T E v, for u = K^-1 a and v = K^-1 b, and |K| is below its order. */
+static double rounding_between(const double *u, const double *v)
+{
+    return SAMPLES * DBL_EPSILON * cblas_dnrm2(SAMPLES, u, 1) * cblas_dnrm2(SAMPLES, v, 1);
+}
+
+/* Each figure may also be off by a unit of the last digit that is printed. */
+static void assert_fit(const char *text, double length, const double *L)
+{
+    double y[SAMPLES], k[SAMPLES], log_det = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        y[i] = sin(sample_point(i)) + 0.5 * cos(5 * sample_point(i));
+        log_det += 2 * log(L[i + i * SAMPLES]);
+    }
+    const double *weights = solved(L, y), misfit = cblas_ddot(SAMPLES, y, 1, weights, 1);
+    ck_assert_double_eq_tol(number_after(text, "log-likelihood"), -(misfit + log_det + SAMPLES * log(2 * M_PI)) / 2,
+                            1e-4 + rounding_between(weights, weights));
+    for (int q = 0; q < QUERIES; q++) {
+        for (int i = 0; i < SAMPLES; i++)
+            k[i] = covariance(length, sample_point(i), queries[q]);
+        const double *influence = solved(L, k), variance = 1 - cblas_ddot(SAMPLES, k, 1, influence, 1);
+        const char *line = strstr(text, scratch_text("at %6.3f:", queries[q]));
+        ck_assert_ptr_nonnull(line);
+        ck_assert_double_eq_tol(number_after(line, "mean"), cblas_ddot(SAMPLES, k, 1, weights, 1),
+                                1e-7 + rounding_between(influence, weights));
+        ck_assert_double_eq_tol(number_after(line, "variance"), variance,
+                                1e-6 * variance + rounding_between(influence, influence));
+    }
+}
+
+static void assert_gaussian_process(const char *const environment[])
+{
+    const char *program = scratch_text("%s/gaussian-process", dirname(scratch_text("%s", test_program())));
+    const program_result result = run_program(STRINGS(program), environment);
+    ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
+    int retries = 0;
+    for (int m = 0; m < COUNT(lengths); m++) {
+        describe("length %g", lengths[m]);
+        const char *heading = scratch_text("length %g, jitter ", lengths[m]);
+        const double jitter = number_after(result.out, heading);
+        const bool was_retried = strstr(result.out, scratch_text("length %g: tg_factorize: ", lengths[m]));
+        const double *plain = kernel_factor(lengths[m], 0), *L = plain ? plain : kernel_factor(lengths[m], jitter);
+        ck_assert(L && was_retried == !plain && was_retried == (jitter > 0));
+        assert_fit(strstr(result.out, heading), lengths[m], L);
+        retries += was_retried;
+    }
+    ck_assert(retries > 0 && retries < COUNT(lengths));
+}
+
+START_TEST(a_gaussian_process_agrees_with_lapack)
+{
+    assert_gaussian_process(STRINGS("TEGULA_GPUS=0", "CUDA_VISIBLE_DEVICES=", _i ? "TEGULA_TILE=192" : "TEGULA_TILE"));
+}
+END_TEST
+
+START_TEST(a_gaussian_process_agrees_with_lapack_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    assert_gaussian_process(_i ? STRINGS("TEGULA_CORES=0", "TEGULA_TILE=192") : NULL);
+}
+END_TEST
+
+Suite *examples_suite(void)
+{
+    Suite *suite = suite_create("examples");
+    add_loop_test(suite, a_gaussian_process_agrees_with_lapack, 2);
+    add_loop_test(suite, a_gaussian_process_agrees_with_lapack_on_a_gpu, 2);
+    return suite;
+}
