@@ -1,5 +1,5 @@
 /* tegula solve on the matrices in TEGULA_TEST_MATRICES. */
-#include "json.h"
+#include "least_squares.h"
 #include "shell.h"
 
 #include <glob.h>
@@ -133,7 +133,47 @@ START_TEST(every_square_matrix_solves_or_is_singular_on_a_gpu)
 }
 END_TEST
 
+/* Without a file of its own, the right-hand side is A times ones. */
+static const char *const rectangular[][2] = {{"well1850", "well1850_rhs1"}, {"lp_afiro"}, {"ash219"}};
+
+static void solve_rectangular(const char *settings, int index)
+{
+    const char *folder = path_in_variable("TEGULA_TEST_MATRICES"), *b_name = rectangular[index][1];
+    const char *a_path = scratch_text("%s/%s.mtx", folder, rectangular[index][0]);
+    const char *b_path = b_name ? scratch_text("%s/%s.mtx", folder, b_name) : "";
+    const char *x_path = scratch_text("%s/x.npy", scratch_folder());
+    const json *report =
+        parse_json(output_of(scratch_text("%s tegula solve %s %s --json -o %s", settings, a_path, b_path, x_path)));
+    const dense A = dense_in_file(a_path), B = b_name ? dense_in_file(b_path) : product(A, constant(A.cols, 1, 1));
+    assert_solved_as_by_lapack(report, TG_DOUBLE, A, B, x_path);
+}
+
+START_TEST(rectangular_matrices_agree_with_lapack)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    solve_rectangular(CPU_ONLY, _i);
+}
+END_TEST
+
+START_TEST(rectangular_matrices_agree_with_lapack_on_a_gpu)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    SKIP_WITHOUT_GPU();
+    solve_rectangular("TEGULA_CORES=0", _i);
+}
+END_TEST
+
 #ifdef HAVE_MPI
+START_TEST(least_squares_agree_with_lapack_on_a_grid)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    solve_rectangular(on_ranks(4, "TEGULA_TILE=200"), 0);
+}
+END_TEST
+
 /* On a GPU too, where there is one: its ranks then share it. */
 START_TEST(solves_a_collected_matrix_on_a_grid)
 {
@@ -160,7 +200,10 @@ Suite *collection_suite(void)
     add_test(suite, a_singular_mass_matrix_fails_at_its_column);
     add_test(suite, every_square_matrix_solves_or_is_singular);
     add_test(suite, every_square_matrix_solves_or_is_singular_on_a_gpu);
+    add_loop_test(suite, rectangular_matrices_agree_with_lapack, COUNT(rectangular));
+    add_loop_test(suite, rectangular_matrices_agree_with_lapack_on_a_gpu, COUNT(rectangular));
 #ifdef HAVE_MPI
+    add_test(suite, least_squares_agree_with_lapack_on_a_grid);
     add_test(suite, solves_a_collected_matrix_on_a_grid);
     add_test(suite, every_square_matrix_solves_or_is_singular_on_a_grid);
 #endif

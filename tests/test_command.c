@@ -1,5 +1,5 @@
 /* The tegula command: its flags, reports, refusals and progress bar. */
-#include "json.h"
+#include "least_squares.h"
 #include "shell.h"
 #include "suite_parts.h"
 
@@ -10,8 +10,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* Writes a file of real numbers, given column by column. */
+#define MAKE(file, shape, values) "printf '%s\\n' '" BANNER "array real general' '" shape "' " values " >" file "; "
+#define WIDE MAKE("wide.mtx", "1 2", "3 4")
+#define DEPENDENT_COLUMNS MAKE("d.mtx", "3 2", "1 2 3 .1 .2 .3")
+#define DEPENDENT_ROWS MAKE("d.mtx", "2 3", "1 .1 2 .2 3 .3")
+/* Its condition number is about a third of 1 / epsilon. */
+#define BARELY_REGULAR MAKE("r.mtx", "2 2", "1 1 1 1.0000000000000027")
+/* Wilkinson's matrix, whose last column doubles in each step of LU. */
+#define GROWING                                                                                  \
+    "awk 'BEGIN { print \"" BANNER "array real general\\n140 140\"; for (j = 1; j <= 140; j++) " \
+    "for (i = 1; i <= 140; i++) print (i == j || j == 140) - (i > j) }' >g.mtx; "
+
 static const char *const successes[][2] = {
-    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
+    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu|qr] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
     {"tegula solve a.mtx --grid 1x1", "method:         cholesky\n"},
     {"tegula solve --help", "-o, --output X"},
     {"tegula solve a.mtx", "2 x 2, 1 right-hand side, double\nmethod:         cholesky\nbackward error: 0.00e+00\n"},
@@ -34,6 +46,26 @@ static const char *const successes[][2] = {
     {"tegula solve indefinite.mtx b.mtx -o x.mtx && cat x.mtx", REAL "2 2\n6\n1\n-1.5\n1.75\n"},
     {"tegula solve singular_in_float.mtx", "method:         lu\n"},
     {"tegula solve badly_scaled.mtx", "condition:      2.4e+00\n"},
+    {"tegula solve growing.mtx b.mtx", "condition:      2.0e+00\n"},
+    {MAKE("u.mtx", "2 2", "1e300 1e300 1e-300 2e-300") MAKE(
+         "v.mtx", "2 1", "1e-300 2e-300") "tegula solve u.mtx v.mtx -o x.mtx >log && awk 'END { print $1 + 0 }' x.mtx",
+     "1\n"},
+    {"tegula solve needs_pivots.mtx --method qr",
+     "2 x 2, 1 right-hand side, double\nmethod:         qr\nbackward error:"},
+    {GROWING "tegula solve g.mtx --type s --method qr", "method:         qr\n"},
+    {"tegula solve tall.mtx",
+     "3 x 1, 1 right-hand side, double\nmethod:         qr, for least squares\nresidual norm:"},
+    {WIDE "tegula solve wide.mtx three.mtx",
+     "method:         qr, for the least norm\nsolution norm:  6.000000e-01\nbackward error:"},
+    {MAKE("u.mtx", "3 2", "1e300 2e300 0 0 1e-300 1e-300") "tegula solve u.mtx tall.mtx",
+     "residual norm:  1.224745e+00\n"},
+    {MAKE("u.mtx", "2 1", "1e308 1e308") MAKE("v.mtx", "2 1", "1.6e308 0") "tegula solve u.mtx v.mtx",
+     "residual norm:  1.131371e+308\n"},
+    {MAKE("u.mtx", "2 1", "1e-300 1e-300") MAKE("v.mtx", "2 1", "2e-300 0") "tegula solve u.mtx v.mtx",
+     "residual norm:  1.414214e-300\n"},
+    {"tegula solve no_columns.mtx b.mtx -o x.mtx >log && cat x.mtx log", "0 2\nsystem:         2 x 0"},
+    {MAKE("u.mtx", "0 2", "") "tegula solve u.mtx -o x.mtx && cat x.mtx", REAL "2 1\n0\n0\n"},
+    {"tegula solve empty.mtx --method qr -o x.mtx && cat x.mtx", REAL "0 1\n"},
     {"tegula solve --json --help", "Usage: tegula solve"},
     {"tegula solve empty.mtx --method lu -o x.mtx && cat x.mtx", REAL "0 1\n"},
     {"tegula solve empty.mtx -o x.mtx && cat x.mtx", REAL "0 1\n"},
@@ -62,7 +94,7 @@ static const struct {
     {"tegula info all", 2, "unexpected argument 'all'"},
     {"tegula solve a.mtx --tpye=s", 2, "unknown flag '--tpye' for solve; valid: -o, --output, --method, --type"},
     {"tegula solve a.mtx --type float", 2, "unknown --type 'float'; valid: s, d, c, z"},
-    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu"},
+    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu, qr"},
     {"tegula solve a.mtx --json=yes", 2, "--json takes no value"},
     {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
     {"TEGULA_PROFILE=off tegula tune", 2, "there is nowhere to store a profile"},
@@ -73,7 +105,9 @@ static const struct {
     {"tegula solve none.mtx", 2, "tegula: none.mtx: cannot open it: No such file"},
     {"tegula solve a.mtx broken.mtx", 2, "tegula: broken.mtx:4: '2,5' is not a number"},
     {"tegula solve vast.mtx", 2, "vast.mtx:2: a dense 10000000 x 10000000 matrix needs"},
-    {"tegula solve tall.mtx", 2, "tall.mtx: the matrix is 3 x 1, not square"},
+    {"tegula solve tall.mtx --method lu", 2, "tall.mtx: the matrix is 3 x 1, not square, as lu needs; use --method qr"},
+    {WIDE "tegula solve wide.mtx --method cholesky", 2, "the matrix is 1 x 2, not square, as cholesky needs"},
+    {WIDE "tegula solve wide.mtx b.mtx", 2, "must have the 1 row of wide.mtx"},
     {"tegula solve a.mtx tall.mtx", 2, "tall.mtx: the right-hand side is 3 x 1, but must have the 2 rows of a.mtx"},
     {"tegula solve unsymmetric.mtx --method cholesky", 2,
      "not symmetric, as cholesky needs: element (2, 1) is 2, but (1, 2) is 2.000001"},
@@ -101,7 +135,12 @@ static const struct {
     {"tegula solve singular.mtx no_columns.mtx --method lu", 1, "the pivot in column 2 is zero"},
     {"tegula solve nearly_singular.mtx -o old.mtx", 1, "the matrix is singular to the precision of double"},
     {"tegula solve singular_in_float.mtx --type s -o old.mtx", 1, "the matrix is singular to the precision of float"},
-    {"tegula solve growing.mtx b.mtx -o old.mtx", 1, "its factors overflow"},
+    {"tegula solve singular.mtx --method qr -o old.mtx", 1, "the matrix is singular: column 2 depends on the others"},
+    {DEPENDENT_COLUMNS "tegula solve d.mtx -o old.mtx", 1,
+     "d.mtx: the matrix is rank deficient: column 2 depends on the others, to the precision of double"},
+    {DEPENDENT_ROWS "tegula solve d.mtx --type c -o old.mtx", 1, "rank deficient: row 2 depends on the others"},
+    {MAKE("z.mtx", "2 1", "0 0") "tegula solve z.mtx b.mtx -o old.mtx", 1, "rank deficient: column 1"},
+    {GROWING "tegula solve g.mtx --type s -o old.mtx", 1, "its factors overflow"},
     {"tegula solve tiny.mtx huge.mtx -o old.mtx", 1, "the solution overflows double"},
     {"tegula solve huge.mtx tiny.mtx -o old.mtx", 1, "the backward error is too large"},
 };
@@ -149,6 +188,85 @@ START_TEST(the_backward_error_is_that_of_the_solution)
 }
 END_TEST
 
+/* The mean of 0, 0 and 1 is not a float. The residual is orthogonal to the column of ones but for that. */
+START_TEST(the_backward_error_of_least_squares_is_that_of_the_solution)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *report = output_of(CPU_ONLY MAKE("u.mtx", "3 1", "1 1 1") MAKE(
+        "v.mtx", "3 1", "0 0 1") "tegula solve u.mtx v.mtx --type s -o x.mtx && cat x.mtx");
+    const double x = (float)number_after(report, "general\n1 1\n"), expected = fabs(1 - 3 * x) / (3 * (x + 1));
+    ck_assert(expected > 0 && expected < 1e-6);
+    ck_assert_double_eq_tol(number_after(report, "backward error:"), expected, expected / 100);
+    ck_assert_double_eq_tol(number_after(report, "residual norm:"), sqrt(2. / 3), 1e-6);
+}
+END_TEST
+
+static const char *saved(tg_type type, dense A)
+{
+    const char *path = scratch_text("%s/matrix.npy", scratch_folder());
+    void *values = scratch(size_of(type) * (size_t)(A.rows * A.cols));
+    for (int64_t i = 0; i < A.rows * A.cols; i++)
+        store(type, values, i, A.values[i]);
+    tg_matrix *wrapped = scratch_matrix();
+    assert_ok(tg_wrap(context, wrapped, type, A.rows, A.cols, values, A.rows));
+    assert_ok(tg_write(context, *wrapped, path));
+    return path;
+}
+
+static const int64_t qr_shapes[][2] = {{41, 19}, {19, 41}, {20, 20}};
+
+/* Rows and columns come in different units, which scaling must undo without changing what is made least. */
+static dense in_mixed_units(tg_type type, int64_t rows, int64_t cols)
+{
+    const dense A = random_dense(type, rows, cols);
+    FOR_EACH_ELEMENT (A, i, j)
+        AT(A, i, j) *= ldexp(1, (int)(i % 3 - j % 4));
+    return rounded_to(type, A);
+}
+
+static void assert_qr_agrees_with_lapack(const char *settings, tg_type type, const int64_t shape[2])
+{
+    const dense A = in_mixed_units(type, shape[0], shape[1]), B = in_mixed_units(type, A.rows, 3);
+    const char *x_path = scratch_text("%s/x.npy", scratch_folder());
+    const json *report =
+        parse_json(output_of(scratch_text(CPU_ONLY "%s TEGULA_TILE=6 tegula solve %s %s --method qr --json -o %s",
+                                          settings, saved(type, A), saved(type, B), x_path)));
+    ck_assert(integer_in(report, "rows") == A.rows && integer_in(report, "cols") == A.cols);
+    ck_assert((find_member(report, "order") != NULL) == (A.rows == A.cols));
+    ck_assert_str_eq(text_in(report, "type"), name_of(type));
+    assert_solved_as_by_lapack(report, type, A, B, x_path);
+}
+
+START_TEST(qr_agrees_with_lapack)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    assert_qr_agrees_with_lapack("", (tg_type)(_i % TYPE_COUNT), qr_shapes[_i / TYPE_COUNT]);
+}
+END_TEST
+
+/* With nearly equal columns, whether digits are left depends on the residual, which is the last element of b. */
+#define NEARLY_DEPENDENT(residual) MAKE("r.mtx", "3 2", "1 0 0 1 1e-9 0") MAKE("v.mtx", "3 1", "2 1e-9 " residual)
+
+static const char *const doubts[][2] = {
+    {BARELY_REGULAR "tegula solve r.mtx", "no correct digit in double: the condition number is about 1.5e+15\n"},
+    {BARELY_REGULAR "tegula solve r.mtx --method lu", "no correct digit in double"},
+    {NEARLY_DEPENDENT("1") "tegula solve r.mtx v.mtx", "about 2.0e+09, and the residual is too large for it\n"},
+    {NEARLY_DEPENDENT("1e-6") "tegula solve r.mtx v.mtx", NULL},
+};
+
+START_TEST(warns_when_no_digit_may_be_correct)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const program_result result = shell(scratch_text(CPU_ONLY "%s -o x.mtx --json && test -s x.mtx", doubts[_i][0]));
+    const json *warning = member(parse_json(result.out), "warning");
+    ck_assert_int_eq(result.status, 0);
+    ck_assert_int_eq(warning->kind, doubts[_i][1] ? JSON_TEXT : JSON_NULL);
+    ck_assert_str_eq(result.err, doubts[_i][1] ? scratch_text("tegula: warning: %s\n", warning->text) : "");
+    if (doubts[_i][1])
+        assert_contains(result.err, doubts[_i][1]);
+}
+END_TEST
+
 /* Against the norms of the inverse, which is known. Scaling leaves this matrix as it is. */
 START_TEST(the_condition_number_is_that_of_the_matrix)
 {
@@ -158,6 +276,16 @@ START_TEST(the_condition_number_is_that_of_the_matrix)
     const char *report =
         output_of(scratch_text(CPU_ONLY "tegula solve %s --json --method %s", path, _i ? "lu" : "cholesky"));
     ck_assert_double_eq_tol(number_in(parse_json(report), "condition"), expected, 1e-6 * expected);
+}
+END_TEST
+
+/* This A is its own R, which has a norm of 1 + 2^-20 and an inverse of norm 2^21. */
+START_TEST(the_condition_number_of_least_squares_is_that_of_r)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *path = save(text_bytes(scratch_text(REAL "3 2\n1\n0\n0\n1\n%.17g\n0\n", 0x1p-20)));
+    const json *report = parse_json(output_of(scratch_text(CPU_ONLY "tegula solve %s --json", path)));
+    ck_assert_double_eq_tol(number_in(report, "condition"), (1 + 0x1p-20) * 0x1p21, 0.01);
 }
 END_TEST
 
@@ -302,7 +430,7 @@ START_TEST(no_bar_goes_to_a_file_or_into_the_log)
     ck_assert_str_eq(solve_slowly("", ""), "");
     SKIP_WITHOUT_TERMINALS();
     const char *shown = solve_slowly_on_a_terminal("TEGULA_LOG_LEVEL=calls");
-    assert_contains(shown, "tg_potrf");
+    assert_contains(shown, "tg_factorize");
     ck_assert_ptr_null(strstr(shown, "cholesky ["));
 }
 END_TEST
@@ -320,6 +448,8 @@ static const struct {
     {2, 0, "tegula --version", "tegula 0."},
     {2, 0, "TEGULA_TILE=1 tegula solve indefinite.mtx b.mtx -o x.mtx && cat x.mtx", "2 2\n6\n1\n-1.5\n1.75\n"},
     {2, 1, "tegula solve singular.mtx -o old.mtx", "the pivot in column 2 is zero"},
+    {2, 1, DEPENDENT_COLUMNS "TEGULA_TILE=1 tegula solve d.mtx", "rank deficient: column 2 depends on the others"},
+    {2, 0, BARELY_REGULAR "tegula solve r.mtx 2>&1", "warning: the solution may have no correct digit"},
     {2, 2, "tegula solve a.mtx --grid 2x2", "a 2 x 2 grid takes 4 ranks, but there are 2"},
     {2, 2, "TEGULA_PROFILE=p tegula tune", "run tune as one process"},
     {2, 2, "tegula solve a.mtx broken.mtx", "broken.mtx:4: '2,5' is not a number"},
@@ -335,6 +465,13 @@ START_TEST(under_mpirun_one_rank_reports)
     assert_contains(report, on_grids[_i].text);
     ck_assert_ptr_null(strstr(strstr(report, on_grids[_i].text) + 1, on_grids[_i].text));
     ck_assert_int_eq(result.status, on_grids[_i].status);
+}
+END_TEST
+
+START_TEST(qr_agrees_with_lapack_on_a_grid)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    assert_qr_agrees_with_lapack(on_ranks(4, ""), _i ? TG_COMPLEX_FLOAT : TG_DOUBLE, qr_shapes[_i]);
 }
 END_TEST
 
@@ -360,6 +497,10 @@ Suite *command_suite(void)
     add_test(suite, info_shows_devices_versions_and_options);
     add_test(suite, the_backward_error_is_that_of_the_solution);
     add_loop_test(suite, the_condition_number_is_that_of_the_matrix, 2);
+    add_test(suite, the_condition_number_of_least_squares_is_that_of_r);
+    add_test(suite, the_backward_error_of_least_squares_is_that_of_the_solution);
+    add_loop_test(suite, qr_agrees_with_lapack, TYPE_COUNT * COUNT(qr_shapes));
+    add_loop_test(suite, warns_when_no_digit_may_be_correct, COUNT(doubts));
     add_test(suite, json_reports_a_solve);
     add_test(suite, json_reports_devices_versions_and_options);
     add_loop_test(suite, json_reports_a_failure, COUNT(failures_in_json));
@@ -367,6 +508,7 @@ Suite *command_suite(void)
     add_test(suite, no_bar_goes_to_a_file_or_into_the_log);
 #ifdef HAVE_MPI
     add_loop_test(suite, under_mpirun_one_rank_reports, COUNT(on_grids));
+    add_loop_test(suite, qr_agrees_with_lapack_on_a_grid, 2);
     add_test(suite, json_reports_the_grid);
 #endif
     add_plan_tests(suite);

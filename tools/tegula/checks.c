@@ -54,9 +54,11 @@ bool check_output(const char *path, const arguments *given)
     return !S_ISREG(file.st_mode) || check_folder(path);
 }
 
-bool check_square(tg_matrix A, const char *name)
+bool check_square(tg_matrix A, const char *name, const char *needed_by)
 {
-    return A.rows == A.cols || refuse("%s: the matrix is %" PRId64 " x %" PRId64 ", not square", name, A.rows, A.cols);
+    return A.rows == A.cols ||
+           refuse("%s: the matrix is %" PRId64 " x %" PRId64 ", not square, as %s needs; use --method qr", name, A.rows,
+                  A.cols, needed_by);
 }
 
 bool check_memory(double elements, bool is_complex)
@@ -86,13 +88,6 @@ static spelled_value spell_at(const dense *A, int64_t row, int64_t col)
     else
         snprintf(spelled.text, sizeof spelled.text, "%.15g", creal(value));
     return spelled;
-}
-
-/* Within a factor of 1.5 of the modulus, and never overflows. NaN if either part is. */
-static double larger_part(double complex value)
-{
-    double real = fabs(creal(value)), imaginary = fabs(cimag(value));
-    return isnan(real) || real > imaginary ? real : imaginary;
 }
 
 /* Finds the first element that is NaN or has a part beyond `limit`. */

@@ -17,7 +17,7 @@ bool is_hermitian(const dense *A, const number_type *type);
 
 /* That tg_write can be expected to write path, and that it is none of the operands. */
 bool check_output(const char *path, const arguments *given);
-bool check_square(tg_matrix A, const char *name);
+bool check_square(tg_matrix A, const char *name, const char *needed_by);
 /* That the host has room for `elements` in double precision. Starts the workers. */
 bool check_memory(double elements, bool is_complex);
 /* That A is finite, and within the range of `type`. */

@@ -7,6 +7,7 @@
 #include "tegula.h"
 
 #include <complex.h>
+#include <math.h>
 
 typedef struct {
     int64_t rows, cols;
@@ -20,15 +21,28 @@ static inline double complex dense_at(const dense *A, int64_t row, int64_t col)
     return A->is_complex ? ((const double complex *)A->data)[index] : ((const double *)A->data)[index];
 }
 
-/* For all ranks. The caller frees what each of these four makes, after a failure too. */
+/* The element becomes value times 2^exponent. */
+static inline void dense_set_scaled(dense *A, int64_t row, int64_t col, double complex value, int exponent)
+{
+    double *parts = (double *)A->data + (row + col * A->rows) * (A->is_complex ? 2 : 1);
+    parts[0] = ldexp(creal(value), exponent);
+    if (A->is_complex)
+        parts[1] = ldexp(cimag(value), exponent);
+}
+
+/* Within a factor of 1.5 of the modulus, and never overflows. NaN if either part is. */
+static inline double larger_part(double complex value)
+{
+    double real = fabs(creal(value)), imaginary = fabs(cimag(value));
+    return isnan(real) || real > imaginary ? real : imaginary;
+}
+
+/* For all ranks. The caller frees what each of the first three makes, after a failure too. */
 bool dense_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols);
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy);
-bool dense_to_matrix(const dense *A, tg_type type, tg_matrix *copy);
 /* A times a column of ones. */
 bool dense_row_sums(const dense *A, dense *sums);
+bool dense_into_matrix(const dense *A, tg_matrix target);
 void dense_free(dense *A);
-
-/* The largest, over the columns, of |b - A x| / (|A| |x| + |b|) in the infinity norm. Destroys X and B. */
-bool backward_error(const dense *A, dense *X, dense *B, double *error);
 
 #endif

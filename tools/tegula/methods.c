@@ -1,20 +1,28 @@
 #include "tools/tegula/methods.h"
 
+#include "tools/tegula/failure.h"
+
+#include <complex.h>
+
 const char *method_name(int index)
 {
-    static const char *const names[] = {[CHOLESKY] = "cholesky", [LU] = "lu", NULL};
+    static const char *const names[] = {[TG_CHOLESKY] = "cholesky", [TG_LU] = "lu", [TG_QR] = "qr", NULL};
     return names[index];
 }
 
-tg_status factor(tg_context *ctx, factorization *f)
+tg_status factor_and_solve(tg_context *ctx, tg_method method, tg_matrix A, tg_matrix B, tg_matrix X, tg_factor **F)
 {
-    if (f->method == CHOLESKY)
-        return tg_potrf(ctx, tg_lower(f->A));
-    const tg_status status = tg_create_like(ctx, &f->pivots, f->A, TG_INT32, f->A.rows, 1);
-    return status ? status : tg_getrf(ctx, f->A, f->pivots);
+    const tg_status status = tg_factorize(ctx, method, TG_IN_PLACE, method == TG_CHOLESKY ? tg_lower(A) : A, F);
+    return status ? status : tg_solve(ctx, *F, TG_PLAIN, B, X);
 }
 
-tg_status apply_inverse(tg_context *ctx, const factorization *f, tg_op op, tg_matrix B)
+bool estimate_condition(const tg_factor *F, double *condition)
 {
-    return f->method == CHOLESKY ? tg_potrs(ctx, tg_lower(f->A), B) : tg_getrs(ctx, op, f->A, f->pivots, B);
+    tg_matrix rcond = {0};
+    tg_scalar value = 0;
+    const bool estimated = succeeded(tg_create(NULL, &rcond, TG_DOUBLE, 1, 1)) && succeeded(tg_rcond(NULL, F, rcond)) &&
+                           succeeded(tg_element(rcond, 0, 0, &value));
+    tg_free(&rcond);
+    *condition = 1 / creal(value);
+    return estimated;
 }

@@ -1,0 +1,51 @@
+#include "least_squares.h"
+#include "files.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+dense dense_in_file(const char *path)
+{
+    const tg_matrix A = read_matrix(path);
+    return (dense){A.rows, A.cols, values_as(TG_COMPLEX_DOUBLE, A)};
+}
+
+static double longest_column(dense A)
+{
+    double longest = 0;
+    for (int64_t j = 0; j < A.cols; j++)
+        longest = fmax(longest, cblas_dznrm2((int)A.rows, &AT(A, 0, j), 1));
+    return longest;
+}
+
+/* Also gives the condition number of its triangle. */
+static dense solution_by_lapack(dense A, dense B, double *condition)
+{
+    const int m = (int)A.rows, n = (int)A.cols;
+    const dense factors = scaled(1, A), room = constant(m > n ? m : n, B.cols, 0), X = constant(n, B.cols, 0);
+    FOR_EACH_ELEMENT (B, i, j)
+        AT(room, i, j) = AT(B, i, j);
+    double rcond = 0;
+    ck_assert(!LAPACKE_zgels(LAPACK_COL_MAJOR, 'N', m, n, (int)B.cols, factors.values, m, room.values, (int)room.rows));
+    ck_assert(!LAPACKE_ztrcon(LAPACK_COL_MAJOR, '1', m < n ? 'L' : 'U', 'N', m < n ? m : n, factors.values, m, &rcond));
+    FOR_EACH_ELEMENT (X, i, j)
+        AT(X, i, j) = AT(room, i, j);
+    *condition = 1 / rcond;
+    return X;
+}
+
+void assert_solved_as_by_lapack(const json *report, tg_type type, dense A, dense B, const char *x_path)
+{
+    double condition = 0;
+    const dense X = dense_in_file(x_path), expected = solution_by_lapack(A, B, &condition);
+    assert_close(X, expected, condition * one_norm(expected), 1, type);
+
+    /* The report has nine digits. */
+    const double residual = longest_column(product_plus(-1, A, X, 1, B)), length = longest_column(X);
+    const double rounding = RESIDUAL_LIMIT * unit_roundoff(TG_DOUBLE) * norm_of(TG_NORM_FROBENIUS, A) * length;
+    ck_assert_double_eq_tol(number_in(report, "residual_norm"), residual, 1e-8 * residual + rounding);
+    ck_assert_double_eq_tol(number_in(report, "solution_norm"), length, 1e-8 * length);
+    ck_assert_double_lt(number_in(report, "backward_error"), RESIDUAL_LIMIT * unit_roundoff(type));
+    ck_assert_double_ge(number_in(report, "condition"), 1);
+    ck_assert_str_eq(text_in(report, "method"), "qr");
+}
