@@ -281,7 +281,7 @@ static double tiles_of(work w, int64_t tile)
     const double triangle = m * (m + 1) / 2;
     const double tiles[] = {[ELEMENTWISE] = m * n,     [GEMM] = m * n + (m + n) * k, [HERK] = triangle + m * k,
                             [TRSM] = triangle + m * n, [POTRF] = triangle,           [GETRF] = m * n,
-                            [GEQRF] = m * n, [ORMQR] = m * (n + k), [ROW_MOVES] = m * n};
+                            [GEQRF] = m * n,           [ORMQR] = m * (n + k),        [ROW_MOVES] = m * n};
     return tiles[w.kind];
 }
 

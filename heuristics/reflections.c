@@ -1,10 +1,9 @@
 #include "heuristics/reflections.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A wider panel makes the products deeper, but the work on its triangle is extra. */
-enum { USUAL_PANEL = 512, WIDEST_PANEL = 1024, REFLECTORS_FOR_WIDEST = 24576 };
+enum { WIDEST_PANEL = 1024 };
 /* Below this height for its width, idle cores do more for a panel by sharing its products. */
 enum { LEAST_STEEPNESS = 64, STEEPNESS_OF_A_RUN = 16 };
 enum { LEAST_ROWS_OF_A_RUN = 1024, TASKS_FOR_A_PROCESSOR = 3 };
@@ -16,10 +15,7 @@ static int64_t from_one_to(int64_t most, int64_t wanted)
 
 int64_t widest_panel(int64_t tile, int64_t reflectors)
 {
-    if (getenv("PW"))
-        return from_one_to(tile < reflectors ? tile : reflectors, atoi(getenv("PW")));
-    const int64_t within_tile = reflectors >= REFLECTORS_FOR_WIDEST ? WIDEST_PANEL : USUAL_PANEL;
-    return from_one_to(reflectors, tile <= WIDEST_PANEL ? tile : within_tile);
+    return from_one_to(reflectors, from_one_to(WIDEST_PANEL, tile));
 }
 
 int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width)

@@ -16,11 +16,15 @@ double element_bytes(work w)
 double work_flops(work w)
 {
     const double m = (double)w.m, n = (double)w.n, k = (double)w.k, order = fmin(m, n);
-    const double real_flops[] = {
-        [ELEMENTWISE] = 0,  [GEMM] = 2 * m * n * k,  [HERK] = m * n * k,
-        [TRSM] = m * m * n, [POTRF] = m * m * m / 3, [GETRF] = (fmax(m, n) - order / 3) * order * order,
-        [GEQRF] = 2 * (fmax(m, n) - order / 3) * order * order, [ORMQR] = 2 * (2 * m - k) * n * k,
-        [ROW_MOVES] = 0};
+    const double real_flops[] = {[ELEMENTWISE] = 0,
+                                 [GEMM] = 2 * m * n * k,
+                                 [HERK] = m * n * k,
+                                 [TRSM] = m * m * n,
+                                 [POTRF] = m * m * m / 3,
+                                 [GETRF] = (fmax(m, n) - order / 3) * order * order,
+                                 [GEQRF] = 2 * (fmax(m, n) - order / 3) * order * order,
+                                 [ORMQR] = 2 * (2 * m - k) * n * k,
+                                 [ROW_MOVES] = 0};
     return real_flops[w.kind] * (w.is_complex ? 4 : 1);
 }
 
@@ -32,7 +36,9 @@ double work_bytes(work w)
                                [HERK] = m * n + m * k,
                                [TRSM] = m * m + m * n,
                                [POTRF] = m * m,
-                               [GETRF] = m * n, [GEQRF] = m * n, [ORMQR] = m * (n + k),
+                               [GETRF] = m * n,
+                               [GEQRF] = m * n,
+                               [ORMQR] = m * (n + k),
                                [ROW_MOVES] = SCATTERED_COST * m * n};
     return elements[w.kind] * element_bytes(w);
 }
@@ -63,10 +69,14 @@ double busy_time(const processor *p, work w)
                                          [HERK] = UPDATE_SHARE,
                                          [TRSM] = SOLVE_SHARE,
                                          [POTRF] = p->factor_share,
-                                         [GETRF] = p->panel_share, [GEQRF] = p->panel_share, [ORMQR] = 1,
+                                         [GETRF] = p->panel_share,
+                                         [GEQRF] = p->panel_share,
+                                         [ORMQR] = 1,
                                          [ROW_MOVES] = 1};
     const double m = fmax((double)w.m, 1), n = fmax((double)w.n, 1), rate = rate_for(p, w);
-    const double depth = w.kind == GEMM || w.kind == HERK ? fmax((double)w.k, 1) : w.kind == GETRF || w.kind == GEQRF ? n : m;
+    const double depth = w.kind == GEMM || w.kind == HERK     ? fmax((double)w.k, 1)
+                         : w.kind == GETRF || w.kind == GEQRF ? n
+                                                              : m;
     /* Loading and storing take as long however fast the products are. */
     const double edges = (p->half_rate_side * (1 / m + 1 / n) / 2 + p->half_rate_depth / depth) * element_bytes(w) /
                          (w.is_complex ? 32 : 8) * rate / p->rates[IN_DOUBLE];

@@ -90,7 +90,8 @@ void payload_finish(void *arg)
     if (p->job.info && *p->job.info == INFO_NOT_FINITE)
         record_fail(r, TG_NOT_FINITE, 0, "the matrix holds a NaN or an infinity, or its factors overflow");
     else if (p->job.info && *p->job.info)
-        record_fail(r, p->codelet->failure, p->first_column + *p->job.info, p->codelet->reason ? p->codelet->reason : "");
+        record_fail(r, p->codelet->failure, p->first_column + *p->job.info,
+                    p->codelet->reason ? p->codelet->reason : "");
     if (p->event)
         trace_finish_task(p->event, &p->job);
     if (r->ctx) {

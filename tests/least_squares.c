@@ -1,5 +1,6 @@
 #include "least_squares.h"
 #include "files.h"
+#include "reflectors.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -18,27 +19,18 @@ static double longest_column(dense A)
     return longest;
 }
 
-/* Also gives the condition number of its triangle. */
-static dense solution_by_lapack(dense A, dense B, double *condition)
+static double condition_of_r(dense A)
 {
-    const int m = (int)A.rows, n = (int)A.cols;
-    const dense factors = scaled(1, A), room = constant(m > n ? m : n, B.cols, 0), X = constant(n, B.cols, 0);
-    FOR_EACH_ELEMENT (B, i, j)
-        AT(room, i, j) = AT(B, i, j);
+    const dense R = lapack_qr(A.rows < A.cols ? adjoint_of(A) : A).packed;
     double rcond = 0;
-    ck_assert(!LAPACKE_zgels(LAPACK_COL_MAJOR, 'N', m, n, (int)B.cols, factors.values, m, room.values, (int)room.rows));
-    ck_assert(!LAPACKE_ztrcon(LAPACK_COL_MAJOR, '1', m < n ? 'L' : 'U', 'N', m < n ? m : n, factors.values, m, &rcond));
-    FOR_EACH_ELEMENT (X, i, j)
-        AT(X, i, j) = AT(room, i, j);
-    *condition = 1 / rcond;
-    return X;
+    ck_assert(!LAPACKE_ztrcon(LAPACK_COL_MAJOR, '1', 'U', 'N', (int)R.cols, R.values, (int)R.rows, &rcond));
+    return 1 / rcond;
 }
 
 void assert_solved_as_by_lapack(const json *report, tg_type type, dense A, dense B, const char *x_path)
 {
-    double condition = 0;
-    const dense X = dense_in_file(x_path), expected = solution_by_lapack(A, B, &condition);
-    assert_close(X, expected, condition * one_norm(expected), 1, type);
+    const dense X = dense_in_file(x_path), expected = lapack_solution(A, B);
+    assert_close(X, expected, condition_of_r(A) * one_norm(expected), 1, type);
 
     /* The report has nine digits. */
     const double residual = longest_column(product_plus(-1, A, X, 1, B)), length = longest_column(X);

@@ -1,5 +1,6 @@
 /* The calls that random pipelines are made of. */
 #include "pipeline.h"
+#include "reflectors.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -536,7 +537,7 @@ static tg_status submit_trsm(tg_context *ctx, step *s)
     return tg_trsm(ctx, (tg_side)s->choice, s->alpha, input(s, 0), s->output.handle);
 }
 
-static bool propose_potrf(pipeline *p, step *s)
+static bool propose_in_triangle(pipeline *p, step *s)
 {
     s->reads_output = true;
     return recall_triangle(p, &s->output);
@@ -577,7 +578,7 @@ static tg_status submit_potrs(tg_context *ctx, step *s)
     return tg_potrs(ctx, input(s, 0), s->output.handle);
 }
 
-static bool propose_getrf(pipeline *p, step *s)
+static bool propose_in_square(pipeline *p, step *s)
 {
     s->reads_output = true;
     return recall_square(p, &s->output);
@@ -619,6 +620,62 @@ static bool compute_getrs(step *s, dense *result)
 static tg_status submit_getrs(tg_context *ctx, step *s)
 {
     return tg_getrs(ctx, (tg_op)s->choice, input(s, 0), TG_NONE, s->output.handle);
+}
+
+/* A column that needs no reflection keeps its sign, so near one the sign is up to rounding. */
+static bool compute_geqrf(step *s, dense *result)
+{
+    const reflectors H = lapack_qr(seen(s->output));
+    const int64_t n = H.tau.rows;
+    for (int64_t j = 0; j < n - !is_complex(s->pipeline->type); j++)
+        if (largest((dense){n - j - 1, 1, &AT(H.packed, j + 1, j)}) + fabs(cimag(H.tau.values[j])) < 1e-4)
+            return false;
+    *result = H.packed;
+    return is_dominant(seen(s->output));
+}
+
+static tg_status submit_geqrf(tg_context *ctx, step *s)
+{
+    tg_matrix tau;
+    tg_status status = tg_create(ctx, &tau, s->pipeline->type, s->output.rows, 1);
+    if (status)
+        return status;
+    status = tg_geqrf(ctx, s->output.handle, tau);
+    tg_status freed = tg_free(&tau);
+    return status ? status : freed;
+}
+
+static bool compute_trtri(step *s, dense *result)
+{
+    *result = constant(s->output.rows, s->output.cols, 0);
+    for (int64_t d = 0; d < result->rows; d++)
+        AT(*result, d, d) = 1;
+    return solve_in_place(s->output, CblasLeft, CblasNoTrans, *result);
+}
+
+static tg_status submit_trtri(tg_context *ctx, step *s)
+{
+    return tg_trtri(ctx, s->output.handle);
+}
+
+static bool compute_factor_solve(step *s, dense *result)
+{
+    const dense A = seen(s->inputs[0]), B = seen(s->output);
+    if (!is_dominant(A))
+        return false;
+    *result = lapack_solution(under_op((tg_op)s->choice, A), B);
+    return true;
+}
+
+/* The factor is a copy, which is freed while the solve is in flight. */
+static tg_status submit_factor_solve(tg_context *ctx, step *s)
+{
+    tg_factor *F = NULL;
+    tg_status status = tg_factorize(ctx, s->output.cols % 2 ? TG_LU : TG_QR, 0, input(s, 0), &F);
+    if (!status)
+        status = tg_solve(ctx, F, (tg_op)s->choice, s->output.handle, s->output.handle);
+    tg_factor_free(F);
+    return status;
 }
 
 /* ---- Calls that write nothing ---- */
@@ -711,10 +768,14 @@ const routine routines[] = {
     {"trmm", 4, propose_trmm, compute_trmm, .submit = submit_trmm},
     {"herk", 7, propose_herk, compute_herk, .submit = submit_herk},
     {"trsm", 10, propose_trsm, compute_trsm, .submit = submit_trsm},
-    {"potrf", 14, propose_potrf, compute_potrf, submit_potrf, .can_fail = true},
+    {"potrf", 14, propose_in_triangle, compute_potrf, submit_potrf, .can_fail = true},
     {"potrs", 8, propose_potrs, compute_potrs, .submit = submit_potrs},
-    {"getrf", 6, propose_getrf, compute_getrf, submit_getrf, .can_fail = true},
+    {"getrf", 6, propose_in_square, compute_getrf, submit_getrf, .can_fail = true},
     {"getrs", 5, propose_getrs, compute_getrs, .submit = submit_getrs},
+    {"geqrf", 4, propose_in_square, compute_geqrf, submit_geqrf, .can_fail = true},
+    {"trtri", 3, propose_in_triangle, compute_trtri, submit_trtri, .can_fail = true},
+    {"factor and solve", 6, propose_getrs, compute_factor_solve, submit_factor_solve, .can_fail = true,
+     .allows_overlap = true},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
     {"element", 1, propose_element, NULL, .submit = submit_element},
     {"sync", 1, propose_sync, NULL, .submit = submit_sync},

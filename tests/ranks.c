@@ -13,8 +13,9 @@ int own_rank, rank_count = 1;
 
 #include <starpu_mpi.h>
 
-#define ROUTINES \
-    "copy generate norm elements blas split symmetric cholesky lu qr least_squares inverse factors failures pipelines dry_run"
+#define ROUTINES                                                                                              \
+    "copy generate norm elements blas split symmetric cholesky lu qr least_squares inverse factors failures " \
+    "pipelines dry_run"
 #define SUMMARY "ranks passed and skipped: "
 
 static const launch launches[] = {

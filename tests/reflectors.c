@@ -23,9 +23,9 @@ dense lapack_q(reflectors H, int64_t cols)
 {
     const dense Q = resized(H.packed, H.packed.rows, cols);
     if (cols > 0)
-        ck_assert_int_eq(
-            LAPACKE_zungqr(LAPACK_COL_MAJOR, (int)Q.rows, (int)cols, (int)H.tau.rows, Q.values, (int)Q.rows, H.tau.values),
-            0);
+        ck_assert_int_eq(LAPACKE_zungqr(LAPACK_COL_MAJOR, (int)Q.rows, (int)cols, (int)H.tau.rows, Q.values,
+                                        (int)Q.rows, H.tau.values),
+                         0);
     return Q;
 }
 

@@ -82,16 +82,15 @@ static void assert_solves_or_is_singular(const char *settings, const char *path)
     const program_result result = shell(scratch_text("%s tegula solve '%s' --json", settings, path));
     const json *report = parse_json(result.out);
     ck_assert_int_eq(integer_in(report, "status"), result.status);
-    if (result.status == 0) {
+    const bool is_called_singular = strstr(result.err, "the matrix is singular") != NULL;
+    if (result.status == 0)
         ck_assert_double_lt(number_in(report, "backward_error"), 1e-14);
-    } else {
-        assert_contains(text_in(report, "error"), "the matrix is singular");
-        ck_assert_int_eq(result.status, 1);
-    }
+    else
+        ck_assert(result.status == 1 && is_called_singular);
     for (int k = 0; k < COUNT(known); k++) {
         if (strcmp(strrchr(path, '/') + 1, known[k].file) == 0) {
             ck_assert_str_eq(text_in(report, "method"), known[k].method);
-            ck_assert_int_eq(result.status, known[k].is_singular);
+            ck_assert(is_called_singular == known[k].is_singular);
         }
     }
 }

@@ -21,6 +21,10 @@
 #define GROWING                                                                                  \
     "awk 'BEGIN { print \"" BANNER "array real general\\n140 140\"; for (j = 1; j <= 140; j++) " \
     "for (i = 1; i <= 140; i++) print (i == j || j == 140) - (i > j) }' >g.mtx; "
+/* Its inverse's elements double with each step from the diagonal. */
+#define DOUBLING                                                                                 \
+    "awk 'BEGIN { print \"" BANNER "array real general\\n200 200\"; for (j = 1; j <= 200; j++) " \
+    "for (i = 1; i <= 200; i++) print (i == j) - (i < j) }' >r.mtx; "
 
 static const char *const successes[][2] = {
     {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu|qr] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
@@ -133,8 +137,7 @@ static const struct {
     {"tegula solve indefinite.mtx --method cholesky -o old.mtx", 1, "order 2 is not positive definite"},
     {"tegula solve singular.mtx -o old.mtx", 1, "singular.mtx: the matrix is singular: the pivot in column 2 is zero"},
     {"tegula solve singular.mtx no_columns.mtx --method lu", 1, "the pivot in column 2 is zero"},
-    {"tegula solve nearly_singular.mtx -o old.mtx", 1, "the matrix is singular to the precision of double"},
-    {"tegula solve singular_in_float.mtx --type s -o old.mtx", 1, "the matrix is singular to the precision of float"},
+    {DOUBLING "tegula solve r.mtx --type s -o old.mtx", 1, "singular: its condition number overflows float"},
     {"tegula solve singular.mtx --method qr -o old.mtx", 1, "the matrix is singular: column 2 depends on the others"},
     {DEPENDENT_COLUMNS "tegula solve d.mtx -o old.mtx", 1,
      "d.mtx: the matrix is rank deficient: column 2 depends on the others, to the precision of double"},
@@ -250,6 +253,8 @@ END_TEST
 static const char *const doubts[][2] = {
     {BARELY_REGULAR "tegula solve r.mtx", "no correct digit in double: the condition number is about 1.5e+15\n"},
     {BARELY_REGULAR "tegula solve r.mtx --method lu", "no correct digit in double"},
+    {"tegula solve nearly_singular.mtx", ", so the matrix is singular to that precision\n"},
+    {"tegula solve singular_in_float.mtx --type s", "no correct digit in float"},
     {NEARLY_DEPENDENT("1") "tegula solve r.mtx v.mtx", "about 2.0e+09, and the residual is too large for it\n"},
     {NEARLY_DEPENDENT("1e-6") "tegula solve r.mtx v.mtx", NULL},
 };
@@ -330,7 +335,7 @@ static const struct {
     const char *error;
 } failures_in_json[] = {
     {"tegula solve singular.mtx --json", 1, "singular.mtx: the matrix is singular"},
-    {"tegula solve nearly_singular.mtx --json", 1, "singular to the precision of double"},
+    {DOUBLING "tegula solve r.mtx --type s --json", 1, "its condition number overflows"},
     {"tegula solve a.mtx --tpye s --json", 2, "unknown flag '--tpye'"},
     {"tegula slove --json", 2, "unknown command 'slove'"},
     {"TEGULA_TILE=big tegula info --json", 2, "TEGULA_TILE"},

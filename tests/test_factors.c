@@ -167,7 +167,7 @@ START_TEST(inverse_over_views)
 }
 END_TEST
 
-/* Several panels of QR in a tile, and tiles of the model's choice. */
+/* With tiles of the model's choice too. */
 START_TEST(larger_factors)
 {
     static const layout layouts[] = {{330, 3, 290, 0}, {280, 70, 350, 300}, {300, 400, 300, 0}};
@@ -179,6 +179,13 @@ START_TEST(larger_factors)
         run_trial(type, layouts[l], random_below(OP_COUNT) + OP_COUNT * variant, check_solve);
         run_trial(type, layouts[l], variant, check_inverse);
     }
+}
+END_TEST
+
+START_TEST(a_qr_factor_with_several_panels_in_a_tile)
+{
+    run_trial(TG_DOUBLE, (layout){1090, 3, 1040, 1100}, random_below(OP_COUNT) + (int64_t)OP_COUNT * TG_QR,
+              check_solve);
 }
 END_TEST
 
@@ -754,6 +761,7 @@ Suite *factors_suite(void)
     add_loop_test(suite, solve_over_views, TYPE_COUNT);
     add_loop_test(suite, inverse_over_views, TYPE_COUNT);
     add_loop_test(suite, larger_factors, METHOD_COUNT);
+    add_test(suite, a_qr_factor_with_several_panels_in_a_tile);
     add_loop_test(suite, the_parts_multiply_to_the_matrix, TYPE_COUNT);
     add_loop_test(suite, parts_are_views_that_cannot_be_freed, METHOD_COUNT * 2);
     add_loop_test(suite, logdet_and_rcond_over_views, TYPE_COUNT);

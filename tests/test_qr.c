@@ -110,9 +110,9 @@ static void check_thin_products(trial *t)
 START_TEST(routines_at_larger_sizes)
 {
     static const layout layouts[] = {
-        {33, 33, 2, 64, WHOLE_MATRICES},     {257, 47, 50, 0, UNALIGNED_BLOCKS},  {330, 330, 70, 65, ALIGNED_BLOCKS},
-        {401, 14, 9, 4, WHOLE_MATRICES},     {2100, 70, 3, 40, WHOLE_MATRICES},   {4507, 20, 25, 500, WHOLE_MATRICES},
-        {9000, 35, 1, 50, UNALIGNED_BLOCKS}, {70000, 34, 2, 0, WHOLE_MATRICES},   {1500, 600, 40, 1200, WHOLE_MATRICES},
+        {33, 33, 2, 64, WHOLE_MATRICES},     {257, 47, 50, 0, UNALIGNED_BLOCKS}, {330, 330, 70, 65, ALIGNED_BLOCKS},
+        {401, 14, 9, 4, WHOLE_MATRICES},     {2100, 70, 3, 40, WHOLE_MATRICES},  {4507, 20, 25, 500, WHOLE_MATRICES},
+        {9000, 35, 1, 50, UNALIGNED_BLOCKS}, {70000, 34, 2, 0, WHOLE_MATRICES},  {1300, 1060, 9, 1200, WHOLE_MATRICES},
     };
     const int cases = this_launch ? COUNT(layouts) - 2 : COUNT(layouts);
     for (int l = 0; l < cases; l++)
@@ -125,13 +125,14 @@ END_TEST
 /* The reflectors and the columns that they update then share more tiles than a task usually has. */
 START_TEST(a_tall_matrix_with_several_panels_in_a_tile)
 {
-    run_trial(TG_FLOAT, (layout){10300, 520, 1, 1025, WHOLE_MATRICES}, 0, check_geqrf);
+    run_trial(TG_FLOAT, (layout){10300, 1025, 1, 1025, WHOLE_MATRICES}, 0, check_geqrf);
 }
 END_TEST
 
 START_TEST(the_factors_are_lapacks)
 {
-    static const layout layouts[] = {{.m = 90, .n = 70, .tile = 40}, {.m = 70, .n = 70}, {.m = 3000, .n = 8, .tile = 8}};
+    static const layout layouts[] = {
+        {.m = 90, .n = 70, .tile = 40}, {.m = 70, .n = 70}, {.m = 3000, .n = 8, .tile = 8}};
     const tg_type type = _i ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
     for (int l = 0; l < COUNT(layouts); l++) {
         use_tile(layouts[l].tile);
@@ -185,7 +186,8 @@ static dense hard_matrix(hardship kind, tg_type type, int64_t rows, int64_t cols
 
 START_TEST(q_is_orthogonal_whatever_the_matrix)
 {
-    static const layout layouts[] = {{.m = 45, .n = 45, .tile = 8}, {.m = 700, .n = 70}, {.m = 2300, .n = 21, .tile = 16}};
+    static const layout layouts[] = {
+        {.m = 45, .n = 45, .tile = 8}, {.m = 700, .n = 70}, {.m = 2300, .n = 21, .tile = 16}};
     const tg_type type = (tg_type)_i;
     for (hardship kind = 0; kind < HARDSHIP_COUNT; kind++) {
         for (int l = 0; l < COUNT(layouts); l++) {

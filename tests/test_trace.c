@@ -544,12 +544,18 @@ START_TEST(all_ranks_write_one_timeline_and_one_graph)
         mpirun_environment(NULL));
     ck_assert_msg(result.status == 0, "exit status %d: %.900s", result.status, result.err);
 
-    const timeline all = read_timeline(trace), factor = events_of(all, "task", "tg_potrf");
-    ck_assert(factor.count == COUNT(cholesky) && events_of(all, "call", "tg_potrf").count == RANKS);
+    const timeline all = read_timeline(trace), factor = events_of(all, "task", "tg_factorize");
+    ck_assert_int_eq(events_of(all, "call", "tg_factorize").count, RANKS);
+    int of_cholesky = 0;
     for (const event *task = factor.events; task < factor.events + factor.count; task++) {
+        /* The others take the norm. */
+        if (!strstr("potrf trsm herk gemm", task->name))
+            continue;
         const json *tile = member(task->args, "tile")->first;
         ck_assert_int_eq(task->rank, (int)tile->number % 2 * 2 + (int)tile->next->number % 2);
+        of_cholesky++;
     }
+    ck_assert_int_eq(of_cholesky, COUNT(cholesky));
     int sends = 0, messages = 0, tasks = 0;
     for (int rank = 0; rank < RANKS; rank++)
         sends += assert_rank_adds_up(all, result.err, rank);

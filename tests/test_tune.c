@@ -129,8 +129,8 @@ START_TEST(ranks_with_different_profiles_plan_alike)
     ck_assert_int_eq(result.status, 0);
     assert_contains(result.err, "the profile 0 corrects");
     assert_contains(result.err, "the profile 1 corrects");
-    assert_contains(result.err, "tg_potrf: tile size");
-    const char *first = strstr(result.err, "tg_potrf: tile size");
+    assert_contains(result.err, "tg_factorize: tile size");
+    const char *first = strstr(result.err, "tg_factorize: tile size");
     assert_contains(first + 1, scratch_text("%.*s", (int)strcspn(first, "\n"), first));
 }
 END_TEST

@@ -4,19 +4,9 @@
 #include "algorithms/qr/qr.h"
 #include "runtime/matrix.h"
 
-static view as_tall(view A)
-{
-    return A.rows < A.cols ? adjoint(A) : A;
-}
-
 static bool is_wide(const tg_factor *F)
 {
     return F->rows < F->cols;
-}
-
-static view r_in(view packed)
-{
-    return upper(part(packed, 0, 0, packed.cols, packed.cols));
 }
 
 static void create(call *c, tg_factor *F, tg_matrix like, tiles M)

@@ -73,12 +73,13 @@ view factor_panel(call *c, view V, bool needs_triangle)
     const view rest = part(V, top_rows, 0, V.rows - top_rows, width);
     const int64_t holders = dealing_down(V).count;
     const int64_t wanted = runs_in_panel(main_processor(c), V.rows / holders, width);
-    const int64_t runs = min64(runs_that_fit(c, wanted, view_bytes(V) / (double)holders),
-                               divide_up(V.rows, V.storage->tiling.size));
+    const int64_t runs =
+        min64(runs_that_fit(c, wanted, view_bytes(V) / (double)holders), divide_up(V.rows, V.storage->tiling.size));
     const int64_t most_groups = rest.rows / (LEAST_SQUARES_OF_A_GROUP * width);
     if (runs * holders == 1 || most_groups < max64(holders, 2))
         task_geqrf(c, &V, 1, needs_triangle, T);
     else
-        factor_in_groups(c, part(V, 0, 0, top_rows, width), rest, min64(runs, most_groups / holders), needs_triangle, T);
+        factor_in_groups(c, part(V, 0, 0, top_rows, width), rest, min64(runs, most_groups / holders), needs_triangle,
+                         T);
     return T;
 }

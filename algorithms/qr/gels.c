@@ -1,15 +1,14 @@
 /* Least squares, and solutions of least norm, from M = Q R. */
 #include "algorithms/qr/panels.h"
 
-static void copy_unless_same(call *c, view A, view B)
+view as_tall(view A)
 {
-    if (!are_one_view(A, B))
-        copy_pieces(c, A, B);
+    return A.rows < A.cols ? adjoint(A) : A;
 }
 
 static tiles triangle_in(tiles packed)
 {
-    return cut(upper(part(packed.whole, 0, 0, packed.whole.cols, packed.whole.cols)), packed.nb);
+    return cut(r_in(packed.whole), packed.nb);
 }
 
 static view top_of(tiles packed, tiles C)
@@ -56,14 +55,15 @@ void solve_by_qr(call *c, qr_factors F, bool adjoint_of_m, view B, view X)
 
 bool require_solution_for(call *c, int position, tg_matrix X, tg_matrix B)
 {
-    return require_that(c, position, X, start_together(view_of(B), view_of(X)) || !views_overlap(view_of(B), view_of(X)),
+    return require_that(c, position, X,
+                        start_together(view_of(B), view_of(X)) || !views_overlap(view_of(B), view_of(X)),
                         "overlaps B, which it may only where one is the top rows of the other");
 }
 
 static void factor_and_solve(call *c, view A, view B, view X)
 {
     const bool is_wide = A.rows < A.cols;
-    const view M = is_wide ? adjoint(A) : A;
+    const view M = as_tall(A);
     const tiles packed = conform(c, M, UPDATES, plan_qr(c, M));
     const qr_factors F = {packed, .T = temporary(c, M.type, panel_width(packed), M.cols, packed.nb)};
     workload_expect(c, work_on(ORMQR, B.type, M.rows, B.cols, M.cols));

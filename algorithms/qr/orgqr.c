@@ -28,9 +28,8 @@ static void conform_and_generate(call *c, view V, view tau, view Q)
     /* Without the zeros of the identity's columns. */
     const int64_t nb = plan_reflections(c, work_on(ORMQR, Q.type, Q.rows, Q.cols - V.cols * 2 / 5, V.cols));
     const tiles result = conform(c, Q, OVERWRITES, nb);
-    const view given = as_it_lies(c, V, READS), packed = part(result.whole, 0, 0, V.rows, V.cols);
-    if (!are_one_view(given, packed))
-        copy_pieces(c, given, packed);
+    const view packed = part(result.whole, 0, 0, V.rows, V.cols);
+    copy_unless_same(c, as_it_lies(c, V, READS), packed);
     orgqr(c, (qr_factors){cut(packed, nb), .tau = as_it_lies(c, tau, READS)}, result);
 }
 

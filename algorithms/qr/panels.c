@@ -56,6 +56,17 @@ view block_like(call *c, view like, view home, int64_t rows, int64_t cols)
     return like.look.conjugated ? conjugated(turned) : turned;
 }
 
+void copy_unless_same(call *c, view A, view B)
+{
+    if (!are_one_view(A, B))
+        copy_pieces(c, A, B);
+}
+
+view r_in(view packed)
+{
+    return upper(part(packed, 0, 0, packed.cols, packed.cols));
+}
+
 bool require_reflectors(call *c, int position, tg_matrix A, tg_matrix tau)
 {
     return require(c, position, A, FULL) && require(c, position + 1, tau, FULL) &&

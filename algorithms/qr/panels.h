@@ -17,6 +17,7 @@ const processor *main_processor(const call *c);
 int64_t runs_that_fit(const call *c, int64_t wanted, double bytes);
 /* One tile beside `home`, turned and conjugated as `like` is. */
 view block_like(call *c, view like, view home, int64_t rows, int64_t cols);
+void copy_unless_same(call *c, view A, view B);
 
 /* Returns T. Without `needs_triangle`, only its diagonal is right. */
 view factor_panel(call *c, view V, bool needs_triangle);

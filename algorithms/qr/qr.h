@@ -23,7 +23,9 @@ void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C);
 /* Q's first columns, at least one for each reflector. The packed factors are Q's own first columns. */
 void orgqr(call *c, qr_factors F, tiles Q);
 
-/* These take the factors of a matrix M with at least as many rows as columns. */
+/* A, or its adjoint if it is wide. The rest take the factors of such a matrix, M. */
+view as_tall(view A);
+view r_in(view packed);
 /* Fails the call with TG_SINGULAR if M's columns are dependent to working precision. */
 void check_rank(call *c, tiles packed);
 /* The X that makes M X - B least, or the least X with M^H X = B. B and X are views of the application's, which it

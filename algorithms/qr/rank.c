@@ -40,7 +40,7 @@ void check_rank(call *c, tiles packed)
     const int64_t n = packed.whole.cols;
     if (c->stopped || n == 0)
         return;
-    const view R = upper(part(packed.whole, 0, 0, n, n));
+    const view R = r_in(packed.whole);
     const view lengths = temporary(c, TG_DOUBLE, n, 1, packed.nb), diagonal = temporary(c, R.type, n, 1, n);
     for (piece p = {0}; next_piece(c, &p, R, R);)
         task_measure(c, EUCLIDEAN, piece_of(R, p), part(lengths, p.col, 0, p.cols, 1));

@@ -286,9 +286,5 @@ template <typename T> void launch(job *j, int tiles_down, look seen, const void 
 
 void launch_thin_solve(job *j, int tiles_down, look seen, const void *alpha)
 {
-    const tg_type type = j->operands->type;
-    (type == TG_FLOAT           ? launch<float>
-     : type == TG_DOUBLE        ? launch<double>
-     : type == TG_COMPLEX_FLOAT ? launch<complex_of<float>>
-                                : launch<complex_of<double>>)(j, tiles_down, seen, alpha);
+    by_type(j->operands->type, [&](auto element) { launch<decltype(element)>(j, tiles_down, seen, alpha); });
 }

@@ -13,7 +13,8 @@ static void body(job *j)
 void task_check_rank(call *c, double least_sine, double least_value, view diagonal, view lengths, view solution)
 {
     static const codelet named = {.name = "check_rank",
-                                  .cpu = body, .gpu = GPU_BODY(body),
+                                  .cpu = body,
+                                  .gpu = GPU_BODY(body),
                                   .failure = TG_SINGULAR,
                                   .reason = "depends on the others to working precision: the matrix is rank deficient"};
     const rank_limits l = {least_sine, least_value};

@@ -41,7 +41,8 @@ template <typename T> __device__ __forceinline__ void sum_products_of_own_rows(c
     const int warp = own_thread() / WARP, group = own_thread() % WARP / 4, member = own_thread() % 4;
     const auto *reals = reinterpret_cast<const typename traits<T>::real *>(p.A.corner) + group % PARTS;
     double sum[STRIPS][STRIPS][2] = {};
-    for (int64_t first = own_block() * THREADS + warp * WARP; first < p.rows; first += int64_t{block_count()} * THREADS) {
+    for (int64_t first = own_block() * THREADS + warp * WARP; first < p.rows;
+         first += int64_t{block_count()} * THREADS) {
 #pragma unroll 1
         for (int batch = 0; batch < WARP; batch += 4 * STEPS) {
             double x[STEPS][STRIPS];
@@ -84,9 +85,8 @@ template <typename T, typename W> __device__ __forceinline__ bool find_gram_matr
 {
     constexpr int PARTS = traits<T>::PARTS;
     if (own_block() == 0)
-        for_own_elements<W>([&](int r, int c) {
-            p.top[r * WIDTH_OF<W> + c] = r < p.cols && c < p.cols ? p.load(r, c) : W{};
-        });
+        for_own_elements<W>(
+            [&](int r, int c) { p.top[r * WIDTH_OF<W> + c] = r < p.cols && c < p.cols ? p.load(r, c) : W{}; });
     sum_products_of_own_rows(p, own.sums);
     sum_over_grid(own.sums, GRAM_SIZE, p.mail);
     bool is_in_range = true;
@@ -105,9 +105,8 @@ template <typename T, typename W> __device__ __forceinline__ bool find_gram_matr
 template <typename W> __device__ __forceinline__ bool is_nearly_diagonal(squares<W> &own)
 {
     double cosines = 0;
-    for_own_elements<W>([&](int r, int c) {
-        cosines += r < c ? 2 * squared_size(own.R.at[r][c] * own.scales[r] * own.scales[c]) : 0;
-    });
+    for_own_elements<W>(
+        [&](int r, int c) { cosines += r < c ? 2 * squared_size(own.R.at[r][c] * own.scales[r] * own.scales[c]) : 0; });
     return sum_over_block(cosines, own.of_warps) < MOST_COSINES;
 }
 

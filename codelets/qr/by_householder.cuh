@@ -45,7 +45,8 @@ __device__ __forceinline__ reflector<W> find_reflector(const leaf<T> &p, squares
 }
 
 /* v^H times each column, into the sums. v is column k, from row k down. */
-template <typename T, typename W> __device__ __forceinline__ void project_columns(const leaf<T> &p, squares<W> &own, int k)
+template <typename T, typename W>
+__device__ __forceinline__ void project_columns(const leaf<T> &p, squares<W> &own, int k)
 {
     const int lane = own_thread() % WARP;
     for (int c = own_thread() / WARP; c < p.cols; c += WARPS) {
@@ -63,15 +64,15 @@ template <typename T, typename W> __device__ __forceinline__ void project_column
 }
 
 /* The first block gets R and the reflectors' triangle. */
-template <typename T, typename W> __device__ __forceinline__ void factor_by_householder(const leaf<T> &p, squares<W> &own)
+template <typename T, typename W>
+__device__ __forceinline__ void factor_by_householder(const leaf<T> &p, squares<W> &own)
 {
     const auto projection = [&](int c) { return traits<W>::from_parts(own.sums[2 * c], own.sums[2 * c + 1]); };
 #pragma unroll 1
     for (int k = 0; k < p.cols; k++) {
         const reflector<W> h = find_reflector(p, own, k);
-        p.for_own_rows(k, [&](int64_t row) {
-            p.store(row, k, row == k ? from_real<W>(1) : p.load(row, k) * h.scale * h.factor);
-        });
+        p.for_own_rows(
+            k, [&](int64_t row) { p.store(row, k, row == k ? from_real<W>(1) : p.load(row, k) * h.scale * h.factor); });
         __syncthreads();
         project_columns(p, own, k);
         p.for_own_rows(k, [&](int64_t row) {

@@ -69,7 +69,8 @@ template <typename W, typename Visit> __device__ __forceinline__ void for_own_el
 }
 
 /* Of two upper triangles. */
-template <typename W> __device__ inline W element_of_product(const square<W> &left, const square<W> &right, int r, int c)
+template <typename W>
+__device__ inline W element_of_product(const square<W> &left, const square<W> &right, int r, int c)
 {
     W sum{};
     for (int k = r; k <= c; k++)

@@ -73,8 +73,12 @@ static task panel_task(view T, const bool *needs_triangle, int64_t rows)
 {
     static const codelet named = {
         .name = "geqrf", .cpu = body, .gpu = GPU_BODY(body), .rank = 3, .failure = TG_NOT_FINITE};
-    return (task){&named, {{T, OVERWRITES}}, needs_triangle, sizeof *needs_triangle,
-                  work_on(GEQRF, T.type, rows, T.cols, 0), .stays_with_output = true};
+    return (task){&named,
+                  {{T, OVERWRITES}},
+                  needs_triangle,
+                  sizeof *needs_triangle,
+                  work_on(GEQRF, T.type, rows, T.cols, 0),
+                  .stays_with_output = true};
 }
 
 void task_geqrf(call *c, const view stacked[], int count, bool needs_triangle, view T)

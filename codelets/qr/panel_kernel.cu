@@ -16,7 +16,8 @@ template <typename T> __device__ __forceinline__ void move_rows_above(const leaf
     }
 }
 
-template <typename T, typename W> __device__ __forceinline__ void store_triangles(const leaf<T> &p, const squares<W> &own)
+template <typename T, typename W>
+__device__ __forceinline__ void store_triangles(const leaf<T> &p, const squares<W> &own)
 {
     for_own_elements<W>([&](int r, int c) {
         if (r > c || c >= p.cols)
@@ -63,19 +64,11 @@ template <typename T> void launch(const qr_panel *p, int first, int count)
     cudaLaunchCooperativeKernel(factor_leaf<T>, static_cast<unsigned>(min64(divide_up(part.rows, THREADS), p->blocks)),
                                 THREADS, arguments, 0, static_cast<cudaStream_t>(p->j->stream));
 }
-
-template <typename Visit> auto for_type(tg_type type, Visit visit)
-{
-    return type == TG_FLOAT           ? visit(float{})
-           : type == TG_DOUBLE        ? visit(double{})
-           : type == TG_COMPLEX_FLOAT ? visit(complex_of<float>{})
-                                      : visit(complex_of<double>{});
-}
 } // namespace
 
 int widest_qr_leaf_on_gpu(tg_type type)
 {
-    return for_type(type, [](auto element) { return WIDTH_OF<decltype(element)>; });
+    return by_type(type, [](auto element) { return WIDTH_OF<decltype(element)>; });
 }
 
 bool open_qr_mail(qr_panel *p)
@@ -83,7 +76,7 @@ bool open_qr_mail(qr_panel *p)
     int device = 0, multiprocessors = 0, on_each = 0;
     cudaGetDevice(&device);
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-    for_type(p->A.type, [&](auto element) {
+    by_type(p->A.type, [&](auto element) {
         return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&on_each, factor_leaf<decltype(element)>, THREADS, 0);
     });
     p->blocks = static_cast<int>(min64(divide_up(p->A.rows, THREADS), int64_t{multiprocessors} * on_each));
@@ -93,5 +86,5 @@ bool open_qr_mail(qr_panel *p)
 
 void launch_qr_leaf(const qr_panel *p, int first, int count)
 {
-    for_type(p->A.type, [&](auto element) { launch<decltype(element)>(p, first, count); });
+    by_type(p->A.type, [&](auto element) { launch<decltype(element)>(p, first, count); });
 }

@@ -110,5 +110,6 @@ static void subtract_share(const void *arg, int first, int end)
 void subtract_products(job *j, paired_strips s, operand W)
 {
     const int rows = rows_of(s);
-    share_loop(j, subtract_share, &(shared_product){j, s, .W = W}, rows, may_share(j, s) ? LEAST_ROWS_OF_A_SHARE : rows);
+    share_loop(j, subtract_share, &(shared_product){j, s, .W = W}, rows,
+               may_share(j, s) ? LEAST_ROWS_OF_A_SHARE : rows);
 }

@@ -20,8 +20,8 @@ static void body(job *j)
                            .alpha = {1, 0},
                            .weighting = TIMES_WEIGHTS});
     by_columns.seen.lowest = by_columns.seen.highest = 0;
-    assign(j,
-           (assignment){.source = by_columns, .target = strided_of(T), .rows = T.rows, .cols = T.cols, .alpha = {1, 0}});
+    assign(j, (assignment){
+                  .source = by_columns, .target = strided_of(T), .rows = T.rows, .cols = T.cols, .alpha = {1, 0}});
     ND = upper_operand(ND);
     ND.seen.unit = true;
     solve_triangle(j, false, 1, ND, T);
@@ -30,6 +30,8 @@ static void body(job *j)
 void task_find_triangle(call *c, view tau, view T)
 {
     static const codelet named = {.name = "larft", .cpu = body, .gpu = GPU_BODY(body), .rank = 2};
-    task_submit(c, &(task){&named, {{T, UPDATES}, {tau, READS}}, .work = work_on(TRSM, T.type, T.rows, T.cols, 0),
+    task_submit(c, &(task){&named,
+                           {{T, UPDATES}, {tau, READS}},
+                           .work = work_on(TRSM, T.type, T.rows, T.cols, 0),
                            .stays_with_output = true});
 }

@@ -2,9 +2,20 @@
 #ifndef CODELETS_SOLVERS_ARITHMETIC_CUH
 #define CODELETS_SOLVERS_ARITHMETIC_CUH
 
+#include "tegula.h"
+
 template <typename Real> struct alignas(2 * sizeof(Real)) complex_of {
     Real re, im;
 };
+
+/* Calls `visit` with an element of the type. */
+template <typename Visit> auto by_type(tg_type type, Visit visit)
+{
+    return type == TG_FLOAT           ? visit(float{})
+           : type == TG_DOUBLE        ? visit(double{})
+           : type == TG_COMPLEX_FLOAT ? visit(complex_of<float>{})
+                                      : visit(complex_of<double>{});
+}
 
 /* a - b c */
 template <typename Real> __device__ __forceinline__ Real minus_product(Real a, Real b, Real c)

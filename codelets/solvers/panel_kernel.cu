@@ -321,14 +321,6 @@ template <typename T> int largest_cluster()
     }
     return largest >= SMALLEST_CLUSTER ? largest : 0;
 }
-
-template <typename Visit> auto by_type(tg_type type, Visit visit)
-{
-    return type == TG_FLOAT           ? visit(float{})
-           : type == TG_DOUBLE        ? visit(double{})
-           : type == TG_COMPLEX_FLOAT ? visit(complex_of<float>{})
-                                      : visit(complex_of<double>{});
-}
 } // namespace
 
 void prepare_panels(void)

@@ -62,7 +62,8 @@ static double for_operands(const task *t, view output, bool on_gpu)
     switch (t->work.kind) {
     case GEMM:
     case HERK:
-        return copied_inputs(t) + for_reflectors(t, on_gpu) + (is_blas_type(t->operands[0].tile.type) ? 0 : widened_blocks(t->work));
+        return copied_inputs(t) + for_reflectors(t, on_gpu) +
+               (is_blas_type(t->operands[0].tile.type) ? 0 : widened_blocks(t->work));
     case TRSM:
         return copied_inputs(t) + (on_gpu ? view_bytes(output) : 0);
     case POTRF:

@@ -10,6 +10,7 @@
 #include "tools/tegula/scaling.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { OPERAND_A, OPERAND_B };
 enum { FLAG_OUTPUT, FLAG_METHOD, FLAG_TYPE };
@@ -195,12 +196,18 @@ static void report_accuracy(const linear_system *problem, const accuracy *found)
 
 static void warn_of_lost_digits(const linear_system *problem, const accuracy *found)
 {
-    const bool is_lost = error_bound(found, problem->condition, problem->type->epsilon) > 0.1;
-    char warning[200];
+    const number_type *type = problem->type;
+    const double condition = problem->condition;
+    const bool is_lost = error_bound(found, condition, type->epsilon) > 0.1;
+    char cause[80] = "", warning[240];
+    /* Rounding seldom leaves a singular matrix a pivot of exactly zero, and its solution has a small backward error. */
+    if (condition * type->epsilon >= 1)
+        snprintf(cause, sizeof cause, ", so the matrix is %s to that precision", defect_of(&problem->original_A));
+    else if (condition * found->misfit > 1)
+        snprintf(cause, sizeof cause, ", and the residual is too large for it");
     snprintf(warning, sizeof warning,
-             "the solution may have no correct digit in %s: the condition number is about %.1e%s", problem->type->name,
-             problem->condition,
-             problem->condition * found->misfit > 1 ? ", and the residual is too large for it" : "");
+             "the solution may have no correct digit in %s: the condition number is about %.1e%s", type->name,
+             condition, cause);
     json_text("warning", is_lost ? warning : NULL);
     if (is_lost)
         warn("%s", warning);
@@ -211,11 +218,9 @@ static bool judge_solution(linear_system *problem)
     const dense *A = &problem->original_A;
     const number_type *type = problem->type;
     json_number("condition", problem->condition);
-    /* Rounding seldom leaves a singular matrix a pivot of exactly zero, and its solution has a small backward error. */
-    if (problem->condition * type->epsilon >= 1)
-        return fail_numerically("%s: the matrix is %s to the precision of %s: its condition number is about %.1e, "
-                                "which leaves no correct digit",
-                                problem->a_path, defect_of(A), type->name, problem->condition);
+    if (!isfinite(problem->condition))
+        return fail_numerically("%s: the matrix is %s: its condition number overflows %s", problem->a_path,
+                                defect_of(A), type->name);
     position at;
     if (find_non_finite(&problem->solution, &at))
         return fail_numerically("the solution overflows %s: element (%" PRId64 ", %" PRId64 ") is not finite",
