@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* A wider panel makes the products deeper, but the work on its triangle is extra. */
-enum { WIDEST_PANEL = 1024 };
+enum { TILES_OF_A_LONG_COLUMN = 64 };
 /* Below this height for its width, idle cores do more for a panel by sharing its products. */
 enum { LEAST_STEEPNESS = 64, STEEPNESS_OF_A_RUN = 16 };
 enum { LEAST_ROWS_OF_A_RUN = 1024, TASKS_FOR_A_PROCESSOR = 3 };
@@ -16,6 +15,12 @@ static int64_t from_one_to(int64_t most, int64_t wanted)
 int64_t widest_panel(int64_t tile, int64_t reflectors)
 {
     return from_one_to(reflectors, from_one_to(WIDEST_PANEL, tile));
+}
+
+int64_t largest_useful_tile(work w)
+{
+    return w.n <= WIDEST_PANEL ? INT64_MAX
+                               : WIDEST_PANEL * pieces_in(w.m, (int64_t)TILES_OF_A_LONG_COLUMN * WIDEST_PANEL);
 }
 
 int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width)

@@ -4,8 +4,13 @@
 
 #include "heuristics/model.h"
 
+/* A wider panel makes the products deeper, but the work on its triangle is extra. */
+enum { WIDEST_PANEL = 1024 };
+
 /* A large tile holds several panels. */
 int64_t widest_panel(int64_t tile, int64_t reflectors);
+/* The panels of one tile cannot look ahead, so only a thin or very tall matrix gains by larger tiles. */
+int64_t largest_useful_tile(work w);
 
 /* Both are for the rows that one rank holds. */
 /* The runs that are factored side by side, before their triangles are factored together. */

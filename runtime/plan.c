@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include "heuristics/reflections.h"
 #include "runtime/log.h"
 #include "runtime/options.h"
 #include "runtime/storage.h"
@@ -148,10 +149,16 @@ int64_t plan_solves(call *c, work each, bool has_pivots)
 int64_t plan_reflections(call *c, work w)
 {
     problem p = problem_for(c, w);
-    p.largest_tile = UNCUT;
-    for (int i = 0; i < c->argument_count; i++)
-        p.largest_tile = min64(p.largest_tile, largest_tile_of(c->arguments[i].view.storage));
+    p.largest_tile = min64(largest_common_tile(c), max64(largest_useful_tile(w), p.is_one_tile ? 0 : p.current_tile));
     return decide(c, p, max64(1, divide_up(2 * w.m, LONGEST_STRIP - 2))).tile;
+}
+
+int64_t largest_common_tile(const call *c)
+{
+    int64_t largest = UNCUT;
+    for (int i = 0; i < c->argument_count; i++)
+        largest = min64(largest, largest_tile_of(c->arguments[i].view.storage));
+    return largest;
 }
 
 int64_t largest_tile_of(const storage *s)

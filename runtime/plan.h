@@ -26,6 +26,8 @@ int64_t natural_tile(const call *c, storage *s);
 bool is_best_uncut(const call *c, view A);
 /* Within which StarPU can count the elements of the storage's tiles. */
 int64_t largest_tile_of(const storage *s);
+/* The same for all of the call's arguments. */
+int64_t largest_common_tile(const call *c);
 
 /* On a grid, whether every rank has one. */
 bool has_gpu(const call *c);

@@ -257,6 +257,7 @@ static const char *const doubts[][2] = {
     {"tegula solve singular_in_float.mtx --type s", "no correct digit in float"},
     {NEARLY_DEPENDENT("1") "tegula solve r.mtx v.mtx", "about 2.0e+09, and the residual is too large for it\n"},
     {NEARLY_DEPENDENT("1e-6") "tegula solve r.mtx v.mtx", NULL},
+    {MAKE("r.mtx", "2 1", "1 0") MAKE("v.mtx", "2 1", "0 1") "tegula solve r.mtx v.mtx", NULL},
 };
 
 START_TEST(warns_when_no_digit_may_be_correct)

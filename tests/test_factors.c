@@ -755,6 +755,30 @@ START_TEST(a_dry_run_counts_the_tasks_and_changes_nothing)
 }
 END_TEST
 
+/* StarPU counts a tile's elements in 32 bits. */
+START_TEST(a_thin_factor_is_cut_anew_for_a_wide_right_side)
+{
+    enum { ROWS = 1 << 20, COLS = 256, SIDES = 8192 };
+    tg_hardware card;
+    tg_matrix A, B;
+    tg_factor **F = scratch_factor();
+    tg_plan of_factor, of_solve;
+    assert_ok(tg_hardware_named("H200_SXM", &card));
+    assert_ok(tg_dry_run_begin(context, &(tg_machine){.gpu = &card}));
+    assert_ok(tg_create(context, &A, TG_FLOAT, ROWS, COLS));
+    assert_ok(tg_create(context, &B, TG_FLOAT, ROWS, SIDES));
+    assert_ok(tg_factorize(context, TG_QR, 0, A, F));
+    assert_ok(tg_dry_run_end(context, &of_factor));
+    assert_ok(tg_dry_run_begin(context, &(tg_machine){.gpu = &card}));
+    assert_ok(tg_solve(context, *F, TG_PLAIN, B, tg_block(B, 0, 0, COLS, SIDES)));
+    assert_ok(tg_dry_run_end(context, &of_solve));
+    assert_ok(tg_free(&A));
+    assert_ok(tg_free(&B));
+    ck_assert_int_gt(of_factor.tile * SIDES, UINT32_MAX);
+    ck_assert_int_le(of_solve.tile * SIDES, UINT32_MAX);
+}
+END_TEST
+
 Suite *factors_suite(void)
 {
     Suite *suite = suite_create("factors");
@@ -762,6 +786,8 @@ Suite *factors_suite(void)
     add_loop_test(suite, inverse_over_views, TYPE_COUNT);
     add_loop_test(suite, larger_factors, METHOD_COUNT);
     add_test(suite, a_qr_factor_with_several_panels_in_a_tile);
+    if (!this_launch)
+        add_test(suite, a_thin_factor_is_cut_anew_for_a_wide_right_side);
     add_loop_test(suite, the_parts_multiply_to_the_matrix, TYPE_COUNT);
     add_loop_test(suite, parts_are_views_that_cannot_be_freed, METHOD_COUNT * 2);
     add_loop_test(suite, logdet_and_rcond_over_views, TYPE_COUNT);

@@ -6,6 +6,7 @@
 #include "shell.h"
 #include "sweep.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { MILD_CONDITION = 10 };
@@ -90,6 +91,23 @@ START_TEST(the_units_of_columns_do_not_matter)
 }
 END_TEST
 
+/* The solution is of ordinary size. On a core R's diagonal is subnormal, and elsewhere only its inverse overflows. */
+START_TEST(a_system_near_underflow_is_solved)
+{
+    const tg_type type = (tg_type)(_i % TYPE_COUNT);
+    const bool is_wide = _i / TYPE_COUNT, is_on_cores = current_placement()->workers == CORES_ONLY;
+    const double least_normal = unit_roundoff(type) > 1e-10 ? (double)FLT_MIN : DBL_MIN;
+    const double unit = least_normal * (is_on_cores ? 0x1p-4 : 0x1p2), rounding = fmax(1, least_normal / unit);
+    const dense tall = constant(14, 6, 0);
+    FOR_EACH_ELEMENT (tall, i, j)
+        AT(tall, i, j) = i > j ? 0 : scalar_for(type, i == j ? 1 + 0.5 * I : -1);
+    use_tile(SMALL_TILE);
+    const dense a = is_wide ? adjoint_of(tall) : tall, b = constant(a.rows, 2, 1), expected = lapack_solution(a, b);
+    const dense x = result_of(solve(type, scaled(unit, a), scaled(unit, b)));
+    assert_close(x, expected, rounding * one_norm(expected), 14, type);
+}
+END_TEST
+
 /* With a column of 0, any will do. */
 static void assert_rank_deficient(tg_type type, dense a, int64_t column)
 {
@@ -121,6 +139,23 @@ START_TEST(rank_deficiency_is_reported)
     describe("long columns");
     use_tile(0);
     assert_rank_deficient(type, constant(this_launch ? 2000 : 200000, 2, 0.1), 2);
+}
+END_TEST
+
+/* An intercept, and both a rare category and its complement. The last column is far shorter than the two that it
+ * depends on, and so than their errors allow. */
+START_TEST(the_trap_of_dummy_variables_is_reported)
+{
+    static const int heights[] = {1000, 3000, 10000, 30000, 100000}, periods[] = {100, 1000, 1000000};
+    for (int h = 0; h < (this_launch ? 1 : COUNT(heights)); h++) {
+        for (int p = 0; p < COUNT(periods); p++) {
+            describe("%d rows, with a period of %d", heights[h], periods[p]);
+            const dense a = constant(heights[h], 3, 0);
+            FOR_EACH_ELEMENT (a, i, j)
+                AT(a, i, j) = j == 0 || (i % periods[p] == 7) == (j == 2);
+            assert_rank_deficient((tg_type)_i, a, 0);
+        }
+    }
 }
 END_TEST
 
@@ -190,6 +225,8 @@ Suite *least_squares_suite(void)
     add_loop_test(suite, an_ill_conditioned_system_is_solved, TYPE_COUNT);
     add_loop_test(suite, the_units_of_columns_do_not_matter, 3 * TYPE_COUNT);
     add_loop_test(suite, rank_deficiency_is_reported, TYPE_COUNT);
+    add_loop_test(suite, a_system_near_underflow_is_solved, 2 * TYPE_COUNT);
+    add_loop_test(suite, the_trap_of_dummy_variables_is_reported, TYPE_COUNT);
     add_test(suite, the_matrix_of_one_to_nine_is_rank_deficient);
     add_test(suite, a_nan_is_no_rank_deficiency);
     if (!this_launch)

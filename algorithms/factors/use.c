@@ -1,6 +1,7 @@
 /* How a call takes a factor as an operand. */
 #include "algorithms/factors/factor.h"
 
+#include "heuristics/reflections.h"
 #include "runtime/log.h"
 
 #include <inttypes.h>
@@ -30,7 +31,9 @@ bool require_apart_from_factor(call *c, int position, const char *name, tg_matri
 tiles use_factor(call *c, const tg_factor *F, int64_t planned_tile)
 {
     const bool is_one_tile = F->tile >= max64(F->rows, F->cols);
-    c->tile = is_one_tile ? max64(F->tile, planned_tile) : F->tile;
+    const int64_t kept = is_one_tile ? max64(F->tile, planned_tile) : F->tile, largest = largest_common_tile(c);
+    /* A thin factor's tiles may be too long for a wide B. Shorter ones must hold the same panels of QR. */
+    c->tile = kept <= largest ? kept : largest / WIDEST_PANEL * WIDEST_PANEL;
     c->stays_on_gpu |= F->stays_on_gpu;
     if (planned_tile > 0 && c->tile != planned_tile)
         log_line(TG_LOG_DECISIONS, "%s: the factor keeps its tiles of %" PRId64 " instead", c->routine, c->tile);

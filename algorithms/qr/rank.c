@@ -20,17 +20,19 @@ static void weigh(call *c, combination how, view D, view A, view B)
         task_combine(c, how, D, piece_of(A, p), piece_of(B, p));
 }
 
-/* R^-1 z, for a z of length 1 that leans towards the least left singular vector. It starts from small numbers, so that
- * nothing overflows unless the columns are dependent. */
+/* R^-1 z, for a z of length least_value that leans towards the least left singular vector. Both solves start from small
+ * numbers, though not from zeros, so that nothing overflows unless the columns are dependent. */
 static view iterate(call *c, tiles R, view lengths, double least_value)
 {
     const tiles z = cut(temporary(c, R.whole.type, R.whole.rows, 1, R.nb), R.nb);
     const view length = temporary(c, TG_DOUBLE, 1, 1, 1);
-    weigh(c, (combination){least_value, 0, false}, (view){0}, lengths, z.whole);
+    const double least_number = is_single(R.whole.type) ? (double)FLT_TRUE_MIN : DBL_TRUE_MIN;
+    laset(c, least_number, least_number, z.whole);
+    weigh(c, (combination){least_value, 1, false}, (view){0}, lengths, z.whole);
     trsm(c, 1, adjoint_tiles(R), z);
     for (piece p = {0}; next_piece(c, &p, z.whole, z.whole);)
         task_measure(c, EUCLIDEAN, piece_of(z.whole, p), length);
-    weigh(c, (combination){1, 0, true}, length, z.whole, z.whole);
+    weigh(c, (combination){least_value, 0, true}, length, z.whole, z.whole);
     trsm(c, 1, R, z);
     return z.whole;
 }

@@ -1,8 +1,11 @@
 #include "codelets/blas/operands.h"
+#include "codelets/elements/element.h"
 #include "codelets/solvers/substitution.h"
 #include "runtime/crew.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 
 /* A solve is slower than a product of the same size, so larger triangles than these are halved, which leaves most of
  * the work to GEMM. That does not pay for a few right-hand sides, nor where cuBLAS would take the halves. */
@@ -35,8 +38,40 @@ static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
 }
 #endif
 
+static bool has_subnormal_pivot(operand A)
+{
+    const double least = is_single(A.type) ? (double)FLT_MIN : DBL_MIN;
+    for (int d = 0; d < A.rows && !A.seen.unit; d++) {
+        const number pivot = load(&A, d, d);
+        const double size = fabs(pivot.re) + fabs(pivot.im);
+        if (size > 0 && size < least)
+            return true;
+    }
+    return false;
+}
+
+/* In two steps, since BLAS multiplies by the reciprocal, which may overflow. */
+static void divide_by_subnormal(bool left, scalar alpha, operand A, operand B)
+{
+    const double lift = 0x1p56;
+    const number pivot = load(&A, 0, 0);
+    scalar divisor = scalar_of(A.type, CMPLX(lift * pivot.re, lift * pivot.im));
+    A.data = &divisor;
+    A.seen.conjugated = A.seen.transposed = false;
+    on_cpu(left, alpha, A, B);
+    divisor = scalar_of(A.type, 1 / lift);
+    on_cpu(left, scalar_of(A.type, 1), A, B);
+}
+
 static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int base)
 {
+    if (A.rows <= base && CPU_OR_GPU(j, has_subnormal_pivot(A), false)) {
+        if (A.rows == 1)
+            divide_by_subnormal(left, scalar_of(B.type, alpha), A, B);
+        else
+            solve(j, left, alpha, A, B, A.rows / 2);
+        return;
+    }
     if (A.rows <= base) {
         const scalar a = scalar_of(B.type, alpha);
         CPU_OR_GPU(j, on_cpu(left, a, A, B), on_gpu(j, left, a, A, B));

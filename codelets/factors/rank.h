@@ -8,6 +8,7 @@ typedef struct {
     double least_sine, least_value;
 } rank_limits;
 
+/* The solution is least_value times R^-1 z, for a z of length 1. */
 HOST_AND_GPU void judge_rank(const column_job *j, rank_limits limits)
 {
     const operand *diagonal = &j->operands[0], *lengths = &j->operands[1], *solution = &j->operands[2];
@@ -23,7 +24,10 @@ HOST_AND_GPU void judge_rank(const column_job *j, rank_limits limits)
         heaviest = fmax(heaviest, weight);
     }
     const int first = team_first(dependent), peak = team_peak(heaviest, heaviest_row);
-    const bool is_finite = team_sum(overflows) == 0, is_tame = sqrt(team_sum(growth)) * limits.least_value < 1;
+    const bool is_finite = team_sum(overflows) == 0;
+    /* The reciprocal of a weight bounds the sine between that column and all the others. */
+    const bool is_any_close = team_sum(heaviest * limits.least_sine >= limits.least_value) > 0;
+    const bool is_tame = team_sum(growth) < 1 && !is_any_close;
     if (OWN_TURN == 0)
         *j->info = !is_finite ? INFO_NOT_FINITE : first < diagonal->rows ? first + 1 : is_tame ? 0 : peak + 1;
 }

@@ -9,6 +9,7 @@
 
 /* The real numbers in a row of the widest leaf. */
 constexpr int REALS = 32, GRAM_SIZE = REALS * REALS;
+static_assert(GRAM_SIZE == MOST_SUMS);
 
 template <typename T> constexpr int WIDTH_OF = REALS / traits<T>::PARTS;
 

@@ -4,7 +4,7 @@
 
 #include <cooperative_groups.h>
 
-constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
+constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS, MOST_SUMS = 1024;
 
 __device__ __forceinline__ int own_thread()
 {
@@ -42,7 +42,7 @@ __device__ __forceinline__ double sum_over_block(double value, double (&of_warps
     return sum;
 }
 
-/* Each block's `sums`, in its shared memory, become those of all blocks. `mail` has room for `count` from each block
+/* Each block's `sums`, in its shared memory, become those of all blocks. `mail` has room for MOST_SUMS from each block
  * and once more. It is also a barrier for the grid. */
 __device__ inline void sum_over_grid(double *sums, int count, double *mail)
 {
@@ -50,7 +50,8 @@ __device__ inline void sum_over_grid(double *sums, int count, double *mail)
     __syncthreads();
     if (blocks == 1)
         return;
-    double *totals = mail + static_cast<ptrdiff_t>(blocks) * count;
+    /* Past any count's terms, since a fast block posts those of the next sum while a slow one reads these. */
+    double *totals = mail + static_cast<ptrdiff_t>(blocks) * MOST_SUMS;
     for (int e = own_thread(); e < count; e += THREADS)
         mail[own_block() * count + e] = sums[e];
     cooperative_groups::this_grid().sync();

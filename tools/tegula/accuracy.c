@@ -121,7 +121,7 @@ static double largest_misfit(const dense *A, const dense *X, const dense *R, sid
     }
     long double largest = 0;
     for (int64_t col = 0; col < X->cols && X->rows > 0; col++)
-        if (sides[col].bound != 0)
+        if (sides[col].terms_square != 0)
             largest = larger(largest, column_length(R, col) / sqrtl(sides[col].terms_square));
     return (double)largest;
 }
