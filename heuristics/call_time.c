@@ -18,6 +18,8 @@ static const double BLOCK_SIDE = 128;
 static const double WALK_SHARE = 0.1, MESSAGE_TIME = 3e-5;
 /* What a trade of rows costs its two ranks, beside the bytes: three tasks and two messages. */
 static const double TRADE_TIME = 4e-4;
+/* The same for a reflection's sum that goes to another rank and back, with the strips of tiles that make and use it. */
+static const double SUM_TIME = 2.7e-3;
 
 typedef struct {
     double tasks, steps;
@@ -245,8 +247,11 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, work w, 
         graph->busy += depth * across * (grid.rows - 1) * TRADE_TIME / grid_ranks(m);
     }
     /* Each step sums and broadcasts a row of tiles, and a panel goes to one rank and back. */
-    if (w.kind == GEQRF || w.kind == ORMQR)
+    if (w.kind == GEQRF || w.kind == ORMQR) {
+        const double sums = depth * (w.kind == GEQRF ? across - (depth + 1) / 2 : across) * (grid.rows - 1);
         graph->path += depth * hop * ceil(log2(grid.rows)) * (w.kind == GEQRF ? 4 : 2);
+        graph->busy += sums * SUM_TIME / grid_ranks(m);
+    }
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
 }
 

@@ -270,6 +270,19 @@ START_TEST(good_blocks_are_used_in_place_and_small_ones_regrouped)
 }
 END_TEST
 
+START_TEST(qr_regroups_blocks_whose_sums_would_cost_more_than_their_products)
+{
+    machine m = with_h100s(0);
+    m.processors[ON_CORE] = describe_processor(&xeon, 1);
+    m.grid = describe_grid(4, 4, false);
+    const problem p = {.work = {.kind = GEQRF, .m = 8192, .n = 8192},
+                       .block = 96,
+                       .regrouping_time = redistribution_time(&m, 8192. * 8192 * 8 / 16)};
+    ck_assert_int_ge(best_tile(&m, &p), 192);
+    ck_assert_int_le(best_tile(&m, &p), 256);
+}
+END_TEST
+
 START_TEST(ranks_take_different_cores)
 {
     for (int ranks = 1; ranks <= 13; ranks++) {
@@ -326,6 +339,7 @@ Suite *heuristics_suite(void)
     add_test(suite, every_task_has_a_cost);
     add_test(suite, a_grid_shares_out_a_large_matrix);
     add_test(suite, good_blocks_are_used_in_place_and_small_ones_regrouped);
+    add_test(suite, qr_regroups_blocks_whose_sums_would_cost_more_than_their_products);
     add_test(suite, ranks_take_different_cores);
     add_test(suite, ranks_share_a_gpu_only_when_there_are_too_few);
     return suite;
