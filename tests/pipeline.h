@@ -41,7 +41,7 @@ struct step {
     const char *tile;
     view inputs[MAX_INPUTS], output;
     int input_count;
-    bool skips_inputs, reads_output;
+    bool skips_inputs, reads_output, has_pivots;
     bool may_overlap[MAX_INPUTS];
     tg_scalar alpha, beta;
     int choice;

@@ -658,6 +658,13 @@ static tg_status submit_trtri(tg_context *ctx, step *s)
     return tg_trtri(ctx, s->output.handle);
 }
 
+static bool propose_factor_solve(pipeline *p, step *s)
+{
+    const bool is_possible = propose_getrs(p, s);
+    s->has_pivots = s->output.cols % 2;
+    return is_possible;
+}
+
 static bool compute_factor_solve(step *s, dense *result)
 {
     const dense A = seen(s->inputs[0]), B = seen(s->output);
@@ -671,7 +678,7 @@ static bool compute_factor_solve(step *s, dense *result)
 static tg_status submit_factor_solve(tg_context *ctx, step *s)
 {
     tg_factor *F = NULL;
-    tg_status status = tg_factorize(ctx, s->output.cols % 2 ? TG_LU : TG_QR, 0, input(s, 0), &F);
+    tg_status status = tg_factorize(ctx, s->has_pivots ? TG_LU : TG_QR, 0, input(s, 0), &F);
     if (!status)
         status = tg_solve(ctx, F, (tg_op)s->choice, s->output.handle, s->output.handle);
     tg_factor_free(F);
@@ -774,7 +781,7 @@ const routine routines[] = {
     {"getrs", 5, propose_getrs, compute_getrs, .submit = submit_getrs},
     {"geqrf", 4, propose_in_square, compute_geqrf, submit_geqrf, .can_fail = true},
     {"trtri", 3, propose_in_triangle, compute_trtri, submit_trtri, .can_fail = true},
-    {"factor and solve", 6, propose_getrs, compute_factor_solve, submit_factor_solve, .can_fail = true,
+    {"factor and solve", 6, propose_factor_solve, compute_factor_solve, submit_factor_solve, .can_fail = true,
      .allows_overlap = true},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
     {"element", 1, propose_element, NULL, .submit = submit_element},

@@ -47,6 +47,13 @@ static void assert_counted(tg_plan plan, counts real)
     ck_assert_int_eq(plan.bytes_sent, real.bytes_sent);
 }
 
+/* Pivots decide how many rows travel. */
+static void assert_bounded(tg_plan plan, counts real)
+{
+    ck_assert_int_eq(plan.tasks, real.tasks);
+    ck_assert_int_ge(plan.bytes_sent, real.bytes_sent);
+}
+
 static tg_matrix created(tg_type type, int64_t rows, int64_t cols)
 {
     tg_matrix *A = scratch_matrix();
@@ -104,10 +111,13 @@ static void assert_steps_are_foreseen(pipeline *p, step *first, const step *end)
     }
     const tg_plan plan = ended();
     assert_counted((tg_plan){0}, counted_since(before));
-    for (step *s = first; s < end; s++)
+    bool has_pivots = false;
+    for (step *s = first; s < end; s++) {
         submit_step(context, s);
+        has_pivots |= s->has_pivots;
+    }
     if (is_a_routine(first))
-        assert_counted(plan, counted_since(before));
+        (has_pivots ? assert_bounded : assert_counted)(plan, counted_since(before));
 }
 
 START_TEST(random_calls_are_foreseen_exactly)
@@ -134,7 +144,7 @@ static void solve_by_lu(tg_op op, tg_matrix A, tg_matrix B)
     assert_ok(tg_getrs(context, op, A, pivots, B));
 }
 
-/* Pivots decide how many rows travel. At most all of a tile's rows go there and back, in every column. */
+/* At most all of a tile's rows go there and back, in every column. */
 START_TEST(pivoting_sends_no_more_than_foreseen)
 {
     use_tile(TILE);
@@ -148,8 +158,7 @@ START_TEST(pivoting_sends_no_more_than_foreseen)
     const tg_plan plan = ended();
     solve_by_lu((tg_op)(_i % 3), A.handle, B.handle);
     const counts real = counted_since(before);
-    ck_assert_int_eq(plan.tasks, real.tasks);
-    ck_assert_int_ge(plan.bytes_sent, real.bytes_sent);
+    assert_bounded(plan, real);
     const int64_t rows_that_may_move = rank_count > 1 ? N + TILES * rank_count : 0;
     ck_assert_int_le(plan.bytes_sent, real.bytes_sent + 2 * rows_that_may_move * (N + B.cols) * (int)sizeof(double));
 }
