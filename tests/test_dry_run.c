@@ -99,6 +99,12 @@ static bool is_a_routine(const step *s)
     return s->routine->compute;
 }
 
+/* A step with pivots does, so that the bytes of its neighbours stay exact. */
+static bool stands_alone(const step *s)
+{
+    return !is_a_routine(s) || s->has_pivots;
+}
+
 /* The dry run comes first, so the pipeline's own checks show that it has changed nothing. */
 static void assert_steps_are_foreseen(pipeline *p, step *first, const step *end)
 {
@@ -111,13 +117,10 @@ static void assert_steps_are_foreseen(pipeline *p, step *first, const step *end)
     }
     const tg_plan plan = ended();
     assert_counted((tg_plan){0}, counted_since(before));
-    bool has_pivots = false;
-    for (step *s = first; s < end; s++) {
+    for (step *s = first; s < end; s++)
         submit_step(context, s);
-        has_pivots |= s->has_pivots;
-    }
     if (is_a_routine(first))
-        (has_pivots ? assert_bounded : assert_counted)(plan, counted_since(before));
+        (first->has_pivots ? assert_bounded : assert_counted)(plan, counted_since(before));
 }
 
 START_TEST(random_calls_are_foreseen_exactly)
@@ -127,7 +130,7 @@ START_TEST(random_calls_are_foreseen_exactly)
         pipeline *p = plan_pipeline("a dry run", 100 * (uint64_t)rank_count + 50 * (uint64_t)_i + (uint64_t)seed);
         for (step *first = p->steps, *end = first; first < p->steps + STEP_COUNT; first = end) {
             for (end++; end < p->steps + STEP_COUNT && end - first < longest_run; end++)
-                if (!is_a_routine(first) || !is_a_routine(end))
+                if (stands_alone(first) || stands_alone(end))
                     break;
             assert_steps_are_foreseen(p, first, end);
         }
