@@ -226,8 +226,9 @@ static double busiest_share(double tiles, int ranks, bool is_triangle)
 
 /* The busiest rank's work, and the hops between ranks on the critical path. Returns the time of that rank's transfers.
  */
-static double spread_over_grid(graph_estimate *graph, const machine *m, work w, int64_t tile)
+static double spread_over_grid(graph_estimate *graph, const machine *m, const problem *call, int64_t tile)
 {
+    const work w = call->work;
     const grid_facts grid = m->grid;
     const bool is_triangle = is_factorization(w) || w.kind == HERK;
     const double down = tile_count(w.m, tile), across = tile_count(w.n, tile);
@@ -250,7 +251,9 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, work w, 
     if (w.kind == GEQRF || w.kind == ORMQR) {
         const double sums = depth * (w.kind == GEQRF ? across - (depth + 1) / 2 : across) * (grid.rows - 1);
         graph->path += depth * hop * ceil(log2(grid.rows)) * (w.kind == GEQRF ? 4 : 2);
-        graph->busy += sums * SUM_TIME / grid_ranks(m);
+        /* Only in the caller's arrays is a bundle also one product. */
+        const int bundled = call->block == tile ? columns_in_bundle(m, w.m, tile) : 1;
+        graph->busy += sums / bundled * SUM_TIME / grid_ranks(m);
     }
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);
 }
@@ -314,7 +317,7 @@ static double time_on(const machine *m, processor_kind kind, const problem *call
     if (is_small)
         transfer += spread_along_k(&graph, m, call, cut);
     else if (grid_ranks(m) > 1)
-        transfer += spread_over_grid(&graph, m, call->work, cut.tile);
+        transfer += spread_over_grid(&graph, m, call, cut.tile);
     add_sums(&graph, p, call, cut);
     /* With no cores of their own, tasks that fit no GPU run on the threads that drive the streams. */
     const double count = fmax(p->count, 1), workers = count * (kind == ON_GPU ? fmax(STREAM_SHARE * m->streams, 1) : 1);

@@ -12,6 +12,10 @@ int64_t widest_panel(int64_t tile, int64_t reflectors);
 /* The panels of one tile cannot look ahead, so only a thin or very tall matrix gains by larger tiles. */
 int64_t largest_useful_tile(work w);
 
+enum { MOST_IN_A_BUNDLE = 12 };
+/* How many of a rank's columns of small tiles a task updates at once, where the blocks of a grid are the tiles. */
+int columns_in_bundle(const machine *m, int64_t rows, int64_t tile);
+
 /* Both are for the rows that one rank holds. */
 /* The runs that are factored side by side, before their triangles are factored together. */
 int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width);

@@ -3,40 +3,54 @@
 
 #include <stdlib.h>
 
-/* With no group it takes all rows, and with no strip it only counts the tiles. */
-static int list_tiles(const row_group *g, const task_operand columns[], int count, task_operand *strip)
+static int tiles_in(row_group g)
 {
-    int length = 0;
-    for (const task_operand *column = columns; column < columns + count; column++) {
-        const view A = column->tile;
-        for (piece p = {0}; next_in_group(g ? *g : all_rows(A), &p); length++)
-            if (strip)
-                strip[length] = (task_operand){part(A, p.row, 0, p.rows, A.cols), column->mode};
-    }
-    return length;
+    int count = 0;
+    for (piece p = {0}; next_in_group(g, &p);)
+        count++;
+    return count;
 }
 
-static void submit(call *c, task t, const row_group *g, const task_operand columns[], int count)
+static task_operand rows_of(task_operand column, piece p)
 {
-    if (c->stopped)
-        return;
-    task_operand *strip = calloc((size_t)list_tiles(g, columns, count, NULL) + 1, sizeof *strip);
-    if (!strip) {
+    return (task_operand){part(column.tile, p.row, 0, p.rows, column.tile.cols), column.mode};
+}
+
+/* For the task, with the length that it has. */
+static task_operand *new_strip(call *c, task *t)
+{
+    task_operand *strip = c->stopped ? NULL : malloc(((size_t)t->strip_length + 1) * sizeof *strip);
+    if (!strip)
         call_out_of_memory(c);
-        return;
-    }
-    t.strip_length = list_tiles(g, columns, count, strip);
-    t.strip = strip;
-    task_submit(c, &t);
-    free(strip);
+    t->strip = strip;
+    return strip;
 }
 
 void task_submit_on_strip(call *c, task t, const task_operand columns[], int count)
 {
-    submit(c, t, NULL, columns, count);
+    for (int i = 0; i < count && !c->stopped; i++)
+        t.strip_length += tiles_in(all_rows(columns[i].tile));
+    task_operand *strip = new_strip(c, &t), *next = strip;
+    if (!strip)
+        return;
+    for (int i = 0; i < count; i++)
+        for (piece p = {0}; next_in_group(all_rows(columns[i].tile), &p);)
+            *next++ = rows_of(columns[i], p);
+    task_submit(c, &t);
+    free(strip);
 }
 
+/* Every rank walks every group, so it does that once for all the columns. */
 void task_submit_on_group(call *c, task t, row_group g, const task_operand columns[], int count)
 {
-    submit(c, t, &g, columns, count);
+    const int length = c->stopped ? 0 : tiles_in(g);
+    t.strip_length = length * count;
+    task_operand *strip = new_strip(c, &t), *next = strip;
+    if (!strip)
+        return;
+    for (piece p = {0}; next_in_group(g, &p); next++)
+        for (int i = 0; i < count; i++)
+            next[(ptrdiff_t)i * length] = rows_of(columns[i], p);
+    task_submit(c, &t);
+    free(strip);
 }

@@ -23,9 +23,10 @@ enum { LONGEST_STRIP = 1 << 16 };
 typedef struct {
     const char *name;
     void (*cpu)(job *j), (*gpu)(job *j);
-    int rank;           /* below RANKS; among tasks that are due together, the higher runs first */
-    tg_status failure;  /* what a job's info means, for a codelet that can fail */
-    const char *reason; /* what is wrong with that column, unless its pivot is */
+    int rank;            /* below RANKS; among tasks that are due together, the higher runs first */
+    tg_status failure;   /* what a job's info means, for a codelet that can fail */
+    const char *reason;  /* what is wrong with that column, unless its pivot is */
+    bool has_reflectors; /* a dry run counts the scratch memory of their products */
 } codelet;
 
 typedef struct {

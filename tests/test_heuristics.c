@@ -275,11 +275,13 @@ START_TEST(qr_regroups_blocks_whose_sums_would_cost_more_than_their_products)
     machine m = with_h100s(0);
     m.processors[ON_CORE] = describe_processor(&xeon, 1);
     m.grid = describe_grid(4, 4, false);
-    const problem p = {.work = {.kind = GEQRF, .m = 8192, .n = 8192},
-                       .block = 96,
-                       .regrouping_time = redistribution_time(&m, 8192. * 8192 * 8 / 16)};
+    problem p = {.work = {.kind = GEQRF, .m = 8192, .n = 8192},
+                 .block = 32,
+                 .regrouping_time = redistribution_time(&m, 8192. * 8192 * 8 / 16)};
     ck_assert_int_ge(best_tile(&m, &p), 192);
     ck_assert_int_le(best_tile(&m, &p), 256);
+    for (p.block = 96; p.block <= 128; p.block += 32)
+        ck_assert_int_eq(best_tile(&m, &p), p.block);
 }
 END_TEST
 

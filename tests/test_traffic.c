@@ -87,6 +87,41 @@ START_TEST(a_tall_panel_of_qr_stays_where_it_is)
 }
 END_TEST
 
+static int64_t tasks_so_far(void)
+{
+    assert_ok(tg_wait(context));
+    return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
+}
+
+/* Each rank has more columns of tiles than a bundle takes. One by one, each would take three tasks for each panel. */
+START_TEST(cores_reflect_small_tiles_in_bundles)
+{
+    enum { BLOCK = 3, ROWS = 94, COLS = 77, COLS_OF_C = 110 };
+    if (this_launch->place.workers != CORES_ONLY)
+        SKIP("it needs cores alone");
+    const tg_type type = (tg_type)(_i % TYPE_COUNT);
+    const bool is_turned = _i >= TYPE_COUNT;
+    use_tile(BLOCK);
+    spread_in_blocks(BLOCK);
+    const view A = new_in(HOST_MEMORY, type, ROWS, COLS), tau = new_in(HOST_MEMORY, type, COLS, 1);
+    const view C = is_turned ? oriented(new_in(HOST_MEMORY, type, COLS_OF_C, ROWS), ADJOINT)
+                             : new_in(HOST_MEMORY, type, ROWS, COLS_OF_C);
+    const dense a = fill_randomly(A), c = fill_randomly(C);
+    assert_ok(tg_geqrf(context, use(A), use(tau)));
+    const reflectors H = {result_of(A), result_of(tau)};
+    assert_qr_of(type, H, a);
+
+    const int64_t before = tasks_so_far();
+    assert_ok(tg_ormqr(context, TG_LEFT, TG_PLAIN, use(A), use(tau), use(C)));
+    ck_assert_int_lt(tasks_so_far() - before, (int64_t)3 * (COLS / BLOCK) * (COLS_OF_C / BLOCK));
+    assert_close(result_of(C), product(lapack_q(H, ROWS), c), one_norm(c), ROWS, type);
+
+    const view Q = block_of(C, 0, 0, ROWS, ROWS);
+    assert_ok(tg_orgqr(context, use(A), use(tau), use(Q)));
+    assert_close(result_of(Q), lapack_q(H, ROWS), 1, ROWS, type);
+}
+END_TEST
+
 /* Each rank multiplies its own rows, and only the sums travel. The model would choose their number by the machine. */
 START_TEST(a_long_inner_product_sends_its_sums_alone)
 {
@@ -332,6 +367,7 @@ Suite *traffic_suite(void)
     add_test(suite, gemm_sends_each_tile_along_its_row_or_column_once);
     add_test(suite, potrf_sends_no_more_than_its_panels);
     add_test(suite, a_tall_panel_of_qr_stays_where_it_is);
+    add_loop_test(suite, cores_reflect_small_tiles_in_bundles, 2 * TYPE_COUNT);
     add_loop_test(suite, a_long_inner_product_sends_its_sums_alone, 4);
     add_test(suite, regrouping_sends_each_element_once_at_most);
     add_test(suite, regrouping_takes_a_column_of_many_tiles);

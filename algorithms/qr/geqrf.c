@@ -18,10 +18,7 @@ void geqrf(call *c, qr_factors F)
         const int64_t first = offset_of(A, V), end = first + V.cols;
         schedule(c, k, k);
         const view T = factor_panel(c, V, end < A.whole.cols || F.T.storage);
-        for (int64_t col = end, due = k + 1; col < A.whole.cols; col = next_tile_column(A, col), due++) {
-            schedule(c, k, due);
-            reflect(c, r, V, adjoint(upper(T)), col);
-        }
+        reflect_looking_ahead(c, r, V, adjoint(upper(T)), k);
         if (F.tau.storage)
             copy_tau(c, T, part(F.tau, first, 0, V.cols, 1));
         if (F.T.storage)

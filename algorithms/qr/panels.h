@@ -30,15 +30,17 @@ typedef struct {
     int64_t width, runs;
     bool stays_with_reflectors; /* on a grid, since they are wider than C */
     int64_t groups;
-    view *sums; /* for each column of tiles and each group, and then for each group in use */
+    int bundled; /* the most columns of tiles in a task */
+    view *sums;  /* for each column of tiles and each group */
+    view *sums_in_use;
+    view *stacks; /* of bundles: for each group of the last few panels */
 } reflection;
 
 reflection begin_reflection(call *c, tiles packed, tiles C);
-/* Within the tile of C's column `first`, from there on: C = (I - V T V^H) C, in V's rows. T may be an adjoint. */
-void reflect(call *c, reflection r, view V, view T, int64_t first);
-/* The same up to the last column. */
+/* From C's column `first` on: C = (I - V T V^H) C, in V's rows. T may be an adjoint. */
 void reflect_from(call *c, reflection r, view V, view T, int64_t first);
-int64_t next_tile_column(tiles C, int64_t col);
+/* The same for the columns behind V, as a step of C's own factorization. */
+void reflect_looking_ahead(call *c, reflection r, view V, view T, int64_t step);
 /* From F.T, or else from V and tau. */
 view triangle_for(call *c, reflection r, qr_factors F, view V);
 void end_reflection(reflection r);

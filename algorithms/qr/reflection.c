@@ -5,31 +5,51 @@
 
 #include <stdlib.h>
 
+enum { IN_BULK = -1 };
+
+static int ranks_across(view A)
+{
+    return dealing_down(transposed(A)).count;
+}
+
+/* A stack is kept for the next panel on its ranks, but the lookahead needs two. */
+static int64_t stacks_for_a_group(tiles C)
+{
+    return max64(ranks_across(C.whole), 2);
+}
+
+static bool suits_bundles(tiles C)
+{
+    const dealing across = dealing_down(transposed(C.whole));
+    return C.nt > across.count && (across.count == 1 || across.block == C.nb);
+}
+
 reflection begin_reflection(call *c, tiles packed, tiles C)
 {
     reflection r = {C, panel_width(packed), .stays_with_reflectors = C.whole.cols < panel_width(packed)};
     if (c->stopped)
         return r;
     const view home = r.stays_with_reflectors ? packed.whole : C.whole;
+    r.bundled = suits_bundles(C) ? columns_in_bundle(call_machine(c), C.whole.rows, C.nb) : 1;
     const int64_t rows = divide_up(C.whole.rows, dealing_down(home).count);
-    const int64_t columns = divide_up(C.nt, dealing_down(transposed(C.whole)).count);
+    const int64_t columns = divide_up(C.nt, (int64_t)ranks_across(C.whole) * r.bundled);
     const double bytes = view_bytes(part(C.whole, 0, 0, rows, r.width + min64(C.nb, C.whole.cols)));
     r.runs = min64(runs_that_fit(c, runs_in_update(main_processor(c), rows, columns), bytes), max64(C.mt, 1));
     r.groups = group_count(home, r.runs);
-    r.sums = calloc((size_t)(C.nt * r.groups + max64(r.groups, group_count(packed.whole, r.runs))), sizeof *r.sums);
-    if (!r.sums)
+    const int64_t in_use = max64(r.groups, group_count(packed.whole, r.runs));
+    r.sums = calloc((size_t)((C.nt + stacks_for_a_group(C)) * r.groups + in_use), sizeof *r.sums);
+    if (!r.sums) {
         call_out_of_memory(c);
+        return r;
+    }
+    r.sums_in_use = r.sums + C.nt * r.groups;
+    r.stacks = r.sums_in_use + in_use;
     return r;
 }
 
 void end_reflection(reflection r)
 {
     free(r.sums);
-}
-
-static view *sums_in_use(reflection r)
-{
-    return r.sums + r.C.nt * r.groups;
 }
 
 /* Returns the total, which is in the first. */
@@ -41,46 +61,108 @@ static view add_up(call *c, const view sums[], int64_t count)
     return sums[0];
 }
 
-/* The one of the step before, if that lies on the right rank. */
-static view sum_for(call *c, reflection r, int64_t j, int64_t group, view home)
+/* The one of the step before, if that lies on the right rank and is wide enough. */
+static view sum_for(call *c, reflection r, int64_t j, int64_t group, view home, int64_t cols)
 {
     view *kept = &r.sums[j * r.groups + group];
-    if (!kept->storage || !lie_together(*kept, home))
-        *kept = block_like(c, r.C.whole, home, r.width, tile(r.C, 0, j).cols);
+    const int64_t of_tile = tile(r.C, 0, j).cols;
+    if (!kept->storage || kept->cols < cols || !lie_together(*kept, home))
+        *kept = block_like(c, r.C.whole, home, r.width, cols > of_tile ? r.bundled * r.C.nb : of_tile);
     return *kept;
 }
 
-int64_t next_tile_column(tiles C, int64_t col)
+static view *stacks_of(reflection r, view V)
 {
-    return min64((col / C.nb + 1) * C.nb, C.whole.cols);
+    return r.stacks + (r.C.whole.rows - V.rows) / r.C.nb % stacks_for_a_group(r.C) * r.groups;
 }
 
-void reflect(call *c, reflection r, view V, view T, int64_t first)
+/* Doubled where panels grow taller, so that few are made. */
+static void stack_reflectors(call *c, reflection r, view V, view C)
 {
-    if (c->stopped)
-        return;
-    const view C = part(r.C.whole, r.C.whole.rows - V.rows, first, V.rows, next_tile_column(r.C, first) - first);
-    const view home = r.stays_with_reflectors ? V : C;
-    view *sums = sums_in_use(r);
-    int64_t count = 0;
+    for (int64_t number = 0; number < r.groups; number++) {
+        const row_group g = group_of(C, r.runs, number);
+        const int64_t rows = rows_in(g);
+        view *kept = &stacks_of(r, V)[number];
+        if (rows > kept->rows)
+            *kept = block_like(c, C, piece_of(V, (piece){first_in_group(g).row, 0, 1, 1}),
+                               max64(rows, min64(2 * kept->rows, r.C.whole.rows)), r.width);
+        if (rows > 0)
+            task_stack_reflectors(c, g, V, part(*kept, 0, 0, rows, V.cols));
+    }
+}
+
+static view stack_of(reflection r, view V, int64_t number, row_group g)
+{
+    return part(stacks_of(r, V)[number], 0, 0, rows_in(g), V.cols);
+}
+
+/* `last` is the index of C's last column of tiles. */
+static void reflect(call *c, reflection r, view V, view T, const bundle *C, int64_t last)
+{
+    const view home = r.stays_with_reflectors ? V : C->columns[0];
+    int64_t count = 0, cols = 0;
+    for (int i = 0; i < C->count; i++)
+        cols += C->columns[i].cols;
     for (int64_t number = 0; number < r.groups; number++) {
         const row_group g = group_of(home, r.runs, number);
         const piece top = first_in_group(g);
         if (top.rows == 0)
             continue;
-        sums[count] = part(sum_for(c, r, first / r.C.nb, number, piece_of(home, top)), 0, 0, V.cols, C.cols);
-        task_project(c, g, V, C, sums[count++]);
+        const view sum = part(sum_for(c, r, last, number, piece_of(home, top), cols), 0, 0, V.cols, cols);
+        r.sums_in_use[count++] = sum;
+        if (r.bundled > 1)
+            task_project_bundle(c, g, stack_of(r, V, number, g), C, sum);
+        else
+            task_project(c, g, V, C->columns[0], sum);
     }
-    const view W = add_up(c, sums, count);
+    const view W = add_up(c, r.sums_in_use, count);
     task_trmm(c, TG_LEFT, 1, T, W);
-    for (int64_t number = 0; number < r.groups; number++)
-        task_subtract_reflected(c, group_of(home, r.runs, number), V, W, C);
+    for (int64_t number = 0; number < r.groups; number++) {
+        const row_group g = group_of(home, r.runs, number);
+        if (r.bundled == 1)
+            task_subtract_reflected(c, g, V, W, C->columns[0]);
+        else if (first_in_group(g).rows > 0)
+            task_subtract_from_bundle(c, g, stack_of(r, V, number, g), W, C);
+    }
+}
+
+static view column_from(view C, int64_t nb, int64_t j, int64_t first)
+{
+    first = max64(first, j * nb);
+    return part(C, 0, first, C.rows, min64((j + 1) * nb, C.cols) - first);
+}
+
+/* A bundle is a rank's columns within a span. The column that the next panel needs stays by itself. */
+static void reflect_columns(call *c, reflection r, view V, view T, int64_t first, int64_t step)
+{
+    if (c->stopped || first >= r.C.whole.cols)
+        return;
+    const view C = part(r.C.whole, r.C.whole.rows - V.rows, 0, V.rows, r.C.whole.cols);
+    const int64_t apart = ranks_across(C), span = apart * r.bundled;
+    const int64_t first_tile = first / r.C.nb, first_bundled = first_tile + (step != IN_BULK);
+    if (r.bundled > 1)
+        stack_reflectors(c, r, V, C);
+    for (int64_t j = first_tile; j < r.C.nt && !c->stopped; j++) {
+        const int64_t start = j / span * span, end = j < first_bundled ? j + 1 : min64(start + span, r.C.nt);
+        if (j - apart >= max64(start, first_bundled))
+            continue;
+        bundle columns = {0};
+        for (int64_t member = j; member < end; member += apart)
+            columns.columns[columns.count++] = column_from(C, r.C.nb, member, first);
+        if (step != IN_BULK)
+            schedule(c, step, step + 1 + j - first_tile);
+        reflect(c, r, V, T, &columns, j + (columns.count - 1) * apart);
+    }
 }
 
 void reflect_from(call *c, reflection r, view V, view T, int64_t first)
 {
-    for (int64_t col = first; col < r.C.whole.cols && !c->stopped; col = next_tile_column(r.C, col))
-        reflect(c, r, V, T, col);
+    reflect_columns(c, r, V, T, first, IN_BULK);
+}
+
+void reflect_looking_ahead(call *c, reflection r, view V, view T, int64_t step)
+{
+    reflect_columns(c, r, V, T, offset_of(r.C, V) + V.cols, step);
 }
 
 view triangle_for(call *c, reflection r, qr_factors F, view V)
@@ -88,7 +170,7 @@ view triangle_for(call *c, reflection r, qr_factors F, view V)
     const int64_t first = offset_of(F.packed, V);
     if (F.T.storage || c->stopped)
         return upper(part(F.T, 0, first, V.cols, V.cols));
-    view *sums = sums_in_use(r);
+    view *sums = r.sums_in_use;
     int64_t count = 0;
     for (int64_t number = 0; number < group_count(V, r.runs); number++) {
         const row_group g = group_of(V, r.runs, number);

@@ -75,7 +75,8 @@ static void submit(call *c, const codelet *named, action what, row_group g, view
                          g, columns, what == PROJECT_REFLECTORS ? 1 : 2);
 }
 
-static const codelet projection = {.name = "project", .cpu = body, .gpu = GPU_BODY(body), .rank = 1};
+static const codelet projection = {
+    .name = "project", .cpu = body, .gpu = GPU_BODY(body), .rank = 1, .has_reflectors = true};
 
 void task_project(call *c, row_group g, view V, view C, view W)
 {
@@ -89,6 +90,6 @@ void task_project_reflectors(call *c, row_group g, view V, view W)
 
 void task_subtract_reflected(call *c, row_group g, view V, view W, view C)
 {
-    static const codelet named = {.name = "reflect", .cpu = body, .gpu = GPU_BODY(body)};
+    static const codelet named = {.name = "reflect", .cpu = body, .gpu = GPU_BODY(body), .has_reflectors = true};
     submit(c, &named, SUBTRACT, g, V, C, W);
 }

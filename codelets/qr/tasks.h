@@ -3,6 +3,7 @@
 #ifndef CODELETS_QR_TASKS_H
 #define CODELETS_QR_TASKS_H
 
+#include "heuristics/reflections.h"
 #include "runtime/row_groups.h"
 
 /* Factors columns of tiles that stand one above another, have one look, and are not wide. T is a plain square, on the
@@ -19,5 +20,17 @@ void task_project(call *c, row_group g, view V, view C, view W);
 void task_project_reflectors(call *c, row_group g, view V, view W);
 /* C = C - V W */
 void task_subtract_reflected(call *c, row_group g, view V, view W, view C);
+
+/* Columns of tiles that are cut alike. Their W stand side by side. */
+typedef struct {
+    view columns[MOST_IN_A_BUNDLE];
+    int count;
+} bundle;
+
+/* Copies the group's rows of V, with their ones and zeros, into one tile that has the look of C. */
+void task_stack_reflectors(call *c, row_group g, view V, view stack);
+/* The same two products with such a stack, on cores. */
+void task_project_bundle(call *c, row_group g, view stack, const bundle *C, view W);
+void task_subtract_from_bundle(call *c, row_group g, view stack, view W, const bundle *C);
 
 #endif

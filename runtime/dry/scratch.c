@@ -31,11 +31,10 @@ static bool is_turned(view A)
     return A.look.transposed || A.look.conjugated;
 }
 
-/* A product on strips may be one with reflectors. It then holds their top square, the sums of the cores that share it,
- * and perhaps the reflectors' conjugates. */
+/* Their top square, the sums of the cores that share the product, and perhaps their conjugates. */
 static double for_reflectors(const task *t, bool on_gpu)
 {
-    if (t->strip_length == 0 || !t->codelet->gpu)
+    if (!t->codelet->has_reflectors)
         return 0;
     const view W = t->operands[0].tile, V = t->strip->tile;
     const bool is_copied = is_complex(V.type) && (is_turned(V) || is_turned(W));
