@@ -252,7 +252,7 @@ static double spread_over_grid(graph_estimate *graph, const machine *m, const pr
         const double sums = depth * (w.kind == GEQRF ? across - (depth + 1) / 2 : across) * (grid.rows - 1);
         graph->path += depth * hop * ceil(log2(grid.rows)) * (w.kind == GEQRF ? 4 : 2);
         /* Only in the caller's arrays is a bundle also one product. */
-        const int bundled = call->block == tile ? columns_in_bundle(m, w.m, tile) : 1;
+        const int bundled = call->block == tile ? columns_in_bundle(m, w.m, (int64_t)across / grid.cols, tile) : 1;
         graph->busy += sums / bundled * SUM_TIME / grid_ranks(m);
     }
     return moved / grid_ranks(m) * (hop - grid.latency + MESSAGE_TIME);

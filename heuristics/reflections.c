@@ -6,7 +6,7 @@ enum { TILES_OF_A_LONG_COLUMN = 64 };
 /* Below this height for its width, idle cores do more for a panel by sharing its products. */
 enum { LEAST_STEEPNESS = 64, STEEPNESS_OF_A_RUN = 16 };
 enum { LEAST_ROWS_OF_A_RUN = 1024, TASKS_FOR_A_PROCESSOR = 3 };
-enum { LARGEST_BUNDLED_TILE = 160, BUNDLE_WIDTH = 768, MOST_TILES_DOWN_A_BUNDLE = 2048 };
+enum { LARGEST_BUNDLED_TILE = 160, LEAST_BUNDLED_COLUMNS = 4, BUNDLE_WIDTH = 768, MOST_TILES_DOWN_A_BUNDLE = 2048 };
 
 static int64_t from_one_to(int64_t most, int64_t wanted)
 {
@@ -24,13 +24,13 @@ int64_t largest_useful_tile(work w)
                                : WIDEST_PANEL * pieces_in(w.m, (int64_t)TILES_OF_A_LONG_COLUMN * WIDEST_PANEL);
 }
 
-/* The reflectors of a bundle are one tile, and all of its tiles are one task's operands. */
-int columns_in_bundle(const machine *m, int64_t rows, int64_t tile)
+/* The reflectors of a bundle are copied into one tile, and all of its tiles are one task's operands. */
+int columns_in_bundle(const machine *m, int64_t rows, int64_t columns, int64_t tile)
 {
-    if (grid_ranks(m) == 1 || m->processors[ON_GPU].count > 0 || tile > LARGEST_BUNDLED_TILE || rows > LARGEST_TILE ||
-        pieces_in(rows, tile) > MOST_TILES_DOWN_A_BUNDLE)
-        return 1;
-    return (int)from_one_to(MOST_IN_A_BUNDLE, BUNDLE_WIDTH / tile);
+    const bool is_grid_of_cores = grid_ranks(m) > 1 && m->processors[ON_GPU].count == 0;
+    const bool pays = tile <= LARGEST_BUNDLED_TILE && columns >= LEAST_BUNDLED_COLUMNS;
+    const bool fits = rows <= LARGEST_TILE && pieces_in(rows, tile) <= MOST_TILES_DOWN_A_BUNDLE;
+    return is_grid_of_cores && pays && fits ? (int)from_one_to(MOST_IN_A_BUNDLE, BUNDLE_WIDTH / tile) : 1;
 }
 
 int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width)

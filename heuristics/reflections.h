@@ -13,8 +13,8 @@ int64_t widest_panel(int64_t tile, int64_t reflectors);
 int64_t largest_useful_tile(work w);
 
 enum { MOST_IN_A_BUNDLE = 12 };
-/* How many of a rank's columns of small tiles a task updates at once, where the blocks of a grid are the tiles. */
-int columns_in_bundle(const machine *m, int64_t rows, int64_t tile);
+/* How many of a rank's `columns` of tiles a task updates at once. */
+int columns_in_bundle(const machine *m, int64_t rows, int64_t columns, int64_t tile);
 
 /* Both are for the rows that one rank holds. */
 /* The runs that are factored side by side, before their triangles are factored together. */

@@ -16,10 +16,12 @@ static task_operand rows_of(task_operand column, piece p)
     return (task_operand){part(column.tile, p.row, 0, p.rows, column.tile.cols), column.mode};
 }
 
-/* For the task, with the length that it has. */
+/* Gives the task room for its strip_length operands. NULL once the call has stopped. */
 static task_operand *new_strip(call *c, task *t)
 {
-    task_operand *strip = c->stopped ? NULL : malloc(((size_t)t->strip_length + 1) * sizeof *strip);
+    if (c->stopped)
+        return NULL;
+    task_operand *strip = malloc(((size_t)t->strip_length + 1) * sizeof *strip);
     if (!strip)
         call_out_of_memory(c);
     t->strip = strip;

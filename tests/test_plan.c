@@ -86,6 +86,17 @@ START_TEST(every_blocked_routine_is_planned)
 }
 END_TEST
 
+/* Tiles of 161 are too large for bundles. */
+START_TEST(a_thin_qr_copies_no_panels_for_bundles)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const char *words = "geqrf 60000 480 --grid 4x1 --gpus 0 --cores 1 --tile";
+    const double panel_bytes = 60000. / 4 * 160 * sizeof(double);
+    ck_assert_double_lt(number_in(dry_run_of(scratch_text("%s 160", words)), "host_workspace"),
+                        number_in(dry_run_of(scratch_text("%s 161", words)), "host_workspace") + panel_bytes / 2);
+}
+END_TEST
+
 START_TEST(the_dry_run_is_the_librarys)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
@@ -252,6 +263,7 @@ void add_plan_tests(Suite *command)
 {
     add_loop_test(command, every_routine_is_planned, COUNT(routines));
     add_loop_test(command, every_blocked_routine_is_planned, COUNT(blocked_routines));
+    add_test(command, a_thin_qr_copies_no_panels_for_bundles);
     add_test(command, the_dry_run_is_the_librarys);
     add_test(command, this_machine_is_what_its_workers_have);
     add_test(command, the_kernels_are_the_engines);

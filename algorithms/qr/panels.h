@@ -30,10 +30,11 @@ typedef struct {
     int64_t width, runs;
     bool stays_with_reflectors; /* on a grid, since they are wider than C */
     int64_t groups;
-    int bundled; /* the most columns of tiles in a task */
-    view *sums;  /* for each column of tiles and each group */
-    view *sums_in_use;
-    view *stacks; /* of bundles: for each group of the last few panels */
+    int bundle_size;   /* the most columns of tiles in a task */
+    view *sums;        /* for each column of tiles and each group */
+    view *sums_in_use; /* for each group of the product at hand */
+    view *stacks;      /* with bundles, for each group of the last few panels */
+    int64_t stacked_panels;
 } reflection;
 
 reflection begin_reflection(call *c, tiles packed, tiles C);

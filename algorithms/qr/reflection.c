@@ -5,23 +5,19 @@
 
 #include <stdlib.h>
 
-enum { IN_BULK = -1 };
+enum { NO_STEP = -1 };
 
 static int ranks_across(view A)
 {
     return dealing_down(transposed(A)).count;
 }
 
-/* A stack is kept for the next panel on its ranks, but the lookahead needs two. */
-static int64_t stacks_for_a_group(tiles C)
-{
-    return max64(ranks_across(C.whole), 2);
-}
-
-static bool suits_bundles(tiles C)
+/* A rank's columns of tiles must lie at equal steps. */
+static int most_in_bundle(const call *c, tiles C)
 {
     const dealing across = dealing_down(transposed(C.whole));
-    return C.nt > across.count && (across.count == 1 || across.block == C.nb);
+    const bool is_regular = across.count == 1 || across.block == C.nb;
+    return is_regular ? columns_in_bundle(call_machine(c), C.whole.rows, C.nt / across.count, C.nb) : 1;
 }
 
 reflection begin_reflection(call *c, tiles packed, tiles C)
@@ -30,14 +26,16 @@ reflection begin_reflection(call *c, tiles packed, tiles C)
     if (c->stopped)
         return r;
     const view home = r.stays_with_reflectors ? packed.whole : C.whole;
-    r.bundled = suits_bundles(C) ? columns_in_bundle(call_machine(c), C.whole.rows, C.nb) : 1;
+    r.bundle_size = most_in_bundle(c, C);
+    /* Stacks serve the next panel on their ranks too, but the lookahead needs two. */
+    r.stacked_panels = max64(ranks_across(packed.whole), 2);
     const int64_t rows = divide_up(C.whole.rows, dealing_down(home).count);
-    const int64_t columns = divide_up(C.nt, (int64_t)ranks_across(C.whole) * r.bundled);
+    const int64_t columns = divide_up(C.nt, (int64_t)ranks_across(C.whole) * r.bundle_size);
     const double bytes = view_bytes(part(C.whole, 0, 0, rows, r.width + min64(C.nb, C.whole.cols)));
     r.runs = min64(runs_that_fit(c, runs_in_update(main_processor(c), rows, columns), bytes), max64(C.mt, 1));
     r.groups = group_count(home, r.runs);
     const int64_t in_use = max64(r.groups, group_count(packed.whole, r.runs));
-    r.sums = calloc((size_t)((C.nt + stacks_for_a_group(C)) * r.groups + in_use), sizeof *r.sums);
+    r.sums = calloc((size_t)((C.nt + r.stacked_panels) * r.groups + in_use), sizeof *r.sums);
     if (!r.sums) {
         call_out_of_memory(c);
         return r;
@@ -67,13 +65,13 @@ static view sum_for(call *c, reflection r, int64_t j, int64_t group, view home, 
     view *kept = &r.sums[j * r.groups + group];
     const int64_t of_tile = tile(r.C, 0, j).cols;
     if (!kept->storage || kept->cols < cols || !lie_together(*kept, home))
-        *kept = block_like(c, r.C.whole, home, r.width, cols > of_tile ? r.bundled * r.C.nb : of_tile);
+        *kept = block_like(c, r.C.whole, home, r.width, cols > of_tile ? r.bundle_size * r.C.nb : of_tile);
     return *kept;
 }
 
 static view *stacks_of(reflection r, view V)
 {
-    return r.stacks + (r.C.whole.rows - V.rows) / r.C.nb % stacks_for_a_group(r.C) * r.groups;
+    return r.stacks + (r.C.whole.rows - V.rows) / r.C.nb % r.stacked_panels * r.groups;
 }
 
 /* Doubled where panels grow taller, so that few are made. */
@@ -96,13 +94,13 @@ static view stack_of(reflection r, view V, int64_t number, row_group g)
     return part(stacks_of(r, V)[number], 0, 0, rows_in(g), V.cols);
 }
 
-/* `last` is the index of C's last column of tiles. */
-static void reflect(call *c, reflection r, view V, view T, const bundle *C, int64_t last)
+/* The sums are kept under the bundle's last column of tiles, which stays the same while the bundle shrinks. */
+static void reflect(call *c, reflection r, view V, view T, const bundle *b, int64_t last)
 {
-    const view home = r.stays_with_reflectors ? V : C->columns[0];
+    const view home = r.stays_with_reflectors ? V : b->columns[0];
     int64_t count = 0, cols = 0;
-    for (int i = 0; i < C->count; i++)
-        cols += C->columns[i].cols;
+    for (int i = 0; i < b->count; i++)
+        cols += b->columns[i].cols;
     for (int64_t number = 0; number < r.groups; number++) {
         const row_group g = group_of(home, r.runs, number);
         const piece top = first_in_group(g);
@@ -110,19 +108,19 @@ static void reflect(call *c, reflection r, view V, view T, const bundle *C, int6
             continue;
         const view sum = part(sum_for(c, r, last, number, piece_of(home, top), cols), 0, 0, V.cols, cols);
         r.sums_in_use[count++] = sum;
-        if (r.bundled > 1)
-            task_project_bundle(c, g, stack_of(r, V, number, g), C, sum);
+        if (r.bundle_size > 1)
+            task_project_bundle(c, g, stack_of(r, V, number, g), b, sum);
         else
-            task_project(c, g, V, C->columns[0], sum);
+            task_project(c, g, V, b->columns[0], sum);
     }
     const view W = add_up(c, r.sums_in_use, count);
     task_trmm(c, TG_LEFT, 1, T, W);
     for (int64_t number = 0; number < r.groups; number++) {
         const row_group g = group_of(home, r.runs, number);
-        if (r.bundled == 1)
-            task_subtract_reflected(c, g, V, W, C->columns[0]);
+        if (r.bundle_size == 1)
+            task_subtract_reflected(c, g, V, W, b->columns[0]);
         else if (first_in_group(g).rows > 0)
-            task_subtract_from_bundle(c, g, stack_of(r, V, number, g), W, C);
+            task_subtract_from_bundle(c, g, stack_of(r, V, number, g), W, b);
     }
 }
 
@@ -132,24 +130,26 @@ static view column_from(view C, int64_t nb, int64_t j, int64_t first)
     return part(C, 0, first, C.rows, min64((j + 1) * nb, C.cols) - first);
 }
 
-/* A bundle is a rank's columns within a span. The column that the next panel needs stays by itself. */
+/* Each span of columns has one bundle for each column of the grid. In a step of a factorization, the column that the
+ * next panel needs stays by itself. */
 static void reflect_columns(call *c, reflection r, view V, view T, int64_t first, int64_t step)
 {
     if (c->stopped || first >= r.C.whole.cols)
         return;
     const view C = part(r.C.whole, r.C.whole.rows - V.rows, 0, V.rows, r.C.whole.cols);
-    const int64_t apart = ranks_across(C), span = apart * r.bundled;
-    const int64_t first_tile = first / r.C.nb, first_bundled = first_tile + (step != IN_BULK);
-    if (r.bundled > 1)
+    const int64_t apart = ranks_across(C), span = apart * r.bundle_size;
+    const int64_t first_tile = first / r.C.nb, first_bundled = first_tile + (step != NO_STEP);
+    if (r.bundle_size > 1)
         stack_reflectors(c, r, V, C);
     for (int64_t j = first_tile; j < r.C.nt && !c->stopped; j++) {
         const int64_t start = j / span * span, end = j < first_bundled ? j + 1 : min64(start + span, r.C.nt);
-        if (j - apart >= max64(start, first_bundled))
+        const bool is_in_earlier_bundle = j - apart >= max64(start, first_bundled);
+        if (is_in_earlier_bundle)
             continue;
         bundle columns = {0};
         for (int64_t member = j; member < end; member += apart)
             columns.columns[columns.count++] = column_from(C, r.C.nb, member, first);
-        if (step != IN_BULK)
+        if (step != NO_STEP)
             schedule(c, step, step + 1 + j - first_tile);
         reflect(c, r, V, T, &columns, j + (columns.count - 1) * apart);
     }
@@ -157,7 +157,7 @@ static void reflect_columns(call *c, reflection r, view V, view T, int64_t first
 
 void reflect_from(call *c, reflection r, view V, view T, int64_t first)
 {
-    reflect_columns(c, r, V, T, first, IN_BULK);
+    reflect_columns(c, r, V, T, first, NO_STEP);
 }
 
 void reflect_looking_ahead(call *c, reflection r, view V, view T, int64_t step)

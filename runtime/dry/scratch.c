@@ -31,7 +31,7 @@ static bool is_turned(view A)
     return A.look.transposed || A.look.conjugated;
 }
 
-/* Their top square, the sums of the cores that share the product, and perhaps their conjugates. */
+/* At most the reflectors' top square and their conjugates, and the sums of the cores that share the product. */
 static double for_reflectors(const task *t, bool on_gpu)
 {
     if (!t->codelet->has_reflectors)
