@@ -358,6 +358,12 @@ void assert_ran_as_placed(tg_context *ctx)
         ck_assert_int_eq(on_cpu, 0);
 }
 
+int64_t tasks_so_far(void)
+{
+    assert_ok(tg_wait(context));
+    return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
+}
+
 /* ---- Time ---- */
 
 static _Atomic int gate_is_open = 1;

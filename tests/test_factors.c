@@ -704,15 +704,15 @@ END_TEST
 
 /* ---- Dry runs ---- */
 
-static int64_t tasks_so_far(void)
+static int64_t tasks_once_uploaded(void)
 {
-    assert_ok(tg_wait(context));
+    const int64_t tasks = tasks_so_far();
 #ifdef HAVE_CUDA
     /* On a grid, a call that waits for an upload packs tiles in further tasks. */
     if (may_use_gpu())
         assert_cuda(cudaStreamSynchronize(NULL));
 #endif
-    return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
+    return tasks;
 }
 
 static void use_in_every_way(const tg_factor *F, tg_matrix B, tg_matrix X, tg_matrix one)
@@ -732,7 +732,7 @@ START_TEST(a_dry_run_counts_the_tasks_and_changes_nothing)
     tg_factor **dry = scratch_factor();
     tg_plan whole, of_uses;
     use(f.A), use(B), use(X), use(one);
-    const int64_t before = tasks_so_far();
+    const int64_t before = tasks_once_uploaded();
 
     assert_ok(tg_dry_run_begin(context, NULL));
     assert_ok(tg_factorize(context, method, f.flags, f.A.handle, dry));
@@ -741,16 +741,16 @@ START_TEST(a_dry_run_counts_the_tasks_and_changes_nothing)
     assert_error(tg_factor_check(*dry), TG_INVALID_ARGUMENT, -1);
     assert_error(tg_solve(context, *dry, TG_PLAIN, B.handle, X.handle), TG_INVALID_ARGUMENT, -1);
     assert_contains(tg_last_error()->message, "dry run");
-    ck_assert_int_eq(tasks_so_far(), before);
+    ck_assert_int_eq(tasks_once_uploaded(), before);
 
     started(f);
-    const int64_t after_factoring = tasks_so_far();
+    const int64_t after_factoring = tasks_once_uploaded();
     assert_ok(tg_dry_run_begin(context, NULL));
     use_in_every_way(*f.F, B.handle, X.handle, one.handle);
     assert_ok(tg_dry_run_end(context, &of_uses));
     use_in_every_way(*f.F, B.handle, X.handle, one.handle);
-    ck_assert_int_eq(whole.tasks, tasks_so_far() - before);
-    ck_assert_int_eq(of_uses.tasks, tasks_so_far() - after_factoring);
+    ck_assert_int_eq(whole.tasks, tasks_once_uploaded() - before);
+    ck_assert_int_eq(of_uses.tasks, tasks_once_uploaded() - after_factoring);
     assert_solution(TG_DOUBLE, f.a, result_of(X), identity(14));
 }
 END_TEST

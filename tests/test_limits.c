@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int64_t finished_tasks(void)
-{
-    assert_ok(tg_wait(context));
-    return tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU);
-}
-
 START_TEST(a_matrix_may_be_cut_anew_thousands_of_times_behind_one_task)
 {
     CONTINUE_IN_FRESH_PROCESS(STRINGS("TEGULA_GPUS=0", "STARPU_LIMIT_MAX_SUBMITTED_TASKS=1000000"));
@@ -50,7 +44,7 @@ START_TEST(a_large_matrix_like_a_tiny_one_gets_sensible_tiles)
     assert_ok(tg_create_like(context, &large, tiny, TG_DOUBLE, 600, 600));
     assert_ok(tg_laset(context, 1, 1, large));
     assert_ok(tg_free(&large));
-    ck_assert_int_lt(finished_tasks(), 200);
+    ck_assert_int_lt(tasks_so_far(), 200);
 }
 END_TEST
 
@@ -71,7 +65,7 @@ START_TEST(a_generators_input_is_gathered_once_for_each_strip)
     const tg_generator generator = {.cpu = add_first_coordinates, .by_row = &points, .by_col = &points};
     assert_ok(tg_generate(context, &generator, use(K)));
     assert_equal(result_of(K), constant(N, N, 2));
-    ck_assert_int_eq(finished_tasks(), STRIPS * STRIPS + 2 * STRIPS);
+    ck_assert_int_eq(tasks_so_far(), STRIPS * STRIPS + 2 * STRIPS);
 }
 END_TEST
 

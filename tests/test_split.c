@@ -166,12 +166,6 @@ START_TEST(a_failure_passes_through_the_sums)
 }
 END_TEST
 
-static int64_t tasks_so_far(void)
-{
-    assert_ok(tg_wait(context));
-    return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
-}
-
 /* From the first call on, since the tiles that one picks are those that the product finds. */
 START_TEST(a_long_product_takes_few_tasks)
 {

@@ -87,13 +87,7 @@ START_TEST(a_tall_panel_of_qr_stays_where_it_is)
 }
 END_TEST
 
-static int64_t tasks_so_far(void)
-{
-    assert_ok(tg_wait(context));
-    return sum_over_ranks(tg_count(context, TG_TASKS_ON_CPU) + tg_count(context, TG_TASKS_ON_GPU));
-}
-
-/* Each rank has more columns of tiles than a bundle takes. One by one, each would take three tasks for each panel. */
+/* A rank has more columns of tiles than a bundle takes. One by one, each would take three tasks for each panel. */
 START_TEST(cores_reflect_small_tiles_in_bundles)
 {
     enum { BLOCK = 3, ROWS = 94, COLS = 77, COLS_OF_C = 110 };
