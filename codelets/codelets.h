@@ -3,9 +3,11 @@
 #define CODELETS_CODELETS_H
 
 #include "codelets/blas/tasks.h"
+#include "codelets/eigen/tasks.h"
 #include "codelets/elements/tasks.h"
 #include "codelets/factors/tasks.h"
 #include "codelets/qr/tasks.h"
 #include "codelets/solvers/tasks.h"
+#include "codelets/tridiagonal/tasks.h"
 
 #endif

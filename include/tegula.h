@@ -189,6 +189,7 @@ tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *
 
 typedef enum { TG_LEFT, TG_RIGHT } tg_side;
 typedef enum { TG_PLAIN, TG_TRANSPOSED, TG_ADJOINT } tg_op;
+enum { TG_IN_PLACE = 1, TG_VALUES_ONLY = 2, TG_FACTORED = 8 }; /* flags, for the routines that name them */
 typedef enum { TG_NORM_MAX, TG_NORM_ONE, TG_NORM_INF, TG_NORM_FROBENIUS } tg_norm_kind;
 
 /* The part of a view that a callback fills, column-major as the view is seen. stream is NULL when the pointers are
@@ -277,15 +278,53 @@ tg_status tg_trtri(tg_context *ctx, tg_matrix A);
 tg_status tg_potri(tg_context *ctx, tg_matrix A);
 tg_status tg_getri(tg_context *ctx, tg_matrix A, tg_matrix pivots);
 
+/* ---- Eigenproblems. Real names serve complex Hermitian matrices too. A and B are tg_lower or tg_upper views, and w, d
+ * and e are real columns in their precision. A NaN or an infinity is TG_NOT_FINITE. ---- */
+
+/* w gets the eigenvalues first, first + 1, ... in ascending order, as many as it has rows, and Z their vectors. Z may
+ * be TG_NONE, or start where A does. A is destroyed. */
+tg_status tg_syevd(tg_context *ctx, tg_matrix A, int64_t first, tg_matrix w, tg_matrix Z);
+
+/* Its stages. Any number of threads may use a Q at once. */
+typedef struct tg_reflectors tg_reflectors;
+
+/* A = Q T Q^H, where T is tridiagonal, with d on its diagonal and e beside that. A is only read, and Q may be NULL. */
+tg_status tg_sytrd(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_reflectors **Q);
+/* tg_syevd for T. d and e are only read, unless w starts where d does. Z may also be complex. */
+tg_status tg_stedc(tg_context *ctx, tg_matrix d, tg_matrix e, int64_t first, tg_matrix w, tg_matrix Z);
+/* C = op(Q) C or C op(Q). */
+tg_status tg_ormtr(tg_context *ctx, tg_side side, tg_op op, const tg_reflectors *Q, tg_matrix C);
+/* Does not wait: the calls that use Q run to their end. NULL does nothing. */
+void tg_reflectors_free(tg_reflectors *Q);
+
+/* A x = lambda B x, A B x = lambda x and B A x = lambda x, numbered as in LAPACK. */
+typedef enum { TG_AX_BX = 1, TG_ABX, TG_BAX } tg_pencil;
+
+/* tg_syevd with a positive definite B, which is replaced by its Cholesky factor. With the flag TG_FACTORED, B is such a
+ * factor already, and is only read. Z^H B Z = I, or for TG_BAX Z^H B^-1 Z = I. */
+tg_status tg_sygvd(tg_context *ctx, tg_pencil pencil, unsigned flags, tg_matrix A, tg_matrix B, int64_t first,
+                   tg_matrix w, tg_matrix Z);
+/* A = L^-1 A L^-H for TG_AX_BX, and otherwise L^H A L, given the very view of B = L L^H that was factored. */
+tg_status tg_sygst(tg_context *ctx, tg_pencil pencil, tg_matrix A, tg_matrix B);
+
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
 
 typedef struct tg_factor tg_factor;
-typedef enum { TG_CHOLESKY, TG_LU, TG_QR } tg_method;
-enum { TG_IN_PLACE = 1 };
-typedef enum { TG_PART_L, TG_PART_U, TG_PART_R, TG_PART_PIVOTS, TG_PART_REFLECTORS, TG_PART_TAU } tg_part;
+typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_EIGEN } tg_method;
+typedef enum {
+    TG_PART_L,
+    TG_PART_U,
+    TG_PART_R,
+    TG_PART_PIVOTS,
+    TG_PART_REFLECTORS,
+    TG_PART_TAU,
+    TG_PART_VALUES,
+    TG_PART_VECTORS
+} tg_part;
 
-/* Cholesky takes a tg_lower or tg_upper view, LU a square and QR any shape. A is left as it was, unless the flags have
- * TG_IN_PLACE: then it holds the factors, and must be kept for as long as F is used. */
+/* Cholesky and TG_EIGEN take a tg_lower or tg_upper view, LU a square and QR any shape. A is left as it was, unless the
+ * flags have TG_IN_PLACE: then it holds the factors, and must be kept for as long as F is used. TG_EIGEN then only
+ * destroys it, and with TG_VALUES_ONLY leaves out the vectors. */
 tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F);
 /* Waits for the factorization. Its failure is never cleared, and all that is computed from F inherits it. */
 tg_status tg_factor_check(const tg_factor *F);
@@ -296,7 +335,7 @@ tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, t
 tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view);
 /* det(A) = sign exp(log_magnitude). Both are 1 x 1, and sign may be TG_NONE. */
 tg_status tg_logdet(tg_context *ctx, const tg_factor *F, tg_matrix log_magnitude, tg_matrix sign);
-/* Estimates 1 / (|A| |A^-1|) in the 1-norm or, for QR, the same of R. rcond is 1 x 1. */
+/* Estimates 1 / (|A| |A^-1|) in the 1-norm; for QR that of R, and for TG_EIGEN in the 2-norm. rcond is 1 x 1. */
 tg_status tg_rcond(tg_context *ctx, const tg_factor *F, tg_matrix rcond);
 /* X = A^-1 or, where A is not square, its pseudoinverse. */
 tg_status tg_inverse(tg_context *ctx, const tg_factor *F, tg_matrix X);

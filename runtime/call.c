@@ -247,6 +247,17 @@ view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols)
     return made;
 }
 
+view temporary_in_turn(call *c, int64_t turn, tg_type type, int64_t rows, int64_t cols)
+{
+    const view made = temporary(c, type, rows, cols, max64(rows, cols));
+    if (c->grid && made.storage) {
+        distribution *d = &made.storage->layout;
+        d->rows.first = (int)(turn % d->rows.count);
+        d->cols.first = (int)(turn / d->rows.count % d->cols.count);
+    }
+    return made;
+}
+
 const void *call_keep(call *c, const void *data, size_t size)
 {
     if (size > (uint64_t)(c->dry ? host_memory_left() : call_memory_left(c)))

@@ -121,6 +121,8 @@ view temporary_like(call *c, view A, tg_type type, int64_t nb);
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* One tile, on the rank that holds the first element of A. */
 view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols);
+/* One tile, on each rank of the call's grid in turn. */
+view temporary_in_turn(call *c, int64_t turn, tg_type type, int64_t rows, int64_t cols);
 /* A copy that lasts as long. Once in a call. */
 const void *call_keep(call *c, const void *data, size_t size);
 

@@ -186,6 +186,14 @@ tiles conform(call *c, view A, access_mode mode, int64_t nb)
     return cut(stand_in_for(c, A, mode, nb), nb);
 }
 
+tiles conform_to_destroy(call *c, view A, int64_t nb)
+{
+    const tiles conformed = conform(c, A, UPDATES, nb);
+    if (!c->stopped)
+        c->uses[c->use_count - 1].stand_in = (view){0};
+    return conformed;
+}
+
 void copy_back_stand_ins(call *c)
 {
     for (int i = 0; i < c->use_count; i++)

@@ -5,6 +5,8 @@
 #include "runtime/call.h"
 
 tiles conform(call *c, view A, access_mode mode, int64_t nb);
+/* The same for a view that the call reads and leaves undefined, so a temporary is not copied back. */
+tiles conform_to_destroy(call *c, view A, int64_t nb);
 void copy_back_stand_ins(call *c);
 
 /* For work by element, which takes a view in whatever tiling its storage has. It may get a stand-in. */

@@ -153,6 +153,49 @@ int64_t plan_reflections(call *c, work w)
     return decide(c, p, max64(1, divide_up(2 * w.m, LONGEST_STRIP - 2))).tile;
 }
 
+static void adopt(call *c, work w, int64_t tile, double seconds)
+{
+    c->stays_on_host = false;
+    c->tile = tile;
+    c->seconds = seconds;
+    workload_expect(c, w);
+}
+
+void plan_in_slabs(call *c, work w, int64_t width, double seconds)
+{
+    adopt(c, w, width, seconds);
+    log_line(TG_LOG_DECISIONS, "%s: slabs of %" PRId64 " columns, predicted to take %.3g ms", c->routine, width,
+             1e3 * seconds);
+}
+
+spectrum_plan plan_spectrum(call *c, view A, int64_t vectors, bool may_be_one_task)
+{
+    problem p = problem_for(c, work_on(GEMM, A.type, A.rows, A.rows, 0));
+    p.asked.tile = tile_option(c) ? max64(tile_option(c), divide_up(2 * A.rows, LONGEST_STRIP)) : 0;
+    const spectrum_plan planned = best_spectrum_plan(call_machine(c), &p, vectors, may_be_one_task);
+    adopt(c, work_on(GEMM, A.type, A.rows, A.rows, 2 * A.rows / 3 + 3 * vectors), planned.tile, planned.seconds);
+    log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, %s, predicted to take %.3g ms", c->routine,
+             planned.tile, p.asked.tile ? "option" : "model", planned.is_one_task ? "in one task" : "in two stages",
+             1e3 * planned.seconds);
+    return planned;
+}
+
+static void add_work(call *c, work w)
+{
+    const problem p = problem_for(c, w);
+    workload_expect(c, w);
+    c->seconds += call_time(call_machine(c), &p, (cutting){.tile = c->tile, .split = 1});
+}
+
+spectrum_plan plan_generalized_spectrum(call *c, view A, int64_t vectors, bool is_factored)
+{
+    const spectrum_plan planned = plan_spectrum(c, A, vectors, true);
+    add_work(c, work_on(TRSM, A.type, A.rows, A.rows + vectors, 0));
+    if (!is_factored)
+        add_work(c, work_on(POTRF, A.type, A.rows, A.rows, 0));
+    return planned;
+}
+
 int64_t largest_common_tile(const call *c)
 {
     int64_t largest = UNCUT;

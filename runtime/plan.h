@@ -2,6 +2,7 @@
 #ifndef RUNTIME_PLAN_H
 #define RUNTIME_PLAN_H
 
+#include "heuristics/spectrum.h"
 #include "runtime/task.h"
 #include "runtime/trace/workload.h"
 
@@ -14,6 +15,11 @@ int64_t plan_solves(call *c, work each, bool has_pivots);
 int64_t plan_reflections(call *c, work w);
 /* C = A B, or a rank update by so many terms of that form. */
 cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C);
+/* For the eigenvalues of a triangle, and so many vectors. */
+spectrum_plan plan_spectrum(call *c, view A, int64_t vectors, bool may_be_one_task);
+spectrum_plan plan_generalized_spectrum(call *c, view A, int64_t vectors, bool is_factored);
+/* For work whose cutting and time are known. */
+void plan_in_slabs(call *c, work w, int64_t width, double seconds);
 /* For a dry call without such work: by the elements that it has used so far, in the tiles that they lie in. */
 void plan_elements(call *c);
 

@@ -48,6 +48,7 @@ typedef struct task {
     bool stays_with_output;    /* on a grid */
     const task_operand *strip; /* more operands, each in another tile. The job has them after the others */
     int strip_length;
+    double scratch[PROCESSOR_KINDS]; /* in bytes, for a dry run, where its work does not tell */
 } task;
 
 int operand_count(const task *t);

@@ -52,6 +52,7 @@ static const suite_entry suites[] = {
     {"least_squares", least_squares_suite, EVERYWHERE},
     {"inverse", inverse_suite, EVERYWHERE},
     {"factors", factors_suite, EVERYWHERE},
+    {"eigen", eigen_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},

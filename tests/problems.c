@@ -97,3 +97,15 @@ void assert_idle_workers_rest(void)
     ck_assert_msg(busy <= interval / 10, "the process used %g s of CPU time in %g s", busy, interval);
     assert_solver_works();
 }
+
+static void free_factor(void *F)
+{
+    tg_factor_free(*(tg_factor **)F);
+}
+
+tg_factor **scratch_factor(void)
+{
+    tg_factor **F = (tg_factor **)scratch(sizeof(tg_factor *));
+    at_test_end(free_factor, (void *)F);
+    return F;
+}

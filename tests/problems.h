@@ -20,6 +20,9 @@ void assert_solved(linear_system system);
 /* A small system of several tiles, in host memory. */
 void assert_solver_works(void);
 
+/* Whatever it is set to is freed at the next clean_up. */
+tg_factor **scratch_factor(void);
+
 /* A small matrix whose lower triangle a pending tg_potrf fails to factor at that column, counted from 1. */
 view failing_at(tg_context *ctx, int64_t column);
 /* Fills A with the value, by tasks that wait on CPU cores for the gate, which this closes. */

@@ -41,6 +41,7 @@ Suite *progress_suite(void);
 Suite *lu_suite(void);
 Suite *qr_suite(void);
 Suite *least_squares_suite(void);
+Suite *eigen_suite(void);
 Suite *inverse_suite(void);
 Suite *factors_suite(void);
 Suite *symmetric_suite(void);

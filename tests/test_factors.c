@@ -27,18 +27,6 @@ typedef struct {
     unsigned flags;
 } factored;
 
-static void free_factor(void *F)
-{
-    tg_factor_free(*(tg_factor **)F);
-}
-
-static tg_factor **scratch_factor(void)
-{
-    tg_factor **F = (tg_factor **)scratch(sizeof(tg_factor *));
-    at_test_end(free_factor, (void *)F);
-    return F;
-}
-
 static dense suitable(tg_type type, int64_t rows, int64_t cols)
 {
     return method == TG_CHOLESKY ? well_conditioned(type, rows) : random_dense(type, rows, cols);

@@ -1,6 +1,7 @@
 /* Problems with fewer elements than the grid has ranks, and others that are quick on many ranks. */
 #include "pipeline.h"
 #include "problems.h"
+#include "spectra.h"
 #include "spread.h"
 
 static void assert_solves(dense a, int64_t block, int64_t tile)
@@ -17,6 +18,11 @@ static void assert_solves(dense a, int64_t block, int64_t tile)
     assert_ok(tg_getrf(context, use(A), use(pivots)));
     assert_ok(tg_getrs(context, TG_PLAIN, A.handle, pivots.handle, use(B)));
     assert_solution(TG_DOUBLE, general, result_of(B), b);
+
+    view Z = new_in(HOST_MEMORY, TG_DOUBLE, a.rows, a.rows), w = new_in(HOST_MEMORY, TG_DOUBLE, a.rows, 1);
+    fill(Z, a);
+    assert_ok(tg_syevd(context, tg_lower(use(Z)), 0, use(w), Z.handle));
+    assert_eigenpairs(TG_DOUBLE, a, 0, result_of(w), result_of(Z));
 }
 
 START_TEST(ranks_that_own_nothing_succeed)
@@ -35,6 +41,24 @@ START_TEST(ragged_blocks_in_either_order)
     use_tile(_i / 2 ? 10 : 0);
     spread_as((spread_choice){_i % 2 ? other_grid : test_grid, CYCLIC, {10, 10, 0, 0}});
     assert_solved(new_system(HOST_MEMORY, 39));
+
+    view A = new_in(HOST_MEMORY, TG_DOUBLE, 39, 39), B = new_in(HOST_MEMORY, TG_DOUBLE, 39, 39);
+    view w = new_in(HOST_MEMORY, TG_DOUBLE, 39, 1);
+    dense a = fill(A, random_hermitian(TG_DOUBLE, 39, 1)), b = fill(B, well_conditioned(TG_DOUBLE, 39));
+    assert_ok(tg_sygvd(context, TG_AX_BX, 0, tg_lower(use(A)), tg_lower(use(B)), 0, use(w), A.handle));
+    assert_pencil_solved(TG_DOUBLE, TG_AX_BX, a, b, 1, 0, result_of(w), result_of(A));
+}
+END_TEST
+
+START_TEST(a_tridiagonal_problem_with_a_ragged_block)
+{
+    spread_in_blocks(70);
+    view d = new_in(HOST_MEMORY, TG_DOUBLE, 128, 1), e = new_in(HOST_MEMORY, TG_DOUBLE, 127, 1);
+    view Z = new_in(HOST_MEMORY, TG_DOUBLE, 128, 128);
+    fill(d, constant(128, 1, 2));
+    fill(e, constant(127, 1, -1));
+    assert_ok(tg_stedc(context, use(d), use(e), 0, d.handle, use(Z)));
+    assert_eigenpairs(TG_DOUBLE, with_spectrum(LAPLACIAN, TG_DOUBLE, 128), 0, result_of(d), result_of(Z));
 }
 END_TEST
 
@@ -67,6 +91,7 @@ Suite *tiny_suite(void)
     Suite *suite = suite_create("tiny");
     add_loop_test(suite, ranks_that_own_nothing_succeed, 2);
     add_loop_test(suite, ragged_blocks_in_either_order, 4);
+    add_test(suite, a_tridiagonal_problem_with_a_ragged_block);
     add_test(suite, every_rank_gets_the_failure);
     add_test(suite, a_random_pipeline);
     add_test(suite, a_shape_that_does_not_fit_is_refused_on_all);

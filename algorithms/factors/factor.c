@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-enum { LAST_METHOD = TG_QR };
+enum { LAST_METHOD = TG_EIGEN };
 
 static const factoring *const methods[LAST_METHOD + 1] = {
-    [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR};
+    [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR, [TG_EIGEN] = &BY_EIGEN};
 
 static void release(const char *routine, tg_factor *F)
 {
@@ -25,11 +25,11 @@ static view create_copy(call *c, tg_factor *F, tg_matrix like, view A)
                                                                             : (view){0};
 }
 
-static void factorize(call *c, tg_factor *F, bool in_place, tg_matrix A)
+static void factorize_in_place_or_copy(call *c, tg_factor *F, unsigned flags, tg_matrix A)
 {
+    const bool in_place = flags & TG_IN_PLACE;
     const view source = F->method->arranged(view_of(A));
     F->tile = F->method->plan(c, source);
-    F->stays_on_gpu = c->stays_on_gpu;
     view target = in_place ? source : create_copy(c, F, A, source);
     if (F->method->create && !c->stopped)
         F->method->create(c, F, A, cut(target, F->tile));
@@ -40,10 +40,22 @@ static void factorize(call *c, tg_factor *F, bool in_place, tg_matrix A)
     if (!in_place)
         copy_pieces(c, as_it_lies(c, source, READS), packed.whole);
     F->method->factor(c, F, packed, use_owned(c, F, NORM, OVERWRITES));
-    F->outcome = c->dry ? NULL : record_retain(c->record);
     /* In a dry call the view is of a shadow. */
     target.storage = in_place ? A.storage : F->owned[COPY].storage;
     F->packed = matrix_of(target);
+}
+
+static void factorize(call *c, tg_factor *F, unsigned flags, tg_matrix A)
+{
+    F->stays_on_gpu = c->stays_on_gpu;
+    (F->method->factorize ? F->method->factorize : factorize_in_place_or_copy)(c, F, flags, A);
+    F->outcome = c->dry ? NULL : record_retain(c->record);
+}
+
+static bool require_flags(call *c, const factoring *method, unsigned flags)
+{
+    return require_that(c, 2, flags, (flags & ~(TG_IN_PLACE | method->flags)) == 0, "is %u, but must be 0%s", flags,
+                        method->flags ? ", TG_IN_PLACE, TG_VALUES_ONLY or both" : " or TG_IN_PLACE");
 }
 
 tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F)
@@ -51,15 +63,13 @@ tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_mat
     call *c = call_begin(ctx, __func__);
     tg_factor made = {.rows = A.rows, .cols = A.cols}, *kept = malloc(sizeof *kept);
     call_note(c, "flags", flags);
-    if (require_choice(c, 1, method, LAST_METHOD, "tg_method") &&
-        require_that(c, 2, flags, (flags & ~(unsigned)TG_IN_PLACE) == 0, "is %u, but must be 0 or TG_IN_PLACE",
-                     flags) &&
+    if (require_choice(c, 1, method, LAST_METHOD, "tg_method") && require_flags(c, methods[method], flags) &&
         require(c, 3, A, methods[method]->needs | STORED_DIAGONAL) && require_that(c, 4, F, F, "is NULL"))
         made.method = methods[method];
     if (!kept)
         call_out_of_memory(c);
     if (create_to_lend(c, &made.owned[NORM], A, TG_DOUBLE, 1, 1) && made.method)
-        factorize(c, &made, flags & TG_IN_PLACE, A);
+        factorize(c, &made, flags, A);
     const tg_status status = call_end(c);
     if (status || !kept || !F) {
         release(__func__, &made);
@@ -84,7 +94,7 @@ tg_status tg_factor_check(const tg_factor *F)
     "-Wshadow" /* the public names of the arguments are those of an inner function and type */
 tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view)
 {
-    static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau"};
+    static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau", "values", "vectors"};
     call *c = call_begin_internal(__func__);
     if (require_factor(c, F) && require_choice(c, 2, part, COUNT_OF(names) - 1, "tg_part") &&
         require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have", names[part],

@@ -5,7 +5,7 @@
 #include "algorithms/algorithms.h"
 
 /* The matrices that a factor may own. NORM is the 1-norm of the matrix whose condition tg_rcond estimates. */
-enum { NORM, COPY, PIVOTS, TAU, PANEL_TRIANGLES, MOST_OWNED };
+enum { NORM, COPY, PIVOTS, TAU, PANEL_TRIANGLES, VALUES, MOST_OWNED };
 
 /* Nothing in it changes once it is made. */
 struct tg_factor {
@@ -22,6 +22,9 @@ struct tg_factor {
 typedef struct factoring {
     const char *name;
     unsigned needs; /* of A */
+    unsigned flags; /* that it takes beside TG_IN_PLACE */
+    /* For factors that do not take A's place, instead of the next four. It sets F's `packed` and `tile`. */
+    void (*factorize)(call *c, tg_factor *F, unsigned flags, tg_matrix A);
     /* A as it is factored. */
     view (*arranged)(view A);
     int64_t (*plan)(call *c, view packed);
@@ -32,13 +35,15 @@ typedef struct factoring {
     view (*part)(const tg_factor *F, tg_part which);
     /* In place, with the matrix that NORM is of, whose rows may be in any order. */
     void (*solve_for_rcond)(call *c, tiles packed, tg_op op, tiles X);
+    /* Instead of that, where no estimate is needed. */
+    view (*rcond)(call *c, const tg_factor *F);
     void (*extend_determinant)(call *c, const tg_factor *F, tiles packed, determinant product);
     /* These two plan their calls, and take views of the application's. */
     void (*solve)(call *c, const tg_factor *F, tg_op op, view B, view X);
     void (*invert)(call *c, const tg_factor *F, view X);
 } factoring;
 
-extern const factoring BY_CHOLESKY, BY_LU, BY_QR;
+extern const factoring BY_CHOLESKY, BY_LU, BY_QR, BY_EIGEN;
 
 /* F is the first argument. Where there is no context, F may be from a dry run. */
 bool require_factor(call *c, const tg_factor *F);

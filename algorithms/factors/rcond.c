@@ -32,7 +32,7 @@ tg_status tg_rcond(tg_context *ctx, const tg_factor *F, tg_matrix rcond)
 {
     call *c = call_begin(ctx, __func__);
     if (require_factor(c, F) && require(c, 2, rcond, OUTPUT | FULL | FLOATING) && require_shape(c, 2, rcond, 1, 1)) {
-        const view result = estimate(c, F);
+        const view result = (F->method->rcond ? F->method->rcond : estimate)(c, F);
         copy_pieces(c, result, as_it_lies(c, view_of(rcond), OVERWRITES));
     }
     return call_end(c);

@@ -2,7 +2,7 @@
 #include "algorithms/qr/panels.h"
 #include "algorithms/solvers/solvers.h"
 
-static void copy_tau(call *c, view T, view tau)
+void copy_tau(call *c, view T, view tau)
 {
     const view column = temporary_beside(c, T, T.type, T.rows, 1);
     task_copy(c, diagonal_of(T), column);

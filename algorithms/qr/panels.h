@@ -21,6 +21,8 @@ void copy_unless_same(call *c, view A, view B);
 
 /* Returns T. Without `needs_triangle`, only its diagonal is right. */
 view factor_panel(call *c, view V, bool needs_triangle);
+/* From the diagonal of T into any tiling. */
+void copy_tau(call *c, view T, view tau);
 /* Replaces a group of reflectors by their product with [Y; 0], for an upper triangle Y that holds its zeros. */
 void expand_panel(call *c, row_group g, view T, view Y);
 

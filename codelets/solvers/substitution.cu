@@ -4,6 +4,7 @@
  * products of the squares to its left as they are published, solves against the diagonal square (or factors it) and
  * publishes its own. It only ever waits for squares that were taken earlier, so any number of resident blocks makes
  * progress. Nothing is inverted but single pivots, so the result is backward stable. */
+#include "codelets/matrix_units.cuh"
 #include "codelets/solvers/substitution.h"
 
 #include <cuda/atomic>
@@ -77,33 +78,6 @@ struct position {
         return 2 * member + element % 2;
     }
 };
-
-/* sum (16 x 8) += a (16 x 4) b (4 x 8) */
-__device__ __forceinline__ void multiply_add(double (&sum)[4], double a_top, double a_bottom, double b)
-{
-#if __CUDA_ARCH__ >= 900
-    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-        : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-        : "d"(a_top), "d"(a_bottom), "d"(b));
-#else
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%6}, {%0,%1};"
-        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%6}, {%2,%3};"
-        : "+&d"(sum[0]), "+&d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-        : "d"(a_top), "d"(a_bottom), "d"(b));
-#endif
-}
-
-/* Copies `present` of COUNT doubles, and zeros for the rest. */
-template <int COUNT> __device__ __forceinline__ void copy_async(double *to, const double *from, int present)
-{
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-    if constexpr (COUNT == 2)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(8 * present)
-                     : "memory");
-    else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(8 * present)
-                     : "memory");
-}
 
 template <int COUNT, bool TRANSPOSED>
 __device__ __forceinline__ void stage(double *to, const matrix<TRANSPOSED> &from, int first_row, int first_column)
@@ -216,7 +190,7 @@ __device__ __forceinline__ void load_diagonal_square(solve_space &space, const p
         space.diagonal[thread * COLUMN_PITCH + thread] =
             p.unit || pivot >= p.L.rows ? 1 : 1 / __ldcg(p.L.at(pivot, pivot));
     }
-    asm volatile("cp.async.wait_all;" ::: "memory");
+    await_copies();
     __syncthreads();
 }
 

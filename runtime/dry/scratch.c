@@ -84,6 +84,6 @@ double scratch_bytes(const task *t, processor_kind where, math_mode math)
     const bool has_gpu_products = where == ON_GPU && work_flops(t->work) > 0;
     const bool may_emulate = has_gpu_products && (math == MATH_EMULATED || math == MATH_EMULATED_EAGER) &&
                              is_single(operand_at(t, operand_count(t) - 1).tile.type);
-    return for_operands(t, operand_at(t, output_index(t)).tile, where == ON_GPU) +
+    return t->scratch[where] + for_operands(t, operand_at(t, output_index(t)).tile, where == ON_GPU) +
            (has_gpu_products ? SPLIT_WORKSPACE : 0) + (may_emulate ? emulated_blocks(t->work) : 0);
 }

@@ -1,0 +1,40 @@
+/* Hermitian eigenproblems, for composing larger algorithms. */
+#ifndef ALGORITHMS_EIGEN_EIGEN_H
+#define ALGORITHMS_EIGEN_EIGEN_H
+
+#include "algorithms/algorithms.h"
+
+static inline tg_type real_type(tg_type type)
+{
+    return is_single(type) ? TG_FLOAT : TG_DOUBLE;
+}
+
+/* Of A's magnitudes, in any tiling, as a double. */
+view largest_in(call *c, view A);
+/* Of a lower triangle. */
+void clear_imaginary_diagonal(call *c, tiles A);
+/* Does both, and fails the call unless A is finite. */
+view check_hermitian(call *c, tiles A);
+
+/* Eigenvalues first, first + 1, ..., and their vectors unless Z has no storage. w and Z are in any tiling. */
+typedef struct {
+    int64_t first;
+    view w, Z;
+} eigenpairs;
+
+/* A is a lower triangle with a real diagonal, in the planned tiles, and is destroyed. Z may overlap it. */
+void syevd(call *c, spectrum_plan planned, tiles A, view largest, eigenpairs wanted);
+/* Of two lower triangles: A = L^-1 A L^-H or, for the other pencils, L^H A L. */
+void sygst(call *c, tg_pencil pencil, tiles A, tiles L);
+
+/* ---- Arguments. `first` stands at `position`, and w and Z after it. ---- */
+
+/* That w and Z, which may be TG_NONE, can take a range of eigenpairs, and overlap none of the earlier arguments. Z may
+ * start where the triangle A does. */
+bool require_eigenpairs(call *c, int position, tg_matrix A, int64_t first, tg_matrix w, tg_matrix Z);
+bool require_range(call *c, int position, int64_t order, int64_t first, tg_matrix w);
+/* That x is a column of real numbers, in the precision of `like`. */
+bool require_real_column(call *c, int position, const char *name, tg_matrix x, unsigned needs, tg_type like);
+bool require_pencil(call *c, tg_pencil pencil);
+
+#endif

@@ -1,0 +1,93 @@
+/* Each slab takes all the reflectors, where it lies. */
+#include "algorithms/eigen/reflectors.h"
+
+#include <stdlib.h>
+
+/* Blocks of reflectors are made ready while those before are applied, and on a grid by several ranks. */
+enum { LEAST_STACKS = 3, MOST_STACKS = 16 };
+
+typedef struct {
+    view V, T;
+} stack;
+
+static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
+{
+    const int64_t count = first_stage_reflectors(C.rows, Q.width);
+    const int64_t at_once = min64(reflectors_at_once(call_machine(c), C.rows, Q.tile), max64(count, 1));
+    const int64_t blocks = divide_up(count, at_once);
+    const int stack_count = clamped(grid_ranks(call_machine(c)), LEAST_STACKS, MOST_STACKS);
+    stack stacks[MOST_STACKS];
+    for (int64_t step = 0; step < blocks && !c->stopped; step++) {
+        const int64_t first = (adjoint_of_q ? step : blocks - 1 - step) * at_once;
+        const int64_t top = Q.width + first, rows = C.rows - top, cols = min64(at_once, rows);
+        stack *room = &stacks[step % stack_count];
+        if (step < stack_count)
+            *room = (stack){temporary_in_turn(c, step, Q.packed.type, count, at_once),
+                            temporary_in_turn(c, step, Q.packed.type, at_once, at_once)};
+        const view V = part(room->V, 0, 0, rows, cols), T = part(room->T, 0, 0, cols, cols);
+        schedule_ahead(c, step, step);
+        copy_pieces(c, unit_lower(part(Q.packed, top, first, rows, cols)), V);
+        task_gemm(c, 1, adjoint(V), V, 0, T);
+        if (c->stopped)
+            return;
+        task_find_triangle(c, gathered(c, part(Q.tau, first, 0, cols, 1)), T);
+        schedule_in_bulk(c, step, step + 2);
+        for (int64_t i = 0; i < C.count; i++)
+            task_reflect_slab(c, V, adjoint_of_q ? adjoint(T) : T, part(slab(C, i), top, 0, rows, slab(C, i).cols));
+    }
+}
+
+static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
+{
+    sweep_batch *batches = calloc((size_t)(Q.sweeps.mt * Q.sweeps.nt + 1), sizeof *batches);
+    if (!batches) {
+        call_out_of_memory(c);
+        return;
+    }
+    int64_t count = 0;
+    for (sweep_batch b = batch_from(C.rows, Q.sweeps.nb, 0); b.first < b.groups && !c->stopped;
+         b = batch_from(C.rows, Q.sweeps.nb, b.end))
+        batches[count++] = b;
+    for (int64_t step = 0; step < count; step++) {
+        const int64_t number = adjoint_of_q ? step : count - 1 - step;
+        schedule_in_bulk(c, step, step);
+        for (int64_t i = 0; i < C.count; i++)
+            task_apply_sweeps(c, batches[number], adjoint_of_q, tile_of_batch(Q.sweeps, number), C.padded[i]);
+    }
+    free(batches);
+}
+
+void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C)
+{
+    (adjoint_of_q ? apply_first_stage : apply_second_stage)(c, Q, adjoint_of_q, C);
+    (adjoint_of_q ? apply_second_stage : apply_first_stage)(c, Q, adjoint_of_q, C);
+}
+
+/* C Q is the adjoint of Q^H C^H, and Q^T C is the conjugate of Q^H conj(C). */
+static void conform_and_apply(call *c, tg_side side, tg_op op, const tg_reflectors *kept, view C)
+{
+    C = side == TG_LEFT ? C : adjoint(C);
+    C = op == TG_TRANSPOSED ? conjugated(C) : C;
+    const work product = work_on(GEMM, C.type, C.rows, C.cols, 2 * C.rows);
+    plan_in_slabs(c, product, slab_width(c, C), ormtr_time(call_machine(c), product, C.cols));
+    reduction Q = {conform(c, lower(view_of(kept->packed)), READS, kept->tile).whole, kept->tile, .width = kept->width};
+    Q.tau = as_it_lies(c, view_of(kept->tau), READS);
+    Q.sweeps = conform(c, view_of(kept->sweeps), READS, kept->sweep_tile);
+    C = as_it_lies(c, C, UPDATES);
+    const slabs S = begin_slabs(c, C.type, C.rows, C.cols, slab_width(c, C));
+    copy_to_slabs(c, C, S);
+    ormtr(c, Q, (op != TG_PLAIN) == (side == TG_LEFT), S);
+    copy_from_slabs(c, S, C);
+    end_slabs(S);
+}
+
+tg_status tg_ormtr(tg_context *ctx, tg_side side, tg_op op, const tg_reflectors *Q, tg_matrix C)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require_choice(c, 1, side, TG_RIGHT, "tg_side") && require_choice(c, 2, op, TG_ADJOINT, "tg_op") &&
+        require_that(c, 3, Q, Q, "is NULL") && require_matrix(c, 3, "Q", Q->packed, 0) &&
+        require_matrix(c, 3, "Q's tau", Q->tau, 0) && require_matrix(c, 3, "Q's sweeps", Q->sweeps, 0) &&
+        require(c, 4, C, OUTPUT | FULL) && require_beside(c, 4, side, Q->packed, C) && C.rows > 0 && C.cols > 0)
+        conform_and_apply(c, side, op, Q, view_of(C));
+    return call_end(c);
+}

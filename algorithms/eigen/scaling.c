@@ -1,0 +1,43 @@
+#include "algorithms/eigen/stages.h"
+
+view largest_in(call *c, view A)
+{
+    const view largest = temporary(c, TG_DOUBLE, 1, 1, 1);
+    view columns = largest;
+    for (piece p = {0}; next_piece(c, &p, A, A);) {
+        if (p.row == 0)
+            columns = temporary(c, TG_DOUBLE, p.cols, 1, p.cols);
+        task_measure(c, LARGEST, piece_of(A, p), columns);
+        if (p.row + p.rows == A.rows)
+            task_measure(c, LARGEST, columns, largest);
+    }
+    return largest;
+}
+
+void clear_imaginary_diagonal(call *c, tiles A)
+{
+    for (int64_t k = 0; is_complex(A.whole.type) && k < A.nt; k++)
+        task_scale(c, 1, upper(tile(A, k, k)), true);
+}
+
+view check_hermitian(call *c, tiles A)
+{
+    clear_imaginary_diagonal(c, A);
+    const view largest = largest_in(c, A.whole);
+    task_check_finite(c, largest);
+    return largest;
+}
+
+void normalize(call *c, view largest, view A)
+{
+    for (piece p = {0}; next_piece(c, &p, A, A);)
+        task_normalize(c, largest, piece_of(A, p));
+}
+
+void deliver_values(call *c, view largest, view values, eigenpairs wanted)
+{
+    const view range = temporary(c, TG_DOUBLE, wanted.w.rows, 1, wanted.w.rows);
+    task_copy(c, part(values, wanted.first, 0, range.rows, 1), range);
+    task_restore_scale(c, largest, wanted.w.type, values.rows, range);
+    copy_pieces(c, range, wanted.w);
+}

@@ -1,0 +1,71 @@
+/* The stages of syevd. They take matrices whose norm is near 1, or 0. */
+#ifndef ALGORITHMS_EIGEN_STAGES_H
+#define ALGORITHMS_EIGEN_STAGES_H
+
+#include "algorithms/eigen/eigen.h"
+
+/* In any tiling. */
+void normalize(call *c, view largest, view A);
+
+/* ---- Columns side by side, in tiles that each have all the rows. The ranks take them in turn. ---- */
+
+typedef struct {
+    int64_t rows, cols, width, count;
+    view *padded; /* as task_apply_sweeps takes them */
+} slabs;
+
+/* Of zeros. There are none once the call has stopped. */
+slabs begin_slabs(call *c, tg_type type, int64_t rows, int64_t cols, int64_t width);
+int64_t slab_width(const call *c, view Z);
+view slab(slabs S, int64_t index);
+/* A is in any tiling. */
+void copy_to_slabs(call *c, view A, slabs S);
+void copy_from_slabs(call *c, slabs S, view A);
+void end_slabs(slabs S);
+
+/* ---- A = Q T Q^H, where Q is the first stage's reflectors times the second's. ---- */
+
+typedef struct {
+    view packed;         /* the first stage's, below the band */
+    int64_t tile, width; /* that it worked in, and of the band */
+    view tau;            /* without storage unless Q is kept */
+    tiles sweeps;        /* a batch in each, down one column of tiles after another */
+} reduction;
+
+typedef struct {
+    int64_t rows, cols, tile;
+} sweep_storage;
+
+sweep_storage storage_for_sweeps(const call *c, tg_type type, int64_t order);
+/* The one that starts with a group, and the tile of the batch of that number. */
+sweep_batch batch_from(int64_t order, int64_t sweep_tile, int first_group);
+view tile_of_batch(tiles sweeps, int64_t number);
+
+static inline int64_t first_stage_reflectors(int64_t order, int64_t width)
+{
+    return max64(order - width, 0);
+}
+
+void reduce_to_band(call *c, tiles A, int64_t width, view tau);
+/* Returns T as the tasks of divide and conquer take it. */
+view sytrd(call *c, reduction Q);
+/* C = Q C or Q^H C. */
+void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C);
+
+/* ---- Divide and conquer ---- */
+
+enum { DEEPEST_TREE = 26 };
+
+typedef struct {
+    level leaves;
+    view leaf_vectors, tables[DEEPEST_TREE];
+    view values, slots; /* ascending, and where the top node has each */
+} spectrum;
+
+spectrum stedc(call *c, view T);
+/* For a Z of that type and shape. */
+slabs tridiagonal_vectors(call *c, const spectrum *s, int64_t first, view Z);
+/* `values` is one tile of doubles, and is scaled back on the way. */
+void deliver_values(call *c, view largest, view values, eigenpairs wanted);
+
+#endif

@@ -1,0 +1,64 @@
+#include "algorithms/eigen/stages.h"
+
+static void solve_in_one_task(call *c, view A, view largest, eigenpairs wanted)
+{
+    const view values = temporary_beside(c, A, TG_DOUBLE, A.rows, 1);
+    const view Z = wanted.Z.storage ? temporary_beside(c, A, A.type, A.rows, wanted.Z.cols) : wanted.Z;
+    task_syevd(c, A, wanted.first, values, Z);
+    if (Z.storage)
+        copy_pieces(c, Z, wanted.Z);
+    deliver_values(c, largest, values, wanted);
+}
+
+static reduction room_for_reduction(call *c, tiles A, bool keeps_q)
+{
+    const view M = A.whole;
+    reduction Q = {M, A.nb, .width = band_for(M.rows, A.nb)};
+    if (keeps_q) {
+        const sweep_storage shape = storage_for_sweeps(c, M.type, M.rows);
+        Q.tau = temporary(c, M.type, M.rows, 1, M.rows);
+        Q.sweeps = cut(temporary(c, M.type, shape.rows, shape.cols, shape.tile), shape.tile);
+    }
+    return Q;
+}
+
+static void solve_in_stages(call *c, tiles A, view largest, eigenpairs wanted)
+{
+    const reduction Q = room_for_reduction(c, A, wanted.Z.storage);
+    const spectrum s = stedc(c, sytrd(c, Q));
+    deliver_values(c, largest, s.values, wanted);
+    if (!wanted.Z.storage)
+        return;
+    const slabs X = tridiagonal_vectors(c, &s, wanted.first, wanted.Z);
+    ormtr(c, Q, false, X);
+    copy_from_slabs(c, X, wanted.Z);
+    end_slabs(X);
+}
+
+void syevd(call *c, spectrum_plan planned, tiles A, view largest, eigenpairs wanted)
+{
+    normalize(c, largest, A.whole);
+    if (c->stopped)
+        return;
+    if (planned.is_one_task)
+        solve_in_one_task(c, A.whole, largest, wanted);
+    else
+        solve_in_stages(c, A, largest, wanted);
+}
+
+static void conform_and_solve(call *c, view A, int64_t first, view w, view Z)
+{
+    const spectrum_plan planned = plan_spectrum(c, A, Z.cols, true);
+    const tiles triangle = conform_to_destroy(c, A, planned.tile);
+    Z = Z.storage ? as_it_lies(c, Z, OVERWRITES) : Z;
+    const eigenpairs wanted = {first, as_it_lies(c, w, OVERWRITES), Z};
+    syevd(c, planned, triangle, check_hermitian(c, triangle), wanted);
+}
+
+tg_status tg_syevd(tg_context *ctx, tg_matrix A, int64_t first, tg_matrix w, tg_matrix Z)
+{
+    call *c = call_begin(ctx, __func__);
+    if (require(c, 1, A, OUTPUT | SQUARE | TRIANGLE) && require_eigenpairs(c, 2, A, first, w, Z) && w.rows > 0)
+        conform_and_solve(c, as_lower(view_of(A)), first, view_of(w), is_none(Z) ? (view){0} : view_of(Z));
+    return call_end(c);
+}

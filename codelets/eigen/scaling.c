@@ -1,0 +1,46 @@
+#include "codelets/eigen/scaling.h"
+
+#include "codelets/codelets.h"
+#include "runtime/task.h"
+
+#include <float.h>
+
+static void on_cpu(const rescaling *r)
+{
+    for (int col = 0; col < r->A.cols; col++)
+        rescale_column(r, col, 0, 1);
+}
+
+static void body(job *j)
+{
+    const rescaling r = {j->operands[0], j->operands[1].data, *(const double *)j->arguments, j->info};
+    CPU_OR_GPU(j, on_cpu(&r), launch_rescaling(&r, j->stream));
+}
+
+static void submit(call *c, const codelet *named, double limit, int64_t order, view largest, view A)
+{
+    if (!is_empty(A))
+        task_submit(c, &(task){named,
+                               {{as_stored(A), UPDATES}, {largest, READS}},
+                               &limit,
+                               sizeof limit,
+                               work_on(ELEMENTWISE, A.type, A.rows, A.cols, 0),
+                               .first_column = order,
+                               .stays_with_output = true});
+}
+
+void task_normalize(call *c, view largest, view A)
+{
+    static const codelet named = {.name = "normalize", .cpu = body, .gpu = GPU_BODY(body)};
+    submit(c, &named, 0, 0, largest, A);
+}
+
+void task_restore_scale(call *c, view largest, tg_type result_type, int64_t order, view A)
+{
+    static const codelet named = {.name = "restore_scale",
+                                  .cpu = body,
+                                  .gpu = GPU_BODY(body),
+                                  .failure = TG_NOT_FINITE,
+                                  .reason = "the eigenvalues overflow"};
+    submit(c, &named, is_single(result_type) ? (double)FLT_MAX : DBL_MAX, order, largest, A);
+}

@@ -1,0 +1,35 @@
+/* Brings a matrix to a norm near 1 by a power of two, and its eigenvalues back. */
+#ifndef CODELETS_EIGEN_SCALING_H
+#define CODELETS_EIGEN_SCALING_H
+
+#include "codelets/elements/element.h"
+
+#include <math.h>
+
+typedef struct {
+    operand A;             /* as stored */
+    const double *largest; /* of the magnitudes that the matrix came with */
+    double limit;          /* of what is restored, or 0 on the way there */
+    int *info;
+} rescaling;
+
+/* In the rows first, first + step, ... A matrix that is not finite becomes zeros, and its eigenvalues NaN. */
+HOST_AND_GPU void rescale_column(const rescaling *r, int64_t col, int first, int step)
+{
+    const bool is_finite = isfinite(*r->largest), restores = r->limit > 0;
+    const int exponent = is_finite && *r->largest > 0 ? (restores ? 1 : -1) * ilogb(*r->largest) : 0;
+    const double half = ldexp(1.0, exponent / 2), rest = ldexp(1.0, exponent - exponent / 2);
+    const int64_t end = is_finite && exponent == 0 ? 0 : min64(r->A.rows, col - r->A.seen.lowest + 1);
+    for (int64_t i = max64(0, col - r->A.seen.highest) + first; i < end; i += step) {
+        const number old = load(&r->A, i, col);
+        const number scaled = is_finite ? make_number(old.re * half * rest, old.im * half * rest)
+                                        : make_number(restores ? (double)NAN : 0, 0);
+        store_as((element_format)r->A.type, r->A.data, offset_in(&r->A, i, col), scaled);
+        if (restores && !(fabs(scaled.re) <= r->limit))
+            *r->info = 1;
+    }
+}
+
+C_LINKAGE void launch_rescaling(const rescaling *r, void *stream);
+
+#endif
