@@ -107,43 +107,53 @@ __device__ __forceinline__ void apply_packet(const double *packet, fragment (&wi
     }
 }
 
-/* A lane's elements of the slab: two rows in each fragment, of one complex column or of two real ones. */
+/* A lane's elements of the slab: two rows in each fragment, of one complex column or of two real ones. The next BAND
+ * rows come through shared memory, where each lane has places of its own. */
 template <typename T> struct own_columns {
-    static constexpr int COUNT = 2 / traits<T>::PARTS;
     struct alignas(sizeof(T) < 8 ? 8 : 16) two_rows {
         T at[2];
     };
-    two_rows *top[COUNT];
+    static constexpr int COUNT = 2 / traits<T>::PARTS, DOUBLES = sizeof(two_rows) / sizeof(double);
+    static constexpr int BYTES_OF_A_WARP = WARP * COUNT * PACKETS * sizeof(two_rows);
+    two_rows *top[COUNT], *coming;
     bool is_there[COUNT];
 
-    __device__ __forceinline__ explicit own_columns(const operand &slab)
+    __device__ __forceinline__ own_columns(const operand &slab, double *shared)
     {
         const int warp = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / WARP), lane = own_thread() % WARP;
+        coming = reinterpret_cast<two_rows *>(shared) + own_thread() / WARP * (WARP * COUNT * PACKETS) + lane;
 #pragma unroll
         for (int c = 0; c < COUNT; c++) {
             const int col = (warp * COUNT + c) * SIDE + lane / 4;
-            top[c] = reinterpret_cast<two_rows *>(static_cast<T *>(slab.data) + int64_t{col} * slab.ld) + lane % 4;
             is_there[c] = col < slab.cols;
+            top[c] = reinterpret_cast<two_rows *>(static_cast<T *>(slab.data) + int64_t{is_there[c] ? col : 0} * slab.ld) + lane % 4;
         }
     }
-    __device__ __forceinline__ void load(int block, bool exists, two_rows (&rows)[PACKETS][COUNT]) const
+    __device__ __forceinline__ void fetch(int block, bool exists) const
     {
 #pragma unroll
-        for (int c = 0; c < COUNT; c++)
+        for (int c = 0; c < COUNT; c++) {
+            const two_rows *from = top[c] + (exists ? block * BAND / 2 : 0);
 #pragma unroll
             for (int i = 0; i < PACKETS; i++)
-                rows[i][c] = exists && is_there[c] ? top[c][(block * BAND + i * SIDE) / 2] : two_rows{};
+#pragma unroll
+                for (int d = 0; d < DOUBLES; d += 2)
+                    copy_async<DOUBLES == 1 ? 1 : 2>(reinterpret_cast<double *>(coming + (c * PACKETS + i) * WARP) + d,
+                                                     reinterpret_cast<const double *>(from + i * SIDE / 2) + d,
+                                                     exists ? min(DOUBLES, 2) : 0);
+        }
     }
-    __device__ __forceinline__ static void widen(const two_rows (&rows)[PACKETS][COUNT], fragment *half)
+    /* Once the copies have been awaited. */
+    __device__ __forceinline__ void take(fragment *half) const
     {
 #pragma unroll
         for (int i = 0; i < PACKETS; i++) {
+            const two_rows first = coming[i * WARP], last = coming[((COUNT - 1) * PACKETS + i) * WARP];
 #pragma unroll
             for (int r = 0; r < 2; r++) {
-                const auto first = traits<T>::widened(rows[i][0].at[r]),
-                           last = traits<T>::widened(rows[i][COUNT - 1].at[r]);
-                half[i].at[r] = real_part(first);
-                half[i].at[2 + r] = COUNT == 2 ? real_part(last) : imaginary_part(first);
+                const auto top_half = traits<T>::widened(first.at[r]), bottom_half = traits<T>::widened(last.at[r]);
+                half[i].at[r] = real_part(top_half);
+                half[i].at[2 + r] = COUNT == 2 ? real_part(bottom_half) : imaginary_part(top_half);
             }
         }
     }
@@ -181,36 +191,40 @@ template <typename T, bool ADJOINT>
 __global__ void __launch_bounds__(THREADS, 1) apply_packets(const sweep_product p, const double *packets)
 {
     constexpr int PARTS = traits<T>::PARTS, IN_A_STAGE = STAGE_SIZE / PACKET_SIZE / PARTS, WAY = ADJOINT ? -1 : 1;
-    __shared__ __align__(16) double stages[2][STAGE_SIZE];
+    extern __shared__ __align__(16) double stages[];
     const sweep_batch b = p.batch;
     const int stage_count = blocks_before(b, b.end) * (PACKETS / IN_A_STAGE);
     packet_stream<ADJOINT> stream = {packets + (ADJOINT ? 0 : int64_t{stage_count - 1} * STAGE_SIZE), stage_count};
-    const own_columns<T> slab(p.slab);
-    typename own_columns<T>::two_rows coming[PACKETS][own_columns<T>::COUNT];
+    const own_columns<T> slab(p.slab, stages + 2 * STAGE_SIZE);
     fragment window[2 * PACKETS];
     fragment *const leaving = window + (ADJOINT ? PACKETS : 0), *const entering = window + (ADJOINT ? 0 : PACKETS);
-    stream.fetch(stages[0]);
+    stream.fetch(stages);
 #pragma unroll 1
     for (int turn = 0; turn < b.end - b.first; turn++) {
         const int group = ADJOINT ? b.first + turn : b.end - 1 - turn;
         const auto exists = [&](int block) { return block >= group && block < b.groups; };
         int block = ADJOINT ? b.groups : group;
-        slab.load(block, exists(block), coming);
-        slab.widen(coming, leaving);
-        slab.load(block + WAY, exists(block + WAY), coming);
+        await_copies();
+        slab.fetch(block, exists(block));
+        await_copies();
+        slab.take(leaving);
+        __syncwarp();
+        slab.fetch(block + WAY, exists(block + WAY));
 #pragma unroll 1
         for (int steps = b.groups - group; steps > 0; steps--, block += WAY) {
-            slab.widen(coming, entering);
-            slab.load(block + 2 * WAY, exists(block + 2 * WAY), coming);
 #pragma unroll
             for (int done = 0; done < PACKETS; done++) {
                 const int packet = ADJOINT ? done : PACKETS - 1 - done, stage = done / IN_A_STAGE % 2;
                 if (done % IN_A_STAGE == 0) {
                     await_copies();
+                    if (done == 0)
+                        slab.take(entering);
                     __syncthreads();
-                    stream.fetch(stages[1 - stage]);
+                    stream.fetch(stages + (1 - stage) * STAGE_SIZE);
+                    if (done == 0)
+                        slab.fetch(block + 2 * WAY, exists(block + 2 * WAY));
                 }
-                apply_packet<PARTS == 2>(stages[stage] + packet % IN_A_STAGE * PARTS * PACKET_SIZE, window, packet);
+                apply_packet<PARTS == 2>(stages + stage * STAGE_SIZE + packet % IN_A_STAGE * PARTS * PACKET_SIZE, window, packet);
             }
             slab.store(block, exists(block), leaving);
 #pragma unroll
@@ -219,28 +233,35 @@ __global__ void __launch_bounds__(THREADS, 1) apply_packets(const sweep_product 
         }
         slab.store(block, exists(block), leaving);
     }
+    await_copies();
+}
+
+int device_attribute(cudaDeviceAttr which)
+{
+    int device = 0, value = 1;
+    cudaGetDevice(&device);
+    cudaDeviceGetAttribute(&value, which, device);
+    return value;
 }
 
 /* As few as give each multiprocessor the same number of blocks. */
-int warps_in_a_block(int64_t warps)
+int warps_in_a_block(int64_t warps, int most)
 {
-    int device = 0, multiprocessors = 1;
-    cudaGetDevice(&device);
-    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-    const int64_t waves = divide_up(warps, int64_t{WARPS} * multiprocessors);
-    return clamped(static_cast<int>(divide_up(warps, waves * multiprocessors)), WARPS / 2, WARPS);
+    const int multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount);
+    const int64_t waves = divide_up(warps, int64_t{most} * multiprocessors);
+    return clamped(static_cast<int>(divide_up(warps, waves * multiprocessors)), WARPS / 2, most);
 }
 
 template <typename T> void launch(const sweep_product &p, double *packets, cudaStream_t stream)
 {
+    constexpr int OF_STAGES = 2 * STAGE_SIZE * sizeof(double), OF_A_WARP = own_columns<T>::BYTES_OF_A_WARP;
+    const int most = clamped((device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - OF_STAGES) / OF_A_WARP, 1, WARPS);
     const int64_t warps = divide_up(p.slab.cols, SIDE * own_columns<T>::COUNT);
-    const int in_a_block = warps_in_a_block(warps);
+    const int in_a_block = warps_in_a_block(warps, most);
+    const auto kernel = p.adjoint ? apply_packets<T, true> : apply_packets<T, false>;
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, OF_STAGES + most * OF_A_WARP);
     write_packets<T><<<blocks_before(p.batch, p.batch.end) * PACKETS, SIDE * SIDE, 0, stream>>>(p, packets);
-    (p.adjoint
-         ? apply_packets<T, true>
-         : apply_packets<T,
-                         false>)<<<static_cast<unsigned>(divide_up(warps, in_a_block)), in_a_block * WARP, 0, stream>>>(
-        p, packets);
+    kernel<<<static_cast<unsigned>(divide_up(warps, in_a_block)), in_a_block * WARP, OF_STAGES + in_a_block * OF_A_WARP, stream>>>(p, packets);
 }
 } // namespace
 

@@ -15,6 +15,11 @@ typedef enum {
     GELS,
     CHOLESKY_SOLVE,
     LU_SOLVE,
+    SYEVD,
+    SYEVD_VALUES,
+    SYEVD_TENTH,
+    HEEVD,
+    SYGVD,
     GEMM,
     HEMM,
     HERK,
@@ -56,6 +61,11 @@ static inline bool is_lu(routine_id id)
 static inline bool is_qr(routine_id id)
 {
     return id >= GEQRF && id <= GELS;
+}
+
+static inline bool is_eigenproblem(routine_id id)
+{
+    return id >= SYEVD && id <= SYGVD;
 }
 
 static inline bool keeps_factor(routine_id id)
@@ -107,14 +117,17 @@ typedef struct {
     void (*multiply_by_factors)(int n, const double *factors, double *x);
     double (*bytes_in_use)(void);
     const qr_peer *qr;
+    const struct eigen_peer *eigen;
     bool has_wide_interface; /* for getrf and geqrf */
 } peer;
 
 extern const peer host_peer;
 extern const qr_peer host_qr;
+extern const struct eigen_peer host_eigen;
 #ifdef HAVE_CUDA
 extern const peer gpu_peer;
 extern const qr_peer gpu_qr;
+extern const struct eigen_peer gpu_eigen;
 double *allocate_pinned(int64_t count);
 void release_pinned(double *data);
 #endif
@@ -130,15 +143,28 @@ typedef struct {
     bool is_traced; /* sets Tegula with the option trace against Tegula without */
 } contest;
 
+enum { MOST_CONTEST_ROUNDS = 31, MOST_STAGES = 6 };
+
+typedef struct {
+    const char *name;
+    double seconds;
+} stage_time;
+
 typedef struct {
     double ours, theirs; /* medians, in seconds */
     double first;        /* our warm-up run */
     double difference;   /* the largest, from the peer's result or a residual */
     double extra_bytes;  /* with weighs_memory: at the peak of a run, the workers' included */
     int64_t tasks;
+    /* Of an eigenproblem, whose extra_bytes leave the workers' out. */
+    double bytes_of_peer;
+    stage_time stages[MOST_STAGES];
+    int stage_count;
 } outcome;
 
+const peer *peer_for(placement where);
 outcome run_contest(contest what);
+outcome run_eigen_contest(contest what);
 int run_demo(void);
 /* Each has a table of its own, takes the arguments after its name, and returns the exit status. */
 int run_tiles(char **arguments);
@@ -172,6 +198,10 @@ const char *split_option(const char *step, char name[OPTION_NAME_SIZE]);
 void set_option(const char *name, const char *value);
 /* `usual`, unless the step rounds=N asks for fewer. */
 int rounds_within_cap(int usual);
+
+/* After the rounds since `start`, in one of so many turns that share a contest's rounds and time. */
+bool needs_more_rounds(int rounds, double start, int turns);
+int64_t tasks_so_far(void);
 
 /* One gauge at a time. The second gives its peak. */
 void begin_watching(double (*gauge)(void));

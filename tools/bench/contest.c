@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 31, TRACED_TURNS = 3 };
+enum { LEAST_ROUNDS = 5, TRACED_TURNS = 3 };
 
 /* At its power limit a card varies by some percent from round to round. */
 static const double ENOUGH_SECONDS = 2.5;
@@ -18,7 +18,7 @@ typedef struct {
     double *C, *pivots, *tau; /* of each of the calls, one after another. A pivot has the room of a double */
     double *pinned;           /* stands in for C while the side is timed */
     bool is_peer, is_wide;
-    double times[MOST_ROUNDS];
+    double times[MOST_CONTEST_ROUNDS];
     int rounds;
 } side;
 
@@ -40,7 +40,7 @@ double seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static int64_t tasks_so_far(void)
+int64_t tasks_so_far(void)
 {
     return tg_count(NULL, TG_TASKS_ON_CPU) + tg_count(NULL, TG_TASKS_ON_GPU);
 }
@@ -194,18 +194,17 @@ static void warm_up_theirs(arena *a)
         time_run(a, s);
 }
 
-/* The rounds since `start`, in one of so many turns that share a contest's rounds and time. */
-static bool needs_more(int rounds, double start, int turns)
+bool needs_more_rounds(int rounds, double start, int turns)
 {
     return rounds * turns < rounds_within_cap(LEAST_ROUNDS) ||
-           ((rounds + 1) * turns <= rounds_within_cap(MOST_ROUNDS) &&
+           ((rounds + 1) * turns <= rounds_within_cap(MOST_CONTEST_ROUNDS) &&
             (rounds % 2 == 0 || seconds() - start < ENOUGH_SECONDS / turns));
 }
 
 static void alternate(arena *a, outcome *result)
 {
     warm_up_theirs(a);
-    for (const double start = seconds(); needs_more(a->ours.rounds, start, 1);) {
+    for (const double start = seconds(); needs_more_rounds(a->ours.rounds, start, 1);) {
         time_and_check(a, &a->theirs, result);
         time_and_check(a, &a->ours, result);
     }
@@ -216,7 +215,7 @@ static void take_turn(arena *a, side *s, const char *trace, outcome *result)
     set_option("trace", trace);
     time_run(a, s);
     const int before = s->rounds;
-    for (const double start = seconds(); needs_more(s->rounds - before, start, TRACED_TURNS);)
+    for (const double start = seconds(); needs_more_rounds(s->rounds - before, start, TRACED_TURNS);)
         time_and_check(a, s, result);
 }
 
@@ -323,16 +322,22 @@ static void release_side(const arena *a, const side *s)
 #endif
 }
 
+const peer *peer_for(placement where)
+{
+#ifdef HAVE_CUDA
+    if (where != HOST)
+        return &gpu_peer;
+#endif
+    (void)where;
+    return &host_peer;
+}
+
 outcome run_contest(contest what)
 {
     const routine *r = &routines[what.routine];
     arena a = {
-        .what = what, .peer = &host_peer, .rows = r->rows ? r->rows : what.m, .cols = r->cols ? r->cols : what.n};
+        .what = what, .peer = peer_for(what.placement), .rows = r->rows ? r->rows : what.m, .cols = r->cols ? r->cols : what.n};
     a.size = a.rows * (a.cols + (what.routine == GELS));
-#ifdef HAVE_CUDA
-    if (what.placement != HOST)
-        a.peer = &gpu_peer;
-#endif
     a.input = a.peer->allocate((int64_t)what.m * (what.n + 1));
     a.ours = new_side(&a, false);
     a.theirs = new_side(&a, what.placement != PINNED && !what.is_traced);

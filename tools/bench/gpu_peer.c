@@ -227,6 +227,7 @@ const peer gpu_peer = {
     .multiply_by_factors = multiply_by_factors,
     .bytes_in_use = bytes_in_use,
     .qr = &gpu_qr,
+    .eigen = &gpu_eigen,
     .has_wide_interface = true,
 };
 

@@ -66,8 +66,8 @@ static void run_row(setting *s, const char *step, int block)
 {
     contest row;
     if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 || row.is_traced || row.m != row.n ||
-        (row.routine != POTRF && row.routine != GETRF && row.routine != GEQRF && row.routine != GEMM))
-        give_up("under mpirun a row is potrf:N, getrf:N, geqrf:N or gemm:N; see --help");
+        (row.routine != POTRF && row.routine != GETRF && row.routine != GEQRF && row.routine != SYEVD && row.routine != GEMM))
+        give_up("under mpirun a row is potrf:N, getrf:N, geqrf:N, syevd:N or gemm:N; see --help");
     open_grid(s);
     grid_contest what = s->contest;
     what.routine = row.routine;
@@ -77,11 +77,12 @@ static void run_row(setting *s, const char *step, int block)
 
     const outcome times = result.times;
     const double ratio = times.theirs / times.ours;
-    const double most_memory = (what.block < GOOD_BLOCK ? 2.5 : 1.5) + FEW_PANELS * result.panel;
-    const double least_ratio = row.routine == GEQRF ? 1.2 : 1;
+    const bool is_eigen = row.routine == SYEVD;
+    const double most_memory = is_eigen ? 4 : (what.block < GOOD_BLOCK ? 2.5 : 1.5) + FEW_PANELS * result.panel;
+    const double least_ratio = is_eigen ? 1.3 : row.routine == GEQRF ? 1.2 : 1;
     const cell speed = against(ratio, block == BEST_BLOCK ? least_ratio : 0, ratio >= least_ratio);
     const cell memory = against(result.memory, most_memory, result.memory <= most_memory);
-    const cell bytes = against(result.bytes_over_2d, what.block < GOOD_BLOCK ? 0 : 1.2, result.bytes_over_2d <= 1.2);
+    const cell bytes = against(result.bytes_over_2d, what.block < GOOD_BLOCK || is_eigen ? 0 : 1.2, result.bytes_over_2d <= 1.2);
     const bool wrong = is_wrong(times, row.routine, row.n);
     s->any_wrong |= wrong;
     const tg_grid_info *grid = tg_grid_describe(what.grid);
@@ -96,7 +97,7 @@ static void run_row(setting *s, const char *step, int block)
 /* The rows that a step selects, or all for NULL. Returns how many there were. */
 static int run_table(setting *s, const char *step)
 {
-    static const char *const rows[] = {"potrf:8192", "getrf:8192", "geqrf:8192", "gemm:8192"};
+    static const char *const rows[] = {"potrf:8192", "getrf:8192", "geqrf:8192", "syevd:8192", "gemm:8192"};
     static const int blocks[] = {BEST_BLOCK, SMALL_BLOCK, GOOD_BLOCK};
     int count = 0;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)

@@ -27,7 +27,7 @@ double uniform_at(int64_t row, int64_t col, uint64_t seed)
     return ((double)(bits >> 12) + 0.5) * 0x1p-52;
 }
 
-/* The same matrix whatever the layout. Except for LU and QR, it has n on the diagonal. */
+/* The same matrix whatever the layout. Except for LU, QR and eigenproblems, it has n on the diagonal. */
 static double *generated(const arrays *a, uint64_t seed)
 {
     double *data = host_peer.allocate(a->rows * a->cols + 1);
@@ -56,6 +56,8 @@ arrays lay_out(grid_contest what)
     a.pivots = (void *)host_peer.allocate(what.n + what.block);
     a.tau = host_peer.allocate(what.n);
     a.work_length = what.routine == GEQRF ? what.block * (int)(a.rows + a.cols + 2 * (int64_t)what.block + 1) : 1;
+    if (what.routine == SYEVD)
+        a.work_length = pdsyevd_work_length(&a);
     a.work = host_peer.allocate(a.work_length);
     return a;
 }

@@ -25,10 +25,17 @@ int64_t global_row(const arrays *a, int64_t i);
 int64_t global_col(const arrays *a, int64_t j);
 /* On (0, 1). */
 double uniform_at(int64_t row, int64_t col, uint64_t seed);
+double *random_vector(int n);
 /* Over all ranks. */
 double combined(double own, MPI_Op how);
 
 /* The residual of the latest run, which left these factors of LU or QR. */
 double grid_residual(const arrays *a, const double *factors);
+
+/* The eigenvalues go to `tau`. */
+void run_pdsyevd(const arrays *a, double *C);
+int pdsyevd_work_length(const arrays *a);
+/* Of the latest run's eigenpairs. */
+double grid_eigen_error(const arrays *a);
 
 #endif

@@ -35,6 +35,8 @@ static void run_theirs(const arrays *a, double *C)
     int info = 0;
     if (a->what.routine == GEMM)
         pdgemm_("N", "N", n, n, n, &one, a->A, &first, &first, d, a->B, &first, &first, d, &one, C, &first, &first, d);
+    else if (a->what.routine == SYEVD)
+        run_pdsyevd(a, C);
     else if (a->what.routine == GETRF)
         pdgetrf_(n, n, C, &first, &first, d, a->pivots, &info);
     else if (a->what.routine == GEQRF)
@@ -59,7 +61,7 @@ static void run_ours(const arrays *a, double *result)
     tg_matrix pivots = {0}, tau = {0};
     if (a->what.routine == GETRF)
         must(tg_wrap_replicated(NULL, &pivots, a->what.grid, TG_INT32, a->what.n, 1, a->pivots, a->what.n));
-    if (a->what.routine == GEQRF)
+    if (a->what.routine == GEQRF || a->what.routine == SYEVD)
         must(tg_wrap_replicated(NULL, &tau, a->what.grid, TG_DOUBLE, a->what.n, 1, a->tau, a->what.n));
     must(a->what.routine == GEMM ? tg_gemm(NULL, 1, A, B, 1, C)
                                  : routines[a->what.routine].submit((operands){A, C, pivots, .tau = tau}));
@@ -125,7 +127,9 @@ static double time_and_check(const arrays *a, bool is_ours, outcome *result)
 {
     double *C = is_ours ? a->ours : a->theirs, apart = 0;
     const double time = time_run(a, is_ours ? run_ours : run_theirs, C);
-    if (is_judged_by_residual(a->what.routine))
+    if (a->what.routine == SYEVD)
+        apart = grid_eigen_error(a);
+    else if (is_judged_by_residual(a->what.routine))
         apart = grid_residual(a, C);
     else if (is_ours && a->rows * a->cols > 0)
         apart = host_peer.difference(C, a->theirs, a->rows * a->cols);

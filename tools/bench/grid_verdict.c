@@ -87,7 +87,7 @@ static double qr_distance(const arrays *a, const double *factors, const double *
     return host_peer.difference(y, b, a->what.n) * host_peer.length(b, a->what.n);
 }
 
-static double *random_vector(int n)
+double *random_vector(int n)
 {
     double *x = host_peer.allocate(n);
     for (int i = 0; i < n; i++)

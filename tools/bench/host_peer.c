@@ -169,4 +169,5 @@ const peer host_peer = {
     .multiply_by_factors = multiply_by_factors,
     .bytes_in_use = resident_bytes,
     .qr = &host_qr,
+    .eigen = &host_eigen,
 };

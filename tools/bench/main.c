@@ -21,12 +21,13 @@ static const char usage[] =
     "traced- rows set Tegula with the option trace against Tegula without.\n"
     "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm,\n"
     "copy+potrf, a pipeline of the two, and cholesky-solve and lu-solve, for one right-hand side from a kept factor.\n"
+    "Eigenproblems: syevd, syevd-values, syevd-tenth for the lowest tenth with vectors, heevd and sygvd.\n"
     "Only geqrf, ormqr, orgqr and gels take M rows, and only geqrf fewer than N. M and N are at least 16.\n"
     "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 gels:65536by64 host-getrf\n"
     "After tiles, the words gpu or host, and sweeps or long, select a part. A row lists a whole sweep: [host-] and\n"
     "then [float-|bfloat16-]gemm:MxNxK, herk:NxK, potrf:N or getrf:N.\n"
-    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf, geqrf and gemm. There are\n"
-    "two more options: grid=PxQ, and block=NB or block=best, the block size with which ScaLAPACK is fastest.\n";
+    "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf, geqrf, syevd and gemm.\n"
+    "There are two more options: grid=PxQ, and block=NB or block=best, the size with which ScaLAPACK is fastest.\n";
 
 static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
 static const char traced[] = "traced-";
@@ -78,6 +79,18 @@ static const entry table[] = {
     {"orgqr:16384", .least_ratio = 0.95},
     {"orgqr:8192", .least_ratio = 0.95},
     {"orgqr:4096", .least_ratio = 0.95},
+    {"syevd:32768", .least_ratio = 2},
+    {"syevd:16384", 1.5, .reports_memory = true},
+    {"syevd-values:16384", 3, .reports_memory = true},
+    {"syevd-tenth:16384", .least_ratio = 2.5},
+    {"heevd:16384", 1.3, .reports_memory = true},
+    {"sygvd:16384", 1.3, .reports_memory = true},
+    {"syevd:8192", .least_ratio = 0.95},
+    {"syevd:6000", .least_ratio = 0.95},
+    {"syevd:4096", .least_ratio = 0.95},
+    {"syevd:3000", .least_ratio = 0.95},
+    {"syevd:2048", .least_ratio = 0.95},
+    {"syevd:1024", .least_ratio = 0.95},
     {"gemm:16384", .least_ratio = 0.97},
     {"hemm:16384", .least_ratio = 0.95},
     {.step = "herk:16384"},
@@ -98,6 +111,7 @@ static const entry table[] = {
     {"host-potrf:8192", .least_ratio = 0.95},
     {"host-getrf:8192", .least_ratio = 0.95},
     {"host-geqrf:8192", .least_ratio = 1.2},
+    {"host-syevd:8192", .least_ratio = 1.3},
     {.step = "host-geqrf:1048576by256"},
     {.step = "host-gels:1048576by256"},
     {.step = "host-gemm:4096"},
@@ -108,7 +122,7 @@ enum { TABLE_LENGTH = sizeof table / sizeof *table };
 
 static bool any_wrong;
 static int round_cap = INT_MAX;
-static double extra_memory[TABLE_LENGTH]; /* over the matrix's, for the rows that report it and have run */
+static FILE *notes; /* for under the table */
 
 _Noreturn void give_up(const char *message)
 {
@@ -165,6 +179,8 @@ static bool can_run(contest row)
     const bool has_shape = row.m == row.n || row.routine == GEQRF || (is_qr(row.routine) && row.m > row.n);
     /* Tegula is its own peer in one way at most, and not with a kept factor, which a restart would end. */
     const int own_peers = row.is_traced + (row.placement == PINNED);
+    if (is_eigenproblem(row.routine) && (own_peers > 0 || row.count != 1))
+        return false;
     return has_shape && smaller(row.m, row.n) >= SOLVED_COLUMNS && row.count > 0 &&
            own_peers <= !keeps_factor(row.routine);
 }
@@ -252,18 +268,32 @@ static contest parsed(const char *step)
     return row;
 }
 
+static void note_stages(const char *label, contest row, outcome result)
+{
+    const double matrix = sizeof(double) * pow(row.n, 2) * (row.routine == HEEVD ? 2 : 1);
+    fprintf(notes, "%s in stages, in ms:", label);
+    for (int i = 0; i < result.stage_count; i++)
+        fprintf(notes, "%s %s %.1f", i ? "," : "", result.stages[i].name, 1e3 * result.stages[i].seconds);
+    if (row.weighs_memory)
+        fprintf(notes, ". Workspace: %.2f n^2 (target: %s; the peer takes %.2f)", result.extra_bytes / matrix,
+                row.routine == SYEVD_VALUES ? "a few panels" : "3", result.bytes_of_peer / matrix);
+    fputs(".\n", notes);
+}
+
 static outcome run_row(entry e, const char *note)
 {
     contest row = parsed(e.step);
     row.weighs_memory = e.reports_memory;
     if (row.placement == HOST)
         set_option("gpus", "0");
-    const outcome result = run_contest(row);
+    const outcome result = (is_eigenproblem(row.routine) ? run_eigen_contest : run_contest)(row);
     if (row.placement == HOST)
         set_option("gpus", NULL);
     char label[128];
     snprintf(label, sizeof label, "%s%s%s", e.step, *note ? " " : "", note);
     print_row(label, row, result, e.least_ratio, e.most_behind);
+    if (is_eigenproblem(row.routine))
+        note_stages(label, row, result);
     return result;
 }
 
@@ -275,8 +305,10 @@ static void run_step(const char *step, const char *note)
         i++;
     const entry e = i < TABLE_LENGTH ? table[i] : (entry){.step = step};
     const outcome result = run_row(e, note);
-    if (e.reports_memory)
-        extra_memory[i] = result.extra_bytes / (sizeof(double) * pow(parsed(step).n, 2));
+    const contest row = parsed(step);
+    if (e.reports_memory && !is_eigenproblem(row.routine))
+        fprintf(notes, "%s takes %.1f%% more GPU memory than its matrix, the workers' included%s.\n", step,
+                100 * result.extra_bytes / (sizeof(double) * pow(row.n, 2)), row.routine == POTRF ? " (target: 15%)" : "");
 }
 
 static double scheduler_spread(const char *step)
@@ -334,14 +366,6 @@ static void run_steps(char **steps)
         run_table(last_option);
 }
 
-static void print_memory(void)
-{
-    for (int i = 0; i < TABLE_LENGTH; i++)
-        if (extra_memory[i] > 0)
-            printf("%s takes %.1f%% more GPU memory than its matrix, the workers' included%s.\n", table[i].step,
-                   100 * extra_memory[i], parsed(table[i].step).routine == POTRF ? " (target: 15%)" : "");
-}
-
 #ifdef HAVE_CUDA
 #define WITH_CUDA(function) function
 #else
@@ -375,8 +399,15 @@ int main(int argc, char **argv)
     printf("| %-24s | %-11s | %9s | %9s | %6s | %-14s | %7s | %9s | %5s | %s |\n", "Work", "Peer", "Peer, ms",
            "Ours, ms", "Ratio", "Target", "TFLOP/s", "First, ms", "Tasks", "Apart");
     puts("|---|---|--:|--:|--:|---|--:|--:|--:|--:|");
+    char *noted = NULL;
+    size_t length = 0;
+    notes = open_memstream(&noted, &length);
+    if (!notes)
+        give_up("the host is out of memory");
     run_steps(argv + 1);
     printf("\n%s and %d cores for tasks\n", uses_gpu() ? device(1)->name : "No GPU", device(0)->workers);
-    print_memory();
+    fclose(notes);
+    fputs(noted, stdout);
+    free(noted);
     return any_wrong;
 }

@@ -45,6 +45,12 @@ static tg_status solve(operands m)
     return tg_solve(NULL, m.kept, TG_PLAIN, m.C, m.C);
 }
 
+/* On a grid. Elsewhere eigenproblems have a contest of their own. */
+static tg_status syevd(operands m)
+{
+    return tg_syevd(NULL, tg_lower(m.C), 0, m.tau, m.C);
+}
+
 static tg_status gemm(operands m)
 {
     return tg_gemm(NULL, 1, m.A, m.A, 1, m.C);
@@ -112,6 +118,11 @@ const routine routines[ROUTINE_COUNT] = {
     [GELS] = {"gels", 4.0 / 3, 0, 0, gels, 2},
     [CHOLESKY_SOLVE] = {"cholesky-solve", 0, 0, 1, .submit = solve},
     [LU_SOLVE] = {"lu-solve", 0, 0, 1, .submit = solve},
+    [SYEVD] = {"syevd", .submit = syevd},
+    [SYEVD_VALUES] = {.name = "syevd-values"},
+    [SYEVD_TENTH] = {.name = "syevd-tenth"},
+    [HEEVD] = {.name = "heevd"},
+    [SYGVD] = {.name = "sygvd"},
     [GEMM] = {"gemm", 2, 0, 0, .submit = gemm},
     [HEMM] = {"hemm", 2, 0, 0, .submit = hemm},
     [HERK] = {"herk", 1, 0, 0, .submit = herk},

@@ -128,11 +128,7 @@ static void prepare_factorization(trial *t)
 
 trial open_trial(shape what)
 {
-    trial t = {what, .peer = &host_peer};
-#ifdef HAVE_CUDA
-    if (what.placement != HOST)
-        t.peer = &gpu_peer;
-#endif
+    trial t = {what, .peer = peer_for(what.placement)};
     if (uses_gpu() != (what.placement != HOST))
         give_up("this row needs a GPU");
     t.C = t.peer->allocate(size_of_result(what));

@@ -14,7 +14,7 @@ enum { LAPACKS_RESIDUAL_LIMIT = 30 };
 
 bool is_judged_by_residual(routine_id id)
 {
-    return is_lu(id) || id == GEQRF || id == GELS || id == LU_SOLVE;
+    return is_lu(id) || id == GEQRF || id == GELS || id == LU_SOLVE || is_eigenproblem(id);
 }
 
 bool is_wrong(outcome result, routine_id id, int n)
