@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { SAMPLES = 8, LARGEST_IN_ONE_TASK = 8192, LEAST_TILES_A_RANK = 2 };
-enum { NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 512, LARGEST_SWEEP_TILE = 8192 };
+enum { NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 256, LARGEST_SWEEP_TILE = 8192 };
 
 /* Fitted on an H200 and on 16 Xeon cores. Shares are of the rate of GEMM. */
 typedef struct {

@@ -25,13 +25,13 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
             *room = (stack){temporary_in_turn(c, step, Q.packed.type, count, at_once),
                             temporary_in_turn(c, step, Q.packed.type, at_once, at_once)};
         const view V = part(room->V, 0, 0, rows, cols), T = part(room->T, 0, 0, cols, cols);
-        schedule_ahead(c, step, step);
+        schedule_ahead(c, c->step + 1, c->step + 1 - LOOKAHEAD);
         copy_pieces(c, unit_lower(part(Q.packed, top, first, rows, cols)), V);
         task_gemm(c, 1, adjoint(V), V, 0, T);
         if (c->stopped)
             return;
         task_find_triangle(c, gathered(c, part(Q.tau, first, 0, cols, 1)), T);
-        schedule_in_bulk(c, step, step + 2);
+        schedule_in_bulk(c, c->step, c->step + LOOKAHEAD);
         for (int64_t i = 0; i < C.count; i++)
             task_reflect_slab(c, V, adjoint_of_q ? adjoint(T) : T, part(slab(C, i), top, 0, rows, slab(C, i).cols));
     }
@@ -50,7 +50,7 @@ static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
         batches[count++] = b;
     for (int64_t step = 0; step < count; step++) {
         const int64_t number = adjoint_of_q ? step : count - 1 - step;
-        schedule_in_bulk(c, step, step);
+        schedule_next_in_bulk(c);
         for (int64_t i = 0; i < C.count; i++)
             task_apply_sweeps(c, batches[number], adjoint_of_q, tile_of_batch(Q.sweeps, number), C.padded[i]);
     }

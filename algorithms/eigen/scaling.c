@@ -36,8 +36,7 @@ void normalize(call *c, view largest, view A)
 
 void deliver_values(call *c, view largest, view values, eigenpairs wanted)
 {
-    const view range = temporary(c, TG_DOUBLE, wanted.w.rows, 1, wanted.w.rows);
-    task_copy(c, part(values, wanted.first, 0, range.rows, 1), range);
+    const view range = part(values, wanted.first, 0, wanted.w.rows, 1);
     task_restore_scale(c, largest, wanted.w.type, values.rows, range);
     copy_pieces(c, range, wanted.w);
 }

@@ -4,6 +4,17 @@
 
 #include "algorithms/eigen/eigen.h"
 
+/* The steps go on from one stage into the next, or a slab that is ahead would keep those behind it waiting. */
+static inline void schedule_next(call *c)
+{
+    schedule(c, c->step + 1, c->step + 1);
+}
+
+static inline void schedule_next_in_bulk(call *c)
+{
+    schedule_in_bulk(c, c->step + 1, c->step + 1 + LOOKAHEAD);
+}
+
 /* In any tiling. */
 void normalize(call *c, view largest, view A);
 
@@ -65,7 +76,7 @@ typedef struct {
 spectrum stedc(call *c, view T);
 /* For a Z of that type and shape. */
 slabs tridiagonal_vectors(call *c, const spectrum *s, int64_t first, view Z);
-/* `values` is one tile of doubles, and is scaled back on the way. */
+/* `values` is one tile of doubles, whose range is scaled back in place. */
 void deliver_values(call *c, view largest, view values, eigenpairs wanted);
 
 #endif

@@ -40,7 +40,7 @@ static view merge(call *c, level l, view T, view children, merge_phase last)
 {
     const merge_tables t = {l, T, children, doubles(c, l.order, FIELD_COUNT)};
     for (merge_phase phase = RANKING; phase <= last; phase++) {
-        schedule(c, c->step + 1, c->step + 1);
+        schedule_next(c);
         run_phase(c, phase, t);
     }
     return t.own;
@@ -53,7 +53,7 @@ spectrum stedc(call *c, view T)
     while (divide_up(order, 1 << s.leaves.depth) > LARGEST_LEAF)
         s.leaves.depth++;
     view below = doubles(c, order, FIELD_COUNT);
-    schedule(c, 0, 0);
+    schedule_next(c);
     task_solve_leaves(c, s.leaves, T, s.leaf_vectors, below);
     for (int depth = s.leaves.depth - 1; depth >= 0; depth--)
         below = s.tables[depth] = merge(c, (level){order, depth}, T, below, NORMALIZING);
@@ -67,7 +67,7 @@ static slabs real_vectors(call *c, const spectrum *s, int64_t first, view Z)
 {
     const slabs X = begin_slabs(c, real_type(Z.type), Z.rows, Z.cols, slab_width(c, Z));
     for (int depth = 0; depth <= s->leaves.depth; depth++) {
-        schedule_in_bulk(c, depth, depth);
+        schedule_next_in_bulk(c);
         for (int64_t i = 0; i < X.count; i++) {
             const view own = slab(X, i);
             if (depth == 0)

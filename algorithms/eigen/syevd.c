@@ -1,11 +1,18 @@
 #include "algorithms/eigen/stages.h"
 
+/* On a grid, a tile may lie on several ranks or on all. */
+static bool is_one_tile(const call *c, view Z)
+{
+    return !c->grid && rows_to_next_cut(Z, 0) == Z.rows && rows_to_next_cut(transposed(Z), 0) == Z.cols;
+}
+
 static void solve_in_one_task(call *c, view A, view largest, eigenpairs wanted)
 {
     const view values = temporary_beside(c, A, TG_DOUBLE, A.rows, 1);
-    const view Z = wanted.Z.storage ? temporary_beside(c, A, A.type, A.rows, wanted.Z.cols) : wanted.Z;
+    const bool needs_copy = wanted.Z.storage && !is_one_tile(c, wanted.Z);
+    const view Z = needs_copy ? temporary_beside(c, A, A.type, A.rows, wanted.Z.cols) : wanted.Z;
     task_syevd(c, A, wanted.first, values, Z);
-    if (Z.storage)
+    if (needs_copy)
         copy_pieces(c, Z, wanted.Z);
     deliver_values(c, largest, values, wanted);
 }

@@ -32,7 +32,7 @@ static view gathered_band(call *c, tiles A, int64_t width)
     const view band = temporary(c, wide_type(A.whole.type), BAND_ROWS, columns, max64(BAND_ROWS, columns));
     for (int64_t k = 0; k < A.nt; k++) {
         const int64_t corner = k * A.nb;
-        schedule(c, k, k);
+        schedule_next(c);
         if (k > 0)
             task_gather_band(c, part(A.whole, corner, corner - width, min64(width, A.whole.rows - corner), width),
                              corner, corner - width, width, band);
@@ -45,7 +45,7 @@ static void chase_in_batches(call *c, int64_t order, view band, tiles sweeps)
 {
     sweep_batch b = batch_from(order, sweeps.nb, 0);
     for (int64_t number = 0; b.first < b.groups && !c->stopped; number++, b = batch_from(order, sweeps.nb, b.end)) {
-        schedule(c, number, number);
+        schedule_next(c);
         task_chase(c, order, b, band, tile_of_batch(sweeps, number));
     }
 }

@@ -1,13 +1,8 @@
 /* One step of a sweep on a core. BLAS would take a lock for its buffers, twice in these few microseconds. */
 #include "codelets/eigen/chase.h"
+#include "codelets/eigen/widest_vectors.h"
 
 #include <string.h>
-
-#ifdef __x86_64__
-#define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define FOR_WIDEST_VECTORS
-#endif
 
 /* Lengths are multiples of it. A column of the triangle may so run on into rows that no other sweep is in, where the
  * zeros behind each vector leave it as it is. */

@@ -5,6 +5,7 @@
 #include "codelets/leaf.h"
 
 #include <lapacke.h>
+#include <stdlib.h>
 
 static void on_cpu(job *j, bool has_vectors, operand A, double *values)
 {
@@ -27,17 +28,20 @@ static void on_gpu(job *j, bool has_vectors, operand A, double *values)
 {
     cusolverDnHandle_t solver = cusolver_for(j);
     const cusolverEigMode_t wanted = has_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
-    int length = 0;
-#define CALL(routine, ...) routine(solver, wanted, CUBLAS_FILL_MODE_LOWER, A.rows, A.data, A.ld, values, __VA_ARGS__)
-    if (!check_cusolver(j, is_complex(A.type) ? CALL(cusolverDnZheevd_bufferSize, &length)
-                                              : CALL(cusolverDnDsyevd_bufferSize, &length)))
+    const cudaDataType type = is_complex(A.type) ? CUDA_C_64F : CUDA_R_64F;
+    size_t device_bytes = 0, host_bytes = 0;
+#define CALL(routine, ...) routine(solver, NULL, wanted, CUBLAS_FILL_MODE_LOWER, A.rows, type, A.data, A.ld, CUDA_R_64F, values, type, __VA_ARGS__)
+    if (!check_cusolver(j, CALL(cusolverDnXsyevd_bufferSize, &device_bytes, &host_bytes)))
         return;
-    void *workspace = job_scratch(j, length * type_size(A.type));
+    void *workspace = job_scratch(j, (int64_t)device_bytes), *on_host = malloc(host_bytes + 1);
     int *info = job_scratch(j, sizeof *info);
-    if (workspace && info &&
-        check_cusolver(j, is_complex(A.type) ? CALL(cusolverDnZheevd, workspace, length, info)
-                                             : CALL(cusolverDnDsyevd, workspace, length, info)))
+    if (!on_host)
+        job_fail(j, TG_OUT_OF_MEMORY, "no room for a task's workspace");
+    else if (workspace && info && check_cusolver(j, CALL(cusolverDnXsyevd, workspace, device_bytes, on_host, host_bytes, info)))
         cudaMemcpyAsync(j->info, info, sizeof *info, cudaMemcpyDeviceToHost, j->stream);
+    if (host_bytes > 0)
+        cudaStreamSynchronize(j->stream);
+    free(on_host);
 #undef CALL
 }
 #endif

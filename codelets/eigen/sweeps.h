@@ -4,7 +4,8 @@
 
 #include "codelets/eigen/band.h"
 
-/* A GPU first writes the reflectors out in packets of so many, shifted to their rows and with their triangle. */
+/* Reflectors are applied in packets of so many. A GPU first writes out all of them, shifted to their rows and with
+ * their triangle. */
 enum { IN_A_PACKET = 8, PACKET_ROWS = BAND + IN_A_PACKET, PACKET_SIZE = IN_A_PACKET * (PACKET_ROWS + IN_A_PACKET) };
 
 typedef struct {
@@ -18,6 +19,8 @@ static inline int64_t bytes_of_packets(sweep_batch batch, tg_type type)
     return (int64_t)blocks_before(batch, batch.end) * (BAND / IN_A_PACKET) * PACKET_SIZE * type_size(wide_type(type));
 }
 
+int64_t scratch_on_core(tg_type type, int64_t columns);
+void apply_sweeps_on_core(job *j, const sweep_product *p);
 C_LINKAGE void launch_sweep_product(job *j, const sweep_product *p);
 
 #endif
