@@ -70,6 +70,12 @@ int64_t slab_width_for(const machine *m, int64_t rows, int64_t columns, int64_t 
     return NARROWEST_SLAB * pieces_in(even, NARROWEST_SLAB);
 }
 
+/* That takes n^3 / 3 + n^2 k operations against 2 n^2 k. On a grid it would send every rank all the levels' vectors. */
+bool builds_from_leaves(const machine *m, int64_t order, int64_t vectors)
+{
+    return grid_ranks(m) == 1 && 2 * vectors > order;
+}
+
 int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile)
 {
     return lesser(greater(tile, BAND / 4), main_kind(m) == ON_CORE ? 256 : order < 8192 ? 512 : 1024);
@@ -126,6 +132,8 @@ static double stedc_time_on(const machine *m, processor_kind kind, work w, int64
 {
     const double order = (double)w.m, levels = 1 + fmax(log2(order / BAND), 1);
     w.is_complex = false;
+    if (builds_from_leaves(m, w.m, vectors))
+        vectors = w.m / 6 + vectors / 2;
     return 8 * levels * m->processors[kind].task_latency + time_for_vectors(m, kind, w, vectors, 0.8) +
            2 * order * order * COSTS[kind].term_time / (double)processors_in_all(m, kind);
 }

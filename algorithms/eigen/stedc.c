@@ -1,5 +1,4 @@
-/* The eigenvalues come up the tree, with a table for each level. The vectors then go down it, a slab at a time, so a
- * range of them costs its share, and on a grid only the tables travel. */
+/* The eigenvalues come up the tree with a table for each level, from which any vector can be made. */
 #include "algorithms/eigen/stages.h"
 
 /* Fewer terms are not worth a message. */
@@ -63,36 +62,6 @@ spectrum stedc(call *c, view T)
     return s;
 }
 
-static slabs real_vectors(call *c, const spectrum *s, int64_t first, view Z)
-{
-    const slabs X = begin_slabs(c, real_type(Z.type), Z.rows, Z.cols, slab_width(c, Z));
-    for (int depth = 0; depth <= s->leaves.depth; depth++) {
-        schedule_next_in_bulk(c);
-        for (int64_t i = 0; i < X.count; i++) {
-            const view own = slab(X, i);
-            if (depth == 0)
-                task_start_vectors(c, s->tables[0], part(s->slots, first + i * X.width, 0, own.cols, 1), own);
-            else if (depth < s->leaves.depth)
-                task_apply_merges(c, (level){s->leaves.order, depth}, s->tables[depth], own);
-            else
-                task_apply_leaves(c, s->leaves, s->leaf_vectors, own);
-        }
-    }
-    return X;
-}
-
-slabs tridiagonal_vectors(call *c, const spectrum *s, int64_t first, view Z)
-{
-    const slabs real = real_vectors(c, s, first, Z);
-    if (!is_complex(Z.type))
-        return real;
-    const slabs X = begin_slabs(c, Z.type, Z.rows, Z.cols, real.width);
-    for (int64_t i = 0; i < min64(X.count, real.count); i++)
-        task_copy(c, real.padded[i], X.padded[i]);
-    end_slabs(real);
-    return X;
-}
-
 static void conform_and_solve(call *c, view d, view e, int64_t first, view w, view Z)
 {
     const work product = work_on(GEMM, d.type, d.rows, max64(Z.cols, 1), d.rows);
@@ -107,7 +76,7 @@ static void conform_and_solve(call *c, view d, view e, int64_t first, view w, vi
     deliver_values(c, largest, s.values, (eigenpairs){first, .w = as_it_lies(c, w, OVERWRITES)});
     if (!Z.storage)
         return;
-    const slabs X = real_vectors(c, &s, first, Z);
+    const slabs X = tridiagonal_vectors(c, &s, first, (view){.type = d.type, .rows = Z.rows, .cols = Z.cols});
     copy_from_slabs(c, X, as_it_lies(c, Z, OVERWRITES));
     end_slabs(X);
 }

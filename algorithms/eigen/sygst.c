@@ -1,10 +1,14 @@
 /* Each step treats a row and a column of tiles from both sides, so the work is that of one triangular solve. */
 #include "algorithms/eigen/eigen.h"
 
-/* Through a full square. */
-static void transform_diagonal_tile(call *c, bool inverts, view A, view L)
+/* Through a full square, which is the step before's if that lies on the right rank. */
+static void transform_diagonal_tile(call *c, bool inverts, view A, view L, view *square)
 {
-    const view full = temporary_beside(c, A, A.type, A.rows, A.rows);
+    if (c->stopped)
+        return;
+    if (!square->storage || !lie_together(*square, A))
+        *square = temporary_beside(c, A, A.type, A.rows, A.rows);
+    const view full = part(*square, 0, 0, A.rows, A.rows);
     task_copy(c, A, lower(full));
     task_copy(c, adjoint(A), upper(full));
     (inverts ? task_trsm : task_trmm)(c, TG_LEFT, 1, inverts ? L : adjoint(L), full);
@@ -32,9 +36,10 @@ static void subtract_half_below(call *c, tiles A, tiles L, int64_t k)
 
 static void divide_from_both_sides(call *c, tiles A, tiles L)
 {
+    view square = {0};
     for (int64_t k = 0; k < A.nt; k++) {
         schedule(c, k, k);
-        transform_diagonal_tile(c, true, tile(A, k, k), tile(L, k, k));
+        transform_diagonal_tile(c, true, tile(A, k, k), tile(L, k, k), &square);
         for (int64_t i = k + 1; i < A.mt; i++)
             task_trsm(c, TG_RIGHT, 1, adjoint(tile(L, k, k)), tile(A, i, k));
         subtract_half_below(c, A, L, k);
@@ -61,6 +66,7 @@ static void add_half_beside(call *c, tiles A, tiles L, int64_t k)
 
 static void multiply_from_both_sides(call *c, tiles A, tiles L)
 {
+    view square = {0};
     for (int64_t k = 0; k < A.nt; k++) {
         schedule_in_bulk(c, k, k);
         /* The rows below get their part of the product from the right. */
@@ -75,7 +81,7 @@ static void multiply_from_both_sides(call *c, tiles A, tiles L)
         add_half_beside(c, A, L, k);
         for (int64_t j = 0; j < k; j++)
             task_trmm(c, TG_LEFT, 1, adjoint(tile(L, k, k)), tile(A, k, j));
-        transform_diagonal_tile(c, false, tile(A, k, k), tile(L, k, k));
+        transform_diagonal_tile(c, false, tile(A, k, k), tile(L, k, k), &square);
     }
 }
 

@@ -24,4 +24,15 @@ void task_start_vectors(call *c, view top_table, view slots, view X);
 void task_apply_merges(call *c, level l, view table_of_level, view X);
 void task_apply_leaves(call *c, level leaves, view vectors, view X);
 
+/* A plain real tile with all the rows. In those of each node of a level it has that node's vectors from `first` on. */
+typedef struct {
+    view columns;
+    int64_t first;
+} stacked_vectors;
+
+/* Adds to a level's vectors what they take from some of the level below. The first source overwrites. The top's are
+ * those that `slots` lists, which elsewhere has no storage. */
+void task_extend_vectors(call *c, level l, view table_of_level, view slots, stacked_vectors source,
+                         stacked_vectors target);
+
 #endif

@@ -1,8 +1,10 @@
-/* The tasks that make eigenvectors, from the top of the tree down. So each set of columns needs no other. */
+/* The tasks that make eigenvectors, from the top of the tree down or from its leaves up. */
 #include "codelets/tridiagonal/vectors.h"
 
 #include "codelets/elements/assign.h"
 #include "codelets/leaf.h"
+
+enum { GPU_SIDE = 4096 };
 
 static void write_on_cpu(const block_of_u *u)
 {
@@ -18,6 +20,8 @@ static void write_block(const job *j, block_of_u u)
 {
     CPU_OR_GPU(j, write_on_cpu(&u), launch_block_of_u(&u, j->stream));
 }
+
+/* ---- Down ---- */
 
 static void start_body(job *j)
 {
@@ -69,7 +73,7 @@ typedef struct {
 
 static merge_blocks blocks_for(processor_kind where, level l, int64_t columns)
 {
-    enum { CORE_ROWS = 1024, CORE_DEPTH = 256, GPU_SIDE = 4096, SHARE_OF_X = 8 };
+    enum { CORE_ROWS = 1024, CORE_DEPTH = 256, SHARE_OF_X = 8 };
     const int64_t rows = divide_up(l.order, 1 << l.depth);
     const int64_t parts = min64(divide_up(columns, GPU_SIDE), divide_up(SHARE_OF_X, 1 << l.depth));
     return (merge_blocks){rows, divide_up(columns, parts), min64(rows, where == ON_GPU ? GPU_SIDE : CORE_ROWS),
@@ -119,4 +123,57 @@ void task_apply_merges(call *c, level l, view table_of_level, view X)
 void task_apply_leaves(call *c, level leaves, view vectors, view X)
 {
     submit(c, (arguments){leaves, true}, vectors, X);
+}
+
+/* ---- Up ---- */
+
+typedef struct {
+    level level;
+    int first_of_source, first_of_target;
+} extension;
+
+/* X += Q U in the rows of one child, which `u` starts at. `room` takes a block of U. */
+static void extend_child(job *j, block_of_u u, operand Q, bool adds, operand X, operand room)
+{
+    for (int col = 0; col < X.cols; col += room.cols) {
+        for (int row = 0; row < Q.cols; row += room.rows) {
+            const operand U =
+                operand_part(room, 0, 0, (int)min64(room.rows, Q.cols - row), (int)min64(room.cols, X.cols - col));
+            write_block(j, (block_of_u){u.own, u.start, u.row + row, u.slot + col, u.slots ? u.slots + col : NULL, U});
+            multiply(j, 1, operand_part(Q, 0, row, Q.rows, U.rows), U, adds || row > 0,
+                     operand_part(X, 0, col, X.rows, U.cols));
+        }
+    }
+}
+
+/* Its job has the target, the source, the table and perhaps the slots. */
+static void extend_body(job *j)
+{
+    const extension *e = j->arguments;
+    const operand X = j->operands[0], Q = j->operands[1];
+    const operand room = job_scratch_tile(j, X.type, (int)min64(Q.cols, GPU_SIDE), (int)min64(X.cols, GPU_SIDE));
+    const level below = level_below(e->level);
+    for (int child = 0; room.data && child < 1 << below.depth; child++) {
+        const node_rows node = rows_of_node(e->level, child / 2);
+        const int top = node_start(below, child), rows = node_start(below, child + 1) - top;
+        const int depth = clamped(rows - e->first_of_source, 0, Q.cols);
+        const int cols = clamped(node.end - node.start - e->first_of_target, 0, X.cols);
+        const block_of_u u = {table_in(j->operands[2], 0, 0), node.start, top + e->first_of_source,
+                              node.start + e->first_of_target, .slots = j->operand_count > 3 ? j->operands[3].data : NULL};
+        extend_child(j, u, operand_part(Q, top, 0, rows, depth), e->first_of_source > 0, operand_part(X, top, 0, rows, cols), room);
+    }
+}
+
+void task_extend_vectors(call *c, level l, view table_of_level, view slots, stacked_vectors source, stacked_vectors target)
+{
+    static const codelet named = {.name = "merge_vectors", .cpu = extend_body, .gpu = GPU_BODY(extend_body)};
+    const view X = target.columns, Q = source.columns;
+    const double scratch = view_bytes(part(X, 0, 0, min64(Q.cols, GPU_SIDE), min64(X.cols, GPU_SIDE)));
+    task_submit(c, &(task){&named,
+                           {{X, UPDATES}, {Q, READS}, {table_of_level, READS}, {slots, slots.storage ? READS : UNUSED}},
+                           &(extension){l, (int)source.first, (int)target.first},
+                           sizeof(extension),
+                           work_on(GEMM, X.type, X.rows, X.cols, Q.cols),
+                           .stays_with_output = true,
+                           .scratch = {scratch, scratch}});
 }
