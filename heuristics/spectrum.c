@@ -9,6 +9,7 @@ enum { NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 256, LARGEST_SWEEP_TILE = 81
 
 /* Fitted on an H200 and on 16 Xeon cores. Shares are of the rate of GEMM. */
 typedef struct {
+    double small_tasks; /* their latencies, in a step of the first stage */
     double chase_step;  /* on one multiprocessor or core, in real numbers */
     double chase_lag;   /* the steps by which a sweep follows the one before */
     double sweep_share; /* in applying the chase's reflectors */
@@ -18,9 +19,10 @@ typedef struct {
 } spectrum_costs;
 
 static const spectrum_costs COSTS[PROCESSOR_KINDS] = {
-    [ON_CORE] = {3e-6, 5, 0.5, 1e-8, 2e-6, 0.5}, [ON_GPU] = {3.5e-6, 2, 0.5, 2e-11, 12e-6, 1.5}};
+    [ON_CORE] = {5, 3e-6, 5, 0.5, 1e-8, 2e-6, 0.5}, [ON_GPU] = {15, 3.5e-6, 2, 0.5, 2e-11, 10.5e-6, 2.35}};
 
-static const double RETILING_MARGIN = 1.1;
+/* The second is for thousands of tasks, whose time follows the load of the host. */
+static const double RETILING_MARGIN = 1.1, STAGES_MARGIN = 1.1;
 
 static int64_t lesser(int64_t a, int64_t b)
 {
@@ -54,7 +56,9 @@ int64_t sweep_tile_for(const machine *m, int64_t order, int64_t element_bytes)
 {
     const double groups = (double)pieces_in(order, BAND);
     const int64_t least = BAND * (int64_t)ceil(sqrt(groups));
-    int64_t side = lesser(BAND * (int64_t)ceil(groups / fmax(4, 2 * sqrt(grid_ranks(m)))), LARGEST_SWEEP_TILE);
+    /* A rank holds several at once, but a GPU's chase runs dry at the end of each. */
+    const double across = fmax(4, (main_kind(m) == ON_GPU ? 2 : 4) * sqrt(grid_ranks(m)));
+    int64_t side = lesser(BAND * (int64_t)ceil(groups / across), LARGEST_SWEEP_TILE);
     while (main_kind(m) == ON_GPU && side > least && !fits_on_gpu(m, (double)(4 * side * side * element_bytes)))
         side -= BAND;
     return greater(side, least);
@@ -78,7 +82,8 @@ bool builds_from_leaves(const machine *m, int64_t order, int64_t vectors)
 
 int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile)
 {
-    return lesser(greater(tile, BAND / 4), main_kind(m) == ON_CORE ? 256 : order < 8192 ? 512 : 1024);
+    const int64_t on_cores = grid_ranks(m) > 1 ? 128 : 256;
+    return lesser(greater(tile, BAND / 4), main_kind(m) == ON_CORE ? on_cores : order < 8192 ? 512 : 1024);
 }
 
 static work resized(work like, work_kind kind, int64_t m, int64_t n, int64_t k)
@@ -101,7 +106,8 @@ static double band_step_time(const machine *m, processor_kind kind, work w, int6
     const work product = resized(w, GEMM, side, width, side), update = resized(w, GEMM, side, side, 2 * width);
     const double products = across * (across + 1), updates = across * (across + 1) / 2;
     const double hops = grid_ranks(m) > 1 ? 4 * (1 + log2(grid_ranks(m))) * m->grid.latency : 0;
-    const double serial = task_time(p, resized(w, GEQRF, rows, width, 0)) / p->panel_speedup + 5 * p->task_latency;
+    const double serial =
+        task_time(p, resized(w, GEQRF, rows, width, 0)) / p->panel_speedup + COSTS[kind].small_tasks * p->task_latency;
     const double chains = (across + 1) * task_time(p, product) / fmin(across, fmax(m->grid.cols, 1));
     const double running = serial + hops + fmax(chains, products * busy_time(p, product) / count) +
                            fmax(task_time(p, update), updates * busy_time(p, update) / count);
@@ -183,7 +189,8 @@ static void consider(search *s, spectrum_plan plan)
     const bool is_cut_anew = needs_retiling(p, plan.tile);
     plan.seconds += 2 * p->transfer_time + (is_cut_anew ? p->retiling_time : 0) +
                     (p->block % plan.tile == 0 ? 0 : p->regrouping_time);
-    const double cost = plan.seconds * (is_cut_anew && !p->is_one_tile ? RETILING_MARGIN : 1);
+    const double cost =
+        plan.seconds * (is_cut_anew && !p->is_one_tile ? RETILING_MARGIN : 1) * (plan.is_one_task ? 1 : STAGES_MARGIN);
     if (!s->best.tile || cost < s->least_cost) {
         s->best = plan;
         s->least_cost = cost;

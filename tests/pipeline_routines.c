@@ -1,6 +1,7 @@
 /* The calls that random pipelines are made of. */
 #include "pipeline.h"
 #include "reflectors.h"
+#include "spectra.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -685,6 +686,37 @@ static tg_status submit_factor_solve(tg_context *ctx, step *s)
     return status;
 }
 
+static bool propose_eigen(pipeline *p, step *s)
+{
+    if (!recall_triangle(p, &s->inputs[s->input_count++]))
+        return false;
+    s->output = random_view(p, s->inputs[0].rows, 1);
+    s->choice = (int)random_below(2);
+    return true;
+}
+
+static bool compute_eigen(step *s, dense *result)
+{
+    *result = lapack_eigenvalues(hermitian_from(seen(s->inputs[0])));
+    return true;
+}
+
+static tg_status submit_eigen(tg_context *ctx, step *s)
+{
+    tg_matrix A = {0}, w = {0};
+    const tg_type type = s->pipeline->type;
+    tg_status status = tg_clone(ctx, &A, input(s, 0));
+    if (!status)
+        status = tg_create_like(ctx, &w, A, real_type_of(type), A.rows, 1);
+    if (!status)
+        status = tg_syevd(ctx, is_lower(s->inputs[0]) ? tg_lower(A) : tg_upper(A), 0, w, s->choice ? A : TG_NONE);
+    if (!status)
+        status = tg_copy(ctx, w, s->output.handle);
+    tg_free(&A);
+    tg_free(&w);
+    return status;
+}
+
 /* ---- Calls that write nothing ---- */
 
 static bool propose_then(pipeline *p, step *s)
@@ -783,6 +815,7 @@ const routine routines[] = {
     {"trtri", 3, propose_in_triangle, compute_trtri, submit_trtri, .can_fail = true},
     {"factor and solve", 6, propose_factor_solve, compute_factor_solve, submit_factor_solve, .can_fail = true,
      .allows_overlap = true},
+    {"eigenvalues", 3, propose_eigen, compute_eigen, submit_eigen, .can_fail = true, .allows_overlap = true},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
     {"element", 1, propose_element, NULL, .submit = submit_element},
     {"sync", 1, propose_sync, NULL, .submit = submit_sync},

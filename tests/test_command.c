@@ -91,7 +91,7 @@ static const struct {
     const char *message;
 } failures[] = {
     {"tegula", 2, "no command given"},
-    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, plan, tune, info"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, eig, plan, tune, info"},
     {"tegula --verison", 2, "--help, --version"},
     {"tegula solve", 2, "solve needs the file A"},
     {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
@@ -517,6 +517,7 @@ Suite *command_suite(void)
     add_loop_test(suite, qr_agrees_with_lapack_on_a_grid, 2);
     add_test(suite, json_reports_the_grid);
 #endif
+    add_eig_command_tests(suite);
     add_plan_tests(suite);
     add_tune_tests(suite);
     return suite;

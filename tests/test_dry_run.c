@@ -196,6 +196,38 @@ START_TEST(partial_sums_are_foreseen_exactly)
 }
 END_TEST
 
+static void solve_eigenproblems(tg_matrix A, tg_matrix B, tg_matrix T, tg_matrix Z)
+{
+    const tg_matrix d = tg_block(T, 0, 0, A.rows, 1), e = tg_block(T, 0, 1, A.rows - 1, 1);
+    const tg_matrix w = tg_block(T, 0, 2, Z.cols, 1);
+    tg_reflectors *Q = NULL;
+    tg_factor *F = NULL;
+    assert_ok(tg_sytrd(context, tg_upper(A), d, e, &Q));
+    assert_ok(tg_stedc(context, d, e, 1, w, Z));
+    assert_ok(tg_ormtr(context, TG_LEFT, TG_PLAIN, Q, Z));
+    tg_reflectors_free(Q);
+    assert_ok(tg_factorize(context, TG_EIGEN, 0, tg_lower(A), &F));
+    assert_ok(tg_solve(context, F, TG_PLAIN, Z, Z));
+    tg_factor_free(F);
+    assert_ok(tg_sygvd(context, TG_BAX, 0, tg_lower(A), tg_lower(B), 0, w, Z));
+}
+
+START_TEST(eigenproblems_are_foreseen_exactly)
+{
+    enum { ORDER = 140 };
+    cut_plainly(32);
+    const tg_matrix A = use(new_holding(TG_COMPLEX_FLOAT, random_hermitian(TG_COMPLEX_FLOAT, ORDER, 1)));
+    const tg_matrix B = use(new_holding(TG_COMPLEX_FLOAT, well_conditioned(TG_COMPLEX_FLOAT, ORDER)));
+    const tg_matrix T = created(TG_FLOAT, ORDER, 3), Z = created(TG_COMPLEX_FLOAT, ORDER, _i ? ORDER - 1 : 20);
+    const counts before = counted_so_far();
+    assert_ok(tg_dry_run_begin(context, NULL));
+    solve_eigenproblems(A, B, T, Z);
+    const tg_plan plan = ended();
+    solve_eigenproblems(A, B, T, Z);
+    assert_counted(plan, counted_since(before));
+}
+END_TEST
+
 static void run_a_program(void)
 {
     const tg_matrix A = square(N), B = square(N), X = created(TG_DOUBLE, N, 2), G = created(TG_DOUBLE, 2, 2);
@@ -709,6 +741,7 @@ Suite *dry_run_suite(void)
 {
     Suite *suite = suite_create("dry_run");
     add_loop_test(suite, random_calls_are_foreseen_exactly, 2);
+    add_loop_test(suite, eigenproblems_are_foreseen_exactly, 2);
     add_loop_test(suite, pivoting_sends_no_more_than_foreseen, 12);
     add_loop_test(suite, partial_sums_are_foreseen_exactly, 8);
     add_test(suite, a_described_machine_counts_like_the_real_one);

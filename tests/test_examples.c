@@ -69,11 +69,17 @@ static void assert_fit(const char *text, double length, const double *L)
     }
 }
 
-static void assert_gaussian_process(const char *const environment[])
+static program_result run_example(const char *name, const char *const environment[])
 {
-    const char *program = scratch_text("%s/gaussian-process", dirname(scratch_text("%s", test_program())));
+    const char *program = scratch_text("%s/%s", dirname(scratch_text("%s", test_program())), name);
     const program_result result = run_program(STRINGS(program), environment);
     ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
+    return result;
+}
+
+static void assert_gaussian_process(const char *const environment[])
+{
+    const program_result result = run_example("gaussian-process", environment);
     int retries = 0;
     for (int m = 0; m < COUNT(lengths); m++) {
         describe("length %g", lengths[m]);
@@ -101,10 +107,61 @@ START_TEST(a_gaussian_process_agrees_with_lapack_on_a_gpu)
 }
 END_TEST
 
+enum { POINTS = 400, STATES = POINTS / 10 };
+
+/* The example's problem by LAPACK's band solver, with a mixing of its own. */
+static void find_ground_state(double energies[POINTS], double density[POINTS])
+{
+    const double h = 0.06;
+    double H[POINTS][2], S[POINTS][2], *Z = scratch(sizeof *Z * POINTS * POINTS), change = 1;
+    for (int step = 0; change > 1e-10; step++) {
+        ck_assert_int_lt(step, 100);
+        for (int i = 0; i < POINTS; i++) {
+            H[i][0] = 1 / h + h * (pow(h * (i - 199.5), 2) / 2 + 2 * density[i]);
+            H[i][1] = -0.5 / h;
+            S[i][0] = 2 * h / 3;
+            S[i][1] = h / 6;
+        }
+        ck_assert_int_eq(LAPACKE_dsbgvd(LAPACK_COL_MAJOR, 'V', 'L', POINTS, 1, 1, *H, 2, *S, 2, energies, Z, POINTS),
+                         0);
+        change = 0;
+        for (int i = 0; i < POINTS; i++) {
+            const double apart = cblas_ddot(STATES, Z + i, POINTS, Z + i, POINTS) - density[i];
+            density[i] += 0.7 * apart;
+            change = fmax(change, fabs(apart));
+        }
+    }
+}
+
+static void assert_ground_state(const char *const environment[])
+{
+    double energies[POINTS], density[POINTS] = {0};
+    find_ground_state(energies, density);
+    const char *report = run_example("self-consistent-field", environment).out;
+    ck_assert_double_eq_tol(number_after(report, "lowest energy"), energies[0], 2e-8);
+    ck_assert_double_eq_tol(number_after(report, "highest occupied"), energies[STATES - 1], 2e-8);
+    ck_assert_double_eq_tol(number_after(report, "at the centre"), density[POINTS / 2], 2e-8);
+}
+
+START_TEST(a_self_consistent_field_agrees_with_lapack)
+{
+    assert_ground_state(STRINGS("TEGULA_GPUS=0", "CUDA_VISIBLE_DEVICES=", _i ? "TEGULA_TILE=128" : "TEGULA_TILE"));
+}
+END_TEST
+
+START_TEST(a_self_consistent_field_agrees_with_lapack_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    assert_ground_state(_i ? STRINGS("TEGULA_CORES=0", "TEGULA_TILE=128") : NULL);
+}
+END_TEST
+
 Suite *examples_suite(void)
 {
     Suite *suite = suite_create("examples");
     add_loop_test(suite, a_gaussian_process_agrees_with_lapack, 2);
     add_loop_test(suite, a_gaussian_process_agrees_with_lapack_on_a_gpu, 2);
+    add_loop_test(suite, a_self_consistent_field_agrees_with_lapack, 2);
+    add_loop_test(suite, a_self_consistent_field_agrees_with_lapack_on_a_gpu, 2);
     return suite;
 }

@@ -67,6 +67,7 @@ static const counted_call blocked_routines[] = {
     {"ormqr 600 400 --side right", 2. * 600 * 400 * 400},
     {"orgqr 600 400", 2. * 600 * 400 * 400 - 2. * 400 * 400 * 400 / 3},
     {"gels 400 600", 2. * 600 * 400 * 400 - 2. * 400 * 400 * 400 / 3},
+    {"sygst 600", 600. * 600 * 600},
     {"trtri 600", 600. * 600 * 600 / 3},
     {"potri 600", 2. * 600 * 600 * 600 / 3},
     {"getri 600", 4. * 600 * 600 * 600 / 3},
@@ -83,6 +84,35 @@ START_TEST(every_blocked_routine_is_planned)
     const counted_call *call = &blocked_routines[_i];
     const double fine = flops_in_tiles_of(20, call->words), coarse = flops_in_tiles_of(40, call->words);
     ck_assert_double_eq_tol(2 * fine - coarse, call->flops, 0.02 * call->flops);
+}
+END_TEST
+
+static const json *eigenproblem(const char *words)
+{
+    return dry_run_of(scratch_text("%s --gpu H100_SXM", words));
+}
+
+START_TEST(eigenproblems_are_planned)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const double n = 16384, cube = n * n * n;
+    const json *all = eigenproblem("syevd 16384"), *tenth = eigenproblem("syevd 16384 1638");
+    ck_assert_double_eq_tol(number_in(eigenproblem("sytrd 16384"), "flops"), 4 * cube / 3, 0.1 * cube);
+    ck_assert_double_eq_tol(number_in(eigenproblem("stedc 16384 --type z"), "flops"), 4 * cube / 3, 0.1 * cube);
+    ck_assert_double_lt(number_in(tenth, "flops"), number_in(all, "flops") / 3);
+    ck_assert_double_lt(number_in(tenth, "seconds"), number_in(all, "seconds"));
+    ck_assert_double_gt(number_in(eigenproblem("sygvd 16384 --type c"), "seconds"), number_in(all, "seconds"));
+    ck_assert_int_le(integer_in(eigenproblem("syevd 1000 --type s"), "tasks"), 3);
+}
+END_TEST
+
+/* A's own share is not counted, and is 1/16. */
+START_TEST(no_rank_holds_a_whole_eigenproblem)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    const double matrix_bytes = 8. * 16384 * 16384;
+    const json *run = dry_run_of("syevd 16384 --grid 4x4 --gpus 0 --cores 1");
+    ck_assert_double_lt(number_in(run, "host_workspace"), matrix_bytes / 4);
 }
 END_TEST
 
@@ -263,6 +293,8 @@ void add_plan_tests(Suite *command)
 {
     add_loop_test(command, every_routine_is_planned, COUNT(routines));
     add_loop_test(command, every_blocked_routine_is_planned, COUNT(blocked_routines));
+    add_test(command, eigenproblems_are_planned);
+    add_test(command, no_rank_holds_a_whole_eigenproblem);
     add_test(command, a_thin_qr_copies_no_panels_for_bundles);
     add_test(command, the_dry_run_is_the_librarys);
     add_test(command, this_machine_is_what_its_workers_have);

@@ -22,8 +22,9 @@ typedef struct {
     view w, Z;
 } eigenpairs;
 
-/* A is a lower triangle with a real diagonal, in the planned tiles, and is destroyed. Z may overlap it. */
-void syevd(call *c, spectrum_plan planned, tiles A, view largest, eigenpairs wanted);
+/* A is a lower triangle in the planned tiles, and is destroyed. Z may overlap it. Unless it is the call's input, its
+ * diagonal is real, and a NaN in it counts as an overflow, which gives way to any failure that has caused it. */
+void syevd(call *c, spectrum_plan planned, tiles A, bool is_input, eigenpairs wanted);
 /* Of two lower triangles: A = L^-1 A L^-H or, for the other pencils, L^H A L. */
 void sygst(call *c, tg_pencil pencil, tiles A, tiles L);
 

@@ -10,17 +10,38 @@ int64_t slab_width(const call *c, view Z)
     return slab_width_for(call_machine(c), Z.rows + BAND + SPARE_ROWS, Z.cols, type_size(Z.type));
 }
 
+static slabs without_tiles(call *c, int64_t rows, int64_t cols, int64_t width)
+{
+    const int64_t count = c->stopped ? 0 : divide_up(cols, width);
+    view *padded = calloc((size_t)count + 1, sizeof *padded);
+    if (!padded)
+        call_out_of_memory(c);
+    return (slabs){rows, cols, width, padded ? count : 0, padded};
+}
+
+static int64_t columns_in(slabs S, int64_t index)
+{
+    return min64(S.width, S.cols - index * S.width);
+}
+
 slabs begin_slabs(call *c, tg_type type, int64_t rows, int64_t cols, int64_t width)
 {
-    const int64_t count = c->stopped ? 0 : divide_up(cols, width), padded_rows = divide_up(rows, BAND) * BAND;
-    slabs S = {rows, cols, width, 0, calloc((size_t)count + 1, sizeof(view))};
-    if (!S.padded)
-        call_out_of_memory(c);
-    for (; S.padded && S.count < count; S.count++) {
-        const int64_t own = min64(width, cols - S.count * width);
-        S.padded[S.count] =
-            part(temporary_in_turn(c, S.count, type, padded_rows + SPARE_ROWS, own), 0, 0, padded_rows, own);
+    const slabs S = without_tiles(c, rows, cols, width);
+    const int64_t padded_rows = divide_up(rows, BAND) * BAND;
+    for (int64_t i = 0; i < S.count; i++) {
+        const view room = temporary_in_turn(c, i, type, padded_rows + SPARE_ROWS, columns_in(S, i));
+        S.padded[i] = part(room, 0, 0, padded_rows, room.cols);
     }
+    return S;
+}
+
+slabs begin_slabs_within(call *c, slabs room, int64_t cols, int64_t least_width)
+{
+    const int64_t whole_slabs = max64(room.cols / room.width, 1);
+    const slabs S =
+        without_tiles(c, room.rows, cols, min64(max64(divide_up(cols, whole_slabs), least_width), room.width));
+    for (int64_t i = 0; i < S.count; i++)
+        S.padded[i] = part(room.padded[i], 0, 0, room.padded[i].rows, columns_in(S, i));
     return S;
 }
 

@@ -27,6 +27,8 @@ typedef struct {
 
 /* Of zeros. There are none once the call has stopped. */
 slabs begin_slabs(call *c, tg_type type, int64_t rows, int64_t cols, int64_t width);
+/* Fewer columns in the same tiles, spread over as many of them as the least width allows. */
+slabs begin_slabs_within(call *c, slabs room, int64_t cols, int64_t least_width);
 int64_t slab_width(const call *c, view Z);
 view slab(slabs S, int64_t index);
 /* A is in any tiling. */

@@ -6,15 +6,20 @@ static bool is_one_tile(const call *c, view Z)
     return !c->grid && rows_to_next_cut(Z, 0) == Z.rows && rows_to_next_cut(transposed(Z), 0) == Z.cols;
 }
 
-static void solve_in_one_task(call *c, view A, view largest, eigenpairs wanted)
+static view as_one_tile(call *c, view A, view output)
 {
-    const view values = temporary_beside(c, A, TG_DOUBLE, A.rows, 1);
-    const bool needs_copy = wanted.Z.storage && !is_one_tile(c, wanted.Z);
-    const view Z = needs_copy ? temporary_beside(c, A, A.type, A.rows, wanted.Z.cols) : wanted.Z;
-    task_syevd(c, A, wanted.first, values, Z);
-    if (needs_copy)
+    return !output.storage || is_one_tile(c, output) ? output
+                                                     : temporary_beside(c, A, output.type, output.rows, output.cols);
+}
+
+static void solve_in_one_task(call *c, view A, bool is_input, eigenpairs wanted)
+{
+    const view w = as_one_tile(c, A, wanted.w), Z = as_one_tile(c, A, wanted.Z);
+    task_syevd(c, A, is_input, wanted.first, w, Z);
+    if (w.storage != wanted.w.storage)
+        copy_pieces(c, w, wanted.w);
+    if (Z.storage != wanted.Z.storage)
         copy_pieces(c, Z, wanted.Z);
-    deliver_values(c, largest, values, wanted);
 }
 
 static reduction room_for_reduction(call *c, tiles A, bool keeps_q)
@@ -29,8 +34,10 @@ static reduction room_for_reduction(call *c, tiles A, bool keeps_q)
     return Q;
 }
 
-static void solve_in_stages(call *c, tiles A, view largest, eigenpairs wanted)
+static void solve_in_stages(call *c, tiles A, bool is_input, eigenpairs wanted)
 {
+    const view largest = is_input ? check_hermitian(c, A) : largest_in(c, A.whole);
+    normalize(c, largest, A.whole);
     const reduction Q = room_for_reduction(c, A, wanted.Z.storage);
     const spectrum s = stedc(c, sytrd(c, Q));
     deliver_values(c, largest, s.values, wanted);
@@ -42,15 +49,14 @@ static void solve_in_stages(call *c, tiles A, view largest, eigenpairs wanted)
     end_slabs(X);
 }
 
-void syevd(call *c, spectrum_plan planned, tiles A, view largest, eigenpairs wanted)
+void syevd(call *c, spectrum_plan planned, tiles A, bool is_input, eigenpairs wanted)
 {
-    normalize(c, largest, A.whole);
     if (c->stopped)
         return;
     if (planned.is_one_task)
-        solve_in_one_task(c, A.whole, largest, wanted);
+        solve_in_one_task(c, A.whole, is_input, wanted);
     else
-        solve_in_stages(c, A, largest, wanted);
+        solve_in_stages(c, A, is_input, wanted);
 }
 
 static void conform_and_solve(call *c, view A, int64_t first, view w, view Z)
@@ -59,7 +65,7 @@ static void conform_and_solve(call *c, view A, int64_t first, view w, view Z)
     const tiles triangle = conform_to_destroy(c, A, planned.tile);
     Z = Z.storage ? as_it_lies(c, Z, OVERWRITES) : Z;
     const eigenpairs wanted = {first, as_it_lies(c, w, OVERWRITES), Z};
-    syevd(c, planned, triangle, check_hermitian(c, triangle), wanted);
+    syevd(c, planned, triangle, true, wanted);
 }
 
 tg_status tg_syevd(tg_context *ctx, tg_matrix A, int64_t first, tg_matrix w, tg_matrix Z)

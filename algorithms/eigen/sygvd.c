@@ -21,7 +21,7 @@ static void conform_and_solve(call *c, tg_pencil pencil, bool is_factored, view 
     wanted = (eigenpairs){wanted.first, as_it_lies(c, wanted.w, OVERWRITES), Z.whole};
     check_hermitian(c, C);
     sygst(c, pencil, C, L);
-    syevd(c, planned, C, largest_in(c, C.whole), wanted);
+    syevd(c, planned, C, false, wanted);
     if (Z.whole.storage && pencil == TG_BAX)
         trmm(c, 1, L, Z);
     else if (Z.whole.storage)

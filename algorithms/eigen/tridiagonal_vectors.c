@@ -31,21 +31,29 @@ static void extend(call *c, const spectrum *s, int depth, view slots, slabs sour
     }
 }
 
-/* For all the vectors, this takes two thirds of the arithmetic, and twice the memory. */
+static int64_t longest_node(slabs X, int depth)
+{
+    return divide_up(X.rows, 1 << depth);
+}
+
+/* For all the vectors, this takes two thirds of the arithmetic. The levels lie in X and in a spare half in turn. */
 static void multiply_from_leaves(call *c, const spectrum *s, int64_t first, tg_type type, slabs X)
 {
-    const int64_t leaf = divide_up(X.rows, 1 << s->leaves.depth);
-    slabs below = begin_slabs(c, type, X.rows, leaf, leaf);
-    copy_to_slabs(c, s->leaf_vectors, below);
-    for (int depth = s->leaves.depth - 1; depth > 0; depth--) {
-        const view shape = {.type = type, .rows = X.rows, .cols = divide_up(X.rows, 1 << depth)};
-        const slabs stacked = begin_slabs(c, type, shape.rows, shape.cols, max64(slab_width(c, shape), LARGEST_LEAF));
-        extend(c, s, depth, (view){0}, below, stacked);
+    const view half = {.type = type, .rows = X.rows, .cols = longest_node(X, 1)};
+    const slabs spare = begin_slabs(c, type, half.rows, half.cols, slab_width(c, half));
+    slabs below = {0};
+    for (int depth = s->leaves.depth; depth > 0; depth--) {
+        const slabs stacked = begin_slabs_within(c, depth % 2 ? spare : X, longest_node(X, depth), LARGEST_LEAF);
+        if (depth == s->leaves.depth)
+            copy_to_slabs(c, s->leaf_vectors, stacked);
+        else
+            extend(c, s, depth, (view){0}, below, stacked);
         end_slabs(below);
         below = stacked;
     }
     extend(c, s, 0, part(s->slots, first, 0, X.cols, 1), below, X);
     end_slabs(below);
+    end_slabs(spare);
 }
 
 slabs tridiagonal_vectors(call *c, const spectrum *s, int64_t first, view Z)

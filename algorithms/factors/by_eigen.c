@@ -29,7 +29,7 @@ static void factorize(call *c, tg_factor *F, unsigned flags, tg_matrix A)
     const tiles triangle = to_destroy(c, source, flags & TG_IN_PLACE, F->tile);
     const view Z = vectors > 0 ? conform(c, view_of(F->packed), OVERWRITES, F->tile).whole : (view){0};
     const eigenpairs wanted = {0, use_owned(c, F, VALUES, OVERWRITES), Z};
-    syevd(c, planned, triangle, check_hermitian(c, triangle), wanted);
+    syevd(c, planned, triangle, true, wanted);
 }
 
 static bool has_vectors(const tg_factor *F)

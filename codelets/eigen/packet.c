@@ -7,7 +7,7 @@
 
 enum { SIDE = IN_A_PACKET };
 
-#define FOR_EACH_REFLECTOR(r) _Pragma("GCC unroll 8") for (int r = 0; (r) < SIDE; (r)++) /* NOLINT */
+#define FOR_EACH_REFLECTOR(r) _Pragma("GCC unroll 8") for (int r = 0; (r) < SIDE; (r)++)        /* NOLINT */
 #define FOR_EACH_VECTOR(k, count) _Pragma("GCC unroll 2") for (int k = 0; (k) < (count); (k)++) /* NOLINT */
 
 /* The real 1 x 1 or 2 x 2 block of a number. */
@@ -87,29 +87,34 @@ void write_packet(const operand *reflectors, int block, int index, packet *p)
 /* Keeps W = V^T Z in registers, for COUNT vectors of so many bytes. Compilers split a vector that is wider than the
  * registers through memory, so each width has a function of its own. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define DEFINE_KERNEL(name, attributes, BYTES, COUNT)                                                                              \
-    attributes static void name(const packet *p, bool adjoint, double *upper, double *lower)                                      \
-    {                                                                                                                  \
-        typedef double lanes __attribute__((vector_size(BYTES), may_alias));                                           \
-        enum { IN_A_ROW = STRIP * sizeof(double) / BYTES };                                                            \
-        const double(*V)[SIDE] = adjoint ? p->Y : p->V, (*Y)[SIDE] = adjoint ? p->V : p->Y;                            \
-        const int in_upper = p->rows_of_block - p->top;                                                                \
-        for (int lane = 0; lane < IN_A_ROW; lane += COUNT) {                                                           \
-            lanes W[SIDE][COUNT] = {{{0}}};                                                                            \
-            lanes *const top = (lanes *)upper + (ptrdiff_t)p->top * IN_A_ROW + lane, *const rest = (lanes *)lower + lane; \
-            lanes *z = top;                                                                                            \
-            for (int i = 0; i < p->rows; i++, z = i == in_upper ? rest : z + IN_A_ROW)                                 \
-                FOR_EACH_REFLECTOR (r)                                                                                 \
-                    FOR_EACH_VECTOR (k, COUNT) W[r][k] += V[i][r] * z[k];                 \
-            z = top;                                                                                                   \
-            for (int i = 0; i < p->rows; i++, z = i == in_upper ? rest : z + IN_A_ROW) {                               \
-                lanes row[COUNT];                                                                                      \
-                FOR_EACH_VECTOR (k, COUNT) row[k] = z[k];                                 \
-                FOR_EACH_REFLECTOR (r)                                                                                 \
-                    FOR_EACH_VECTOR (k, COUNT) row[k] -= Y[i][r] * W[r][k];               \
-                FOR_EACH_VECTOR (k, COUNT) z[k] = row[k];                                 \
-            }                                                                                                          \
-        }                                                                                                              \
+#define DEFINE_KERNEL(name, attributes, BYTES, COUNT)                                                           \
+    attributes static void name(const packet *p, bool adjoint, double *upper, double *lower)                    \
+    {                                                                                                           \
+        typedef double lanes __attribute__((vector_size(BYTES), may_alias));                                    \
+        enum { IN_A_ROW = STRIP * sizeof(double) / BYTES };                                                     \
+        const double(*V)[SIDE] = adjoint ? p->Y : p->V, (*Y)[SIDE] = adjoint ? p->V : p->Y;                     \
+        const int in_upper = p->rows_of_block - p->top;                                                         \
+        for (int lane = 0; lane < IN_A_ROW; lane += COUNT) {                                                    \
+            lanes W[SIDE][COUNT] = {{{0}}};                                                                     \
+            lanes *const top = (lanes *)upper + (ptrdiff_t)p->top * IN_A_ROW + lane, *const rest =              \
+                                                                                         (lanes *)lower + lane; \
+            lanes *z = top;                                                                                     \
+            for (int i = 0; i < p->rows; i++, z = i == in_upper ? rest : z + IN_A_ROW)                          \
+                FOR_EACH_REFLECTOR (r)                                                                          \
+                    FOR_EACH_VECTOR (k, COUNT)                                                                  \
+                        W[r][k] += V[i][r] * z[k];                                                              \
+            z = top;                                                                                            \
+            for (int i = 0; i < p->rows; i++, z = i == in_upper ? rest : z + IN_A_ROW) {                        \
+                lanes row[COUNT];                                                                               \
+                FOR_EACH_VECTOR (k, COUNT)                                                                      \
+                    row[k] = z[k];                                                                              \
+                FOR_EACH_REFLECTOR (r)                                                                          \
+                    FOR_EACH_VECTOR (k, COUNT)                                                                  \
+                        row[k] -= Y[i][r] * W[r][k];                                                            \
+                FOR_EACH_VECTOR (k, COUNT)                                                                      \
+                    z[k] = row[k];                                                                              \
+            }                                                                                                   \
+        }                                                                                                       \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

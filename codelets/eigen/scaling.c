@@ -3,18 +3,21 @@
 #include "codelets/codelets.h"
 #include "runtime/task.h"
 
-#include <float.h>
-
 static void on_cpu(const rescaling *r)
 {
     for (int col = 0; col < r->A.cols; col++)
         rescale_column(r, col, 0, 1);
 }
 
+void rescale(const job *j, operand largest, double limit, operand A)
+{
+    const rescaling r = {A, largest.data, limit, j->info};
+    CPU_OR_GPU(j, on_cpu(&r), launch_rescaling(&r, j->stream));
+}
+
 static void body(job *j)
 {
-    const rescaling r = {j->operands[0], j->operands[1].data, *(const double *)j->arguments, j->info};
-    CPU_OR_GPU(j, on_cpu(&r), launch_rescaling(&r, j->stream));
+    rescale(j, j->operands[1], *(const double *)j->arguments, j->operands[0]);
 }
 
 static void submit(call *c, const codelet *named, double limit, int64_t order, view largest, view A)
@@ -41,6 +44,6 @@ void task_restore_scale(call *c, view largest, tg_type result_type, int64_t orde
                                   .cpu = body,
                                   .gpu = GPU_BODY(body),
                                   .failure = TG_NOT_FINITE,
-                                  .reason = "the eigenvalues overflow"};
-    submit(c, &named, is_single(result_type) ? (double)FLT_MAX : DBL_MAX, order, largest, A);
+                                  .reason = EIGENVALUES_OVERFLOW};
+    submit(c, &named, largest_of_type(result_type), order, largest, A);
 }

@@ -4,7 +4,10 @@
 
 #include "codelets/elements/element.h"
 
+#include <float.h>
 #include <math.h>
+
+#define EIGENVALUES_OVERFLOW "the eigenvalues overflow"
 
 typedef struct {
     operand A;             /* as stored */
@@ -30,6 +33,13 @@ HOST_AND_GPU void rescale_column(const rescaling *r, int64_t col, int first, int
     }
 }
 
+static inline double largest_of_type(tg_type type)
+{
+    return is_single(type) ? (double)FLT_MAX : DBL_MAX;
+}
+
+/* Within a running job, wherever that is. */
+void rescale(const job *j, operand largest, double limit, operand A);
 C_LINKAGE void launch_rescaling(const rescaling *r, void *stream);
 
 #endif

@@ -4,7 +4,7 @@ namespace
 {
 constexpr int THREADS = 256;
 
-__global__ void rescale(const rescaling r)
+__global__ void rescale_columns(const rescaling r)
 {
     rescale_column(&r, blockIdx.x, static_cast<int>(threadIdx.x), THREADS);
 }
@@ -12,5 +12,5 @@ __global__ void rescale(const rescaling r)
 
 void launch_rescaling(const rescaling *r, void *stream)
 {
-    rescale<<<static_cast<unsigned>(r->A.cols), THREADS, 0, static_cast<cudaStream_t>(stream)>>>(*r);
+    rescale_columns<<<static_cast<unsigned>(r->A.cols), THREADS, 0, static_cast<cudaStream_t>(stream)>>>(*r);
 }

@@ -126,7 +126,9 @@ template <typename T> struct own_columns {
         for (int c = 0; c < COUNT; c++) {
             const int col = (warp * COUNT + c) * SIDE + lane / 4;
             is_there[c] = col < slab.cols;
-            top[c] = reinterpret_cast<two_rows *>(static_cast<T *>(slab.data) + int64_t{is_there[c] ? col : 0} * slab.ld) + lane % 4;
+            top[c] =
+                reinterpret_cast<two_rows *>(static_cast<T *>(slab.data) + int64_t{is_there[c] ? col : 0} * slab.ld) +
+                lane % 4;
         }
     }
     __device__ __forceinline__ void fetch(int block, bool exists) const
@@ -224,7 +226,8 @@ __global__ void __launch_bounds__(THREADS, 1) apply_packets(const sweep_product 
                     if (done == 0)
                         slab.fetch(block + 2 * WAY, exists(block + 2 * WAY));
                 }
-                apply_packet<PARTS == 2>(stages + stage * STAGE_SIZE + packet % IN_A_STAGE * PARTS * PACKET_SIZE, window, packet);
+                apply_packet<PARTS == 2>(stages + stage * STAGE_SIZE + packet % IN_A_STAGE * PARTS * PACKET_SIZE,
+                                         window, packet);
             }
             slab.store(block, exists(block), leaving);
 #pragma unroll
@@ -255,13 +258,15 @@ int warps_in_a_block(int64_t warps, int most)
 template <typename T> void launch(const sweep_product &p, double *packets, cudaStream_t stream)
 {
     constexpr int OF_STAGES = 2 * STAGE_SIZE * sizeof(double), OF_A_WARP = own_columns<T>::BYTES_OF_A_WARP;
-    const int most = clamped((device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - OF_STAGES) / OF_A_WARP, 1, WARPS);
+    const int most =
+        clamped((device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - OF_STAGES) / OF_A_WARP, 1, WARPS);
     const int64_t warps = divide_up(p.slab.cols, SIDE * own_columns<T>::COUNT);
     const int in_a_block = warps_in_a_block(warps, most);
     const auto kernel = p.adjoint ? apply_packets<T, true> : apply_packets<T, false>;
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, OF_STAGES + most * OF_A_WARP);
     write_packets<T><<<blocks_before(p.batch, p.batch.end) * PACKETS, SIDE * SIDE, 0, stream>>>(p, packets);
-    kernel<<<static_cast<unsigned>(divide_up(warps, in_a_block)), in_a_block * WARP, OF_STAGES + in_a_block * OF_A_WARP, stream>>>(p, packets);
+    kernel<<<static_cast<unsigned>(divide_up(warps, in_a_block)), in_a_block * WARP, OF_STAGES + in_a_block * OF_A_WARP,
+             stream>>>(p, packets);
 }
 } // namespace
 

@@ -10,9 +10,8 @@ void task_normalize(call *c, view largest, view A);
 /* Undoes that. An element that the type cannot hold fails the call, with an index past the matrix's order. */
 void task_restore_scale(call *c, view largest, tg_type result_type, int64_t order, view A);
 
-/* Of a lower triangle with a norm near 1: all values, as doubles, and the vectors from `first` on unless Z has no
- * storage. Z may overlap A. */
-void task_syevd(call *c, view A, int64_t first, view values, view Z);
+/* All of syevd for a lower triangle, which is only read. Z may overlap it, or be without storage. */
+void task_syevd(call *c, view A, bool is_input, int64_t first, view w, view Z);
 
 /* These take plain tiles, and T holds its zeros. */
 

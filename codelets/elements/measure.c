@@ -16,17 +16,27 @@ static void on_cpu(const measurement *m)
     }
 }
 
-static void body(job *j)
+static void extend_totals(const job *j, column_measure measure, operand A, operand B, operand totals)
 {
-    const operand A = j->operands[0], B = j->operands[j->operand_count - 2];
-    const measurement m = {.measure = *(const column_measure *)j->arguments,
+    const measurement m = {.measure = measure,
                            .tile = strided_of(A),
                            .other = strided_of(B),
                            .rows = A.rows,
                            .cols = A.cols,
-                           .totals = j->operands[j->operand_count - 1],
+                           .totals = totals,
                            .has_im = is_complex(A.type) || is_complex(B.type)};
     CPU_OR_GPU(j, on_cpu(&m), launch_measurement(&m, j->stream));
+}
+
+void measure_operand(const job *j, column_measure measure, operand A, operand totals)
+{
+    extend_totals(j, measure, A, A, totals);
+}
+
+static void body(job *j)
+{
+    extend_totals(j, *(const column_measure *)j->arguments, j->operands[0], j->operands[j->operand_count - 2],
+                  j->operands[j->operand_count - 1]);
 }
 
 void task_measure(call *c, column_measure measure, view A, view totals)

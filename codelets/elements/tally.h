@@ -157,6 +157,8 @@ HOST_AND_GPU void extend_total(const measurement *m, int64_t j, tally t)
     store_as(format, m->totals.data, j, t.value);
 }
 
+/* task_measure within a running job, wherever that is. */
+void measure_operand(const job *j, column_measure measure, operand A, operand totals);
 C_LINKAGE void launch_measurement(const measurement *m, void *stream);
 
 #endif

@@ -3,22 +3,24 @@
 #include "codelets/codelets.h"
 #include "runtime/task.h"
 
-static void on_cpu(job *j)
+static void on_cpu(const job *j, const operand *x)
 {
-    if (!are_finite(j->operands, 0, 1))
+    if (!are_finite(x, 0, 1))
         *j->info = INFO_NOT_FINITE;
 }
 
-#ifdef HAVE_CUDA
-static void on_gpu(job *j)
+void check_finite(const job *j, operand x)
 {
-    launch_finite_check(j->operands, j->info, j->stream);
+    CPU_OR_GPU(j, on_cpu(j, &x), launch_finite_check(&x, j->info, j->stream));
 }
-#endif
+
+static void body(job *j)
+{
+    check_finite(j, j->operands[0]);
+}
 
 void task_check_finite(call *c, view x)
 {
-    static const codelet named = {
-        .name = "check_finite", .cpu = on_cpu, .gpu = GPU_BODY(on_gpu), .failure = TG_NOT_FINITE};
+    static const codelet named = {.name = "check_finite", .cpu = body, .gpu = GPU_BODY(body), .failure = TG_NOT_FINITE};
     task_submit(c, &(task){&named, {{x, READS}}, .work = work_on(ELEMENTWISE, x.type, x.rows, 1, 0)});
 }

@@ -17,6 +17,8 @@ HOST_AND_GPU bool are_finite(const operand *x, int first, int step)
     return true;
 }
 
+/* Within a running job, wherever that is. It sets the info. */
+void check_finite(const job *j, operand x);
 C_LINKAGE void launch_finite_check(const operand *x, int *info, void *stream);
 
 #endif

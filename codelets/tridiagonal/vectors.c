@@ -159,12 +159,15 @@ static void extend_body(job *j)
         const int depth = clamped(rows - e->first_of_source, 0, Q.cols);
         const int cols = clamped(node.end - node.start - e->first_of_target, 0, X.cols);
         const block_of_u u = {table_in(j->operands[2], 0, 0), node.start, top + e->first_of_source,
-                              node.start + e->first_of_target, .slots = j->operand_count > 3 ? j->operands[3].data : NULL};
-        extend_child(j, u, operand_part(Q, top, 0, rows, depth), e->first_of_source > 0, operand_part(X, top, 0, rows, cols), room);
+                              node.start + e->first_of_target,
+                              .slots = j->operand_count > 3 ? j->operands[3].data : NULL};
+        extend_child(j, u, operand_part(Q, top, 0, rows, depth), e->first_of_source > 0,
+                     operand_part(X, top, 0, rows, cols), room);
     }
 }
 
-void task_extend_vectors(call *c, level l, view table_of_level, view slots, stacked_vectors source, stacked_vectors target)
+void task_extend_vectors(call *c, level l, view table_of_level, view slots, stacked_vectors source,
+                         stacked_vectors target)
 {
     static const codelet named = {.name = "merge_vectors", .cpu = extend_body, .gpu = GPU_BODY(extend_body)};
     const view X = target.columns, Q = source.columns;

@@ -335,8 +335,10 @@ const peer *peer_for(placement where)
 outcome run_contest(contest what)
 {
     const routine *r = &routines[what.routine];
-    arena a = {
-        .what = what, .peer = peer_for(what.placement), .rows = r->rows ? r->rows : what.m, .cols = r->cols ? r->cols : what.n};
+    arena a = {.what = what,
+               .peer = peer_for(what.placement),
+               .rows = r->rows ? r->rows : what.m,
+               .cols = r->cols ? r->cols : what.n};
     a.size = a.rows * (a.cols + (what.routine == GELS));
     a.input = a.peer->allocate((int64_t)what.m * (what.n + 1));
     a.ours = new_side(&a, false);

@@ -66,7 +66,8 @@ static void run_row(setting *s, const char *step, int block)
 {
     contest row;
     if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 || row.is_traced || row.m != row.n ||
-        (row.routine != POTRF && row.routine != GETRF && row.routine != GEQRF && row.routine != SYEVD && row.routine != GEMM))
+        (row.routine != POTRF && row.routine != GETRF && row.routine != GEQRF && row.routine != SYEVD &&
+         row.routine != GEMM))
         give_up("under mpirun a row is potrf:N, getrf:N, geqrf:N, syevd:N or gemm:N; see --help");
     open_grid(s);
     grid_contest what = s->contest;
@@ -82,7 +83,8 @@ static void run_row(setting *s, const char *step, int block)
     const double least_ratio = is_eigen ? 1.3 : row.routine == GEQRF ? 1.2 : 1;
     const cell speed = against(ratio, block == BEST_BLOCK ? least_ratio : 0, ratio >= least_ratio);
     const cell memory = against(result.memory, most_memory, result.memory <= most_memory);
-    const cell bytes = against(result.bytes_over_2d, what.block < GOOD_BLOCK || is_eigen ? 0 : 1.2, result.bytes_over_2d <= 1.2);
+    const cell bytes =
+        against(result.bytes_over_2d, what.block < GOOD_BLOCK || is_eigen ? 0 : 1.2, result.bytes_over_2d <= 1.2);
     const bool wrong = is_wrong(times, row.routine, row.n);
     s->any_wrong |= wrong;
     const tg_grid_info *grid = tg_grid_describe(what.grid);

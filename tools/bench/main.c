@@ -308,7 +308,8 @@ static void run_step(const char *step, const char *note)
     const contest row = parsed(step);
     if (e.reports_memory && !is_eigenproblem(row.routine))
         fprintf(notes, "%s takes %.1f%% more GPU memory than its matrix, the workers' included%s.\n", step,
-                100 * result.extra_bytes / (sizeof(double) * pow(row.n, 2)), row.routine == POTRF ? " (target: 15%)" : "");
+                100 * result.extra_bytes / (sizeof(double) * pow(row.n, 2)),
+                row.routine == POTRF ? " (target: 15%)" : "");
 }
 
 static double scheduler_spread(const char *step)

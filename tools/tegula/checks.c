@@ -54,11 +54,33 @@ bool check_output(const char *path, const arguments *given)
     return !S_ISREG(file.st_mode) || check_folder(path);
 }
 
-bool check_square(tg_matrix A, const char *name, const char *needed_by)
+bool name_one_file(const char *path, const char *other)
 {
-    return A.rows == A.cols ||
-           refuse("%s: the matrix is %" PRId64 " x %" PRId64 ", not square, as %s needs; use --method qr", name, A.rows,
-                  A.cols, needed_by);
+    struct stat file;
+    if (stat(path, &file) == 0)
+        return is_same_file(&file, other);
+    char copies[4][PATH_MAX];
+    for (int i = 0; i < 4; i++)
+        snprintf(copies[i], PATH_MAX, "%s", i % 2 ? other : path);
+    return strcmp(basename(copies[0]), basename(copies[1])) == 0 && stat(dirname(copies[2]), &file) == 0 &&
+           is_same_file(&file, dirname(copies[3]));
+}
+
+bool check_square(tg_matrix A, const char *name, const char *needed_by, const char *advice)
+{
+    return A.rows == A.cols || refuse("%s: the matrix is %" PRId64 " x %" PRId64 ", not square, as %s needs%s", name,
+                                      A.rows, A.cols, needed_by, advice);
+}
+
+bool choose_type(const number_type *asked, tg_matrix A, const char *a_path, tg_matrix B, const char *b_path,
+                 const number_type **type)
+{
+    const number_type *a = type_at((int)tg_type_of(A)), *b = b_path ? type_at((int)tg_type_of(B)) : a;
+    const number_type *widest = type_with(a->is_complex || b->is_complex, a->is_double || b->is_double);
+    *type = asked ? asked : widest;
+    return (*type)->is_complex || !widest->is_complex ||
+           refuse("%s: the matrix is complex, but --type %s is real; use --type %s", a->is_complex ? a_path : b_path,
+                  (*type)->letter, type_with(true, (*type)->is_double)->letter);
 }
 
 bool check_memory(double elements, bool is_complex)
@@ -126,25 +148,26 @@ bool check_values(const dense *A, const number_type *type, const char *name)
     return true;
 }
 
-/* A product such as Q D Q^T is symmetric only to rounding, on the scale of its diagonal. */
-static bool is_asymmetric_at(const dense *A, const number_type *type, int64_t row, int64_t col)
+/* A product such as Q D Q^T is symmetric only to rounding. Without `sizes`, the diagonal gives those of the rows. */
+static bool is_asymmetric_at(const dense *A, const number_type *type, const double *sizes, int64_t row, int64_t col)
 {
     double complex value = dense_at(A, row, col), mirror = conj(dense_at(A, col, row));
     if (value == mirror)
         return false;
-    double diagonal = sqrt(larger_part(dense_at(A, row, row))) * sqrt(larger_part(dense_at(A, col, col)));
-    return larger_part(value - mirror) > 16 * type->epsilon * fmax(diagonal, larger_part(value));
+    double size = sizes ? sqrt(sizes[row]) * sqrt(sizes[col])
+                        : sqrt(larger_part(dense_at(A, row, row))) * sqrt(larger_part(dense_at(A, col, col)));
+    return larger_part(value - mirror) > 16 * type->epsilon * fmax(size, larger_part(value));
 }
 
 /* Finds an element that differs from the conjugate of its mirror image by more than the rounding of `type`.
  * A few columns at a time, so that their mirror images share cache lines. */
-static bool find_asymmetry(const dense *A, const number_type *type, position *found)
+static bool find_asymmetry(const dense *A, const number_type *type, const double *sizes, position *found)
 {
     enum { BAND = 32 };
     for (int64_t first = 0; first < A->cols; first += BAND) {
         for (int64_t row = first; row < A->rows; row++) {
             for (int64_t col = first; col < first + BAND && col <= row; col++) {
-                if (is_asymmetric_at(A, type, row, col)) {
+                if (is_asymmetric_at(A, type, sizes, row, col)) {
                     *found = (position){row, col};
                     return true;
                 }
@@ -157,13 +180,22 @@ static bool find_asymmetry(const dense *A, const number_type *type, position *fo
 bool is_hermitian(const dense *A, const number_type *type)
 {
     position at;
-    return !find_asymmetry(A, type, &at);
+    return !find_asymmetry(A, type, NULL, &at);
 }
 
-bool check_hermitian(const dense *A, const number_type *type, const char *name, const char *needed_by)
+bool check_hermitian(const dense *A, const number_type *type, rounding_scale scale, const char *name,
+                     const char *needed_by)
 {
+    double *sizes = scale == BY_DIAGONAL ? NULL : calloc((size_t)A->cols + 1, sizeof *sizes);
+    if (scale != BY_DIAGONAL && !sizes)
+        return refuse("out of memory for the check of symmetry");
+    for (int64_t col = 0; sizes && col < A->cols; col++)
+        for (int64_t row = 0; row < A->rows; row++)
+            sizes[col] = fmax(sizes[col], larger_part(dense_at(A, row, col)));
     position at;
-    if (!find_asymmetry(A, type, &at))
+    const bool is_asymmetric = find_asymmetry(A, type, sizes, &at);
+    free(sizes);
+    if (!is_asymmetric)
         return true;
     spelled_value value = spell_at(A, at.row, at.col), mirror = spell_at(A, at.col, at.row);
     if (at.row == at.col)

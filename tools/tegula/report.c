@@ -98,9 +98,14 @@ void json_integer(const char *name, int64_t value)
 
 void json_number(const char *name, double value)
 {
+    json_digits(name, value, 9);
+}
+
+void json_digits(const char *name, double value, int significant)
+{
     begin_value(name);
     if (isfinite(value))
-        put("%.9g", value);
+        put("%.*g", significant, value);
     else
         put("null");
 }

@@ -34,7 +34,7 @@ static bool read_files(linear_system *problem)
     if (!succeeded(tg_read(NULL, &problem->A, TG_DENSE, problem->a_path)))
         return false;
     if (!problem->may_choose_method && problem->method != TG_QR &&
-        !check_square(problem->A, problem->a_path, method_name((int)problem->method)))
+        !check_square(problem->A, problem->a_path, method_name((int)problem->method), "; use --method qr"))
         return false;
     if (!problem->b_path)
         return true;
@@ -44,18 +44,6 @@ static bool read_files(linear_system *problem)
            refuse("%s: the right-hand side is %" PRId64 " x %" PRId64 ", but must have the %" PRId64 " row%s of %s",
                   problem->b_path, problem->B.rows, problem->B.cols, problem->A.rows, plural(problem->A.rows),
                   problem->a_path);
-}
-
-static bool choose_type(linear_system *problem, const arguments *given)
-{
-    const number_type *a = type_at((int)tg_type_of(problem->A));
-    const number_type *b = problem->b_path ? type_at((int)tg_type_of(problem->B)) : a;
-    const number_type *widest = type_with(a->is_complex || b->is_complex, a->is_double || b->is_double);
-    problem->type = given->values[FLAG_TYPE] ? type_at(given->choices[FLAG_TYPE]) : widest;
-    return problem->type->is_complex || !widest->is_complex ||
-           refuse("%s: the matrix is complex, but --type %s is real; use --type %s",
-                  a->is_complex ? problem->a_path : problem->b_path, problem->type->letter,
-                  type_with(true, problem->type->is_double)->letter);
 }
 
 static bool keep_originals(linear_system *problem)
@@ -75,7 +63,8 @@ static bool check_originals(const linear_system *problem)
     return check_values(&problem->original_A, problem->type, problem->a_path) &&
            check_values(&problem->original_B, problem->type, problem->b_path ? problem->b_path : "A times ones") &&
            (problem->may_choose_method || problem->method != TG_CHOLESKY ||
-            check_hermitian(&problem->original_A, problem->type, problem->a_path, method_name(TG_CHOLESKY)));
+            check_hermitian(&problem->original_A, problem->type, BY_DIAGONAL, problem->a_path,
+                            method_name(TG_CHOLESKY)));
 }
 
 static void free_attempt(linear_system *problem)
@@ -246,10 +235,11 @@ static bool run_solve(const arguments *given)
                              .b_path = given->operands[OPERAND_B],
                              .may_choose_method = !given->values[FLAG_METHOD],
                              .method = (tg_method)given->choices[FLAG_METHOD]};
+    const number_type *asked = given->values[FLAG_TYPE] ? type_at(given->choices[FLAG_TYPE]) : NULL;
     bool solved = (!output || ON_LEADER(check_output(output, given))) && read_files(&problem) &&
-                  choose_type(&problem, given) && keep_originals(&problem) && ON_LEADER(check_originals(&problem)) &&
-                  compute_solution(&problem) && ON_LEADER(judge_solution(&problem)) &&
-                  (!output || succeeded(tg_write(NULL, problem.X, output)));
+                  choose_type(asked, problem.A, problem.a_path, problem.B, problem.b_path, &problem.type) &&
+                  keep_originals(&problem) && ON_LEADER(check_originals(&problem)) && compute_solution(&problem) &&
+                  ON_LEADER(judge_solution(&problem)) && (!output || succeeded(tg_write(NULL, problem.X, output)));
     free_attempt(&problem);
     dense_free(&problem.original_A);
     dense_free(&problem.original_B);

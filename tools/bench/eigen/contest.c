@@ -152,7 +152,8 @@ static void release(const peer *by, eigenproblem p)
 outcome run_eigen_contest(contest what)
 {
     const int n = what.n, count = what.routine == SYEVD_TENTH ? n / 10 : n;
-    const eigenproblem sizes = {n, count, what.routine == SYEVD_VALUES ? 0 : count, .is_complex = what.routine == HEEVD};
+    const eigenproblem sizes = {n, count, what.routine == SYEVD_VALUES ? 0 : count,
+                                .is_complex = what.routine == HEEVD};
     arena a = {peer_for(what.placement), .placement = what.placement};
     a.given = with_matrices(a.peer, sizes, what.routine == SYGVD);
     a.theirs = a.ours = with_matrices(a.peer, sizes, what.routine == SYGVD);

@@ -18,8 +18,8 @@ static cusolverEigMode_t mode_of(eigenproblem p)
 
 #define GENERALIZED(p) solver, CUSOLVER_EIG_TYPE_1, mode_of(p), LOWER, (p).n, (p).A, (p).n, (p).B, (p).n, (p).w
 #define WHOLE(p) solver, defaults, mode_of(p), LOWER, (p).n, type_of(p), (p).A, (p).n, CUDA_R_64F, (p).w, type_of(p)
-#define RANGE(p)                                                                                                       \
-    solver, defaults, mode_of(p), CUSOLVER_EIG_RANGE_I, LOWER, (p).n, type_of(p), (p).A, (p).n, &(double){0},          \
+#define RANGE(p)                                                                                              \
+    solver, defaults, mode_of(p), CUSOLVER_EIG_RANGE_I, LOWER, (p).n, type_of(p), (p).A, (p).n, &(double){0}, \
         &(double){0}, 1, (p).values, &(int64_t){0}, CUDA_R_64F, (p).w, type_of(p)
 
 static double prepare(eigenproblem p)
@@ -49,8 +49,9 @@ static void solve(eigenproblem p)
 
 static void multiply(eigenproblem p, const double *M, const double *x, double *y)
 {
-    CHECK(p.is_complex ? cublasZhemv(blas, LOWER, p.n, &one, (const void *)M, p.n, (const void *)x, 1, &zero, (void *)y, 1)
-                       : cublasDsymv(blas, LOWER, p.n, &one.x, M, p.n, x, 1, &zero.x, y, 1));
+    CHECK(p.is_complex
+              ? cublasZhemv(blas, LOWER, p.n, &one, (const void *)M, p.n, (const void *)x, 1, &zero, (void *)y, 1)
+              : cublasDsymv(blas, LOWER, p.n, &one.x, M, p.n, x, 1, &zero.x, y, 1));
 }
 
 static void combine(eigenproblem p, bool adjoint, const double *x, double *y)

@@ -43,7 +43,8 @@ static void multiply(eigenproblem p, const double *M, const double *x, double *y
 static void combine(eigenproblem p, bool adjoint, const double *x, double *y)
 {
     if (p.is_complex)
-        cblas_zgemv(CblasColMajor, adjoint ? CblasConjTrans : CblasNoTrans, p.n, p.vectors, one, p.A, p.n, x, 1, zero, y, 1);
+        cblas_zgemv(CblasColMajor, adjoint ? CblasConjTrans : CblasNoTrans, p.n, p.vectors, one, p.A, p.n, x, 1, zero,
+                    y, 1);
     else
         host_peer.multiply(adjoint, p.n, p.vectors, p.A, x, y);
 }
