@@ -163,7 +163,7 @@ static void adopt(call *c, work w, int64_t tile, double seconds)
 
 void plan_in_slabs(call *c, work w, int64_t width, double seconds)
 {
-    adopt(c, w, width, seconds);
+    adopt(c, w, w.m, seconds);
     log_line(TG_LOG_DECISIONS, "%s: slabs of %" PRId64 " columns, predicted to take %.3g ms", c->routine, width,
              1e3 * seconds);
 }

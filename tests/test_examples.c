@@ -135,7 +135,7 @@ static void find_ground_state(double energies[POINTS], double density[POINTS])
 
 static void assert_ground_state(const char *const environment[])
 {
-    double energies[POINTS], density[POINTS] = {0};
+    double energies[POINTS] = {0}, density[POINTS] = {0};
     find_ground_state(energies, density);
     const char *report = run_example("self-consistent-field", environment).out;
     ck_assert_double_eq_tol(number_after(report, "lowest energy"), energies[0], 2e-8);

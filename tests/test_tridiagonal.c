@@ -71,7 +71,7 @@ START_TEST(sytrd_and_ormtr_at_larger_sizes)
     for (int turn = 0; turn < 2 * COUNT(layouts); turn++)
         if (current_placement()->memory == DEVICE_MEMORY ||
             (is_our_share(_i + turn) && (!this_launch || turn / 2 == _i)))
-            run_trial((tg_type)_i, layouts[turn / 2], turn % 2 + SIDES * random_below(OPS * ORIENTATION_COUNT),
+            run_trial((tg_type)_i, layouts[turn / 2], turn % 2 + SIDES * random_below((int64_t)OPS * ORIENTATION_COUNT),
                       check_sytrd_and_ormtr);
 }
 END_TEST

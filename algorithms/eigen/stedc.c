@@ -65,7 +65,7 @@ spectrum stedc(call *c, view T)
 static void conform_and_solve(call *c, view d, view e, int64_t first, view w, view Z)
 {
     const work product = work_on(GEMM, d.type, d.rows, max64(Z.cols, 1), d.rows);
-    plan_in_slabs(c, product, Z.storage ? slab_width(c, Z) : 1, stedc_time(call_machine(c), product, Z.cols));
+    plan_in_slabs(c, product, Z.storage ? slab_width(c, Z) : 0, stedc_time(call_machine(c), product, Z.cols));
     const view T = doubles(c, d.rows, 2);
     copy_pieces(c, as_it_lies(c, d, READS), part(T, 0, 0, d.rows, 1));
     copy_pieces(c, as_it_lies(c, e, READS), part(T, 0, 1, e.rows, 1));

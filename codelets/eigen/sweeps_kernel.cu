@@ -6,6 +6,7 @@
 #include "codelets/qr/sums.cuh"
 #include "codelets/qr/wide.cuh"
 
+/* NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): these offsets lie within a packet or a column. */
 namespace
 {
 constexpr int SIDE = IN_A_PACKET, PACKETS = BAND / SIDE, TRIANGLE_AT = SIDE * PACKET_ROWS, STAGE_SIZE = 4 * PACKET_SIZE;
@@ -269,6 +270,7 @@ template <typename T> void launch(const sweep_product &p, double *packets, cudaS
              stream>>>(p, packets);
 }
 } // namespace
+/* NOLINTEND(bugprone-implicit-widening-of-multiplication-result) */
 
 void launch_sweep_product(job *j, const sweep_product *p)
 {
