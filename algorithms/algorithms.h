@@ -12,5 +12,7 @@
 
 /* In any tiling. */
 void laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);
+/* Likewise. It returns a double. */
+view norm_by_columns(call *c, column_measure of_columns, column_measure of_all, view A);
 
 #endif

@@ -82,8 +82,9 @@ bool builds_from_leaves(const machine *m, int64_t order, int64_t vectors)
 
 int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile)
 {
-    const int64_t on_cores = grid_ranks(m) > 1 ? 128 : 256;
-    return lesser(greater(tile, BAND / 4), main_kind(m) == ON_CORE ? on_cores : order < 8192 ? 512 : 1024);
+    /* A few blocks are held at once, and more on a grid. */
+    const int64_t share = BAND * pieces_in(order, (int64_t)BAND * (grid_ranks(m) > 1 ? 64 : 16));
+    return lesser(lesser(greater(tile, BAND / 4), greater(share, 128)), main_kind(m) == ON_CORE ? 256 : 1024);
 }
 
 static work resized(work like, work_kind kind, int64_t m, int64_t n, int64_t k)

@@ -279,7 +279,8 @@ tg_status tg_potri(tg_context *ctx, tg_matrix A);
 tg_status tg_getri(tg_context *ctx, tg_matrix A, tg_matrix pivots);
 
 /* ---- Eigenproblems. Real names serve complex Hermitian matrices too. A and B are tg_lower or tg_upper views, and w, d
- * and e are real columns in their precision. A NaN or an infinity is TG_NOT_FINITE. ---- */
+ * and e are real columns in their precision. A NaN or an infinity in A, B, d or e is TG_NOT_FINITE. So is an eigenvalue
+ * that overflows, with an info of the order plus one. ---- */
 
 /* w gets the eigenvalues first, first + 1, ... in ascending order, as many as it has rows, and Z their vectors. Z may
  * be TG_NONE, or start where A does. A is destroyed. */

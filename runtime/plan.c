@@ -175,8 +175,11 @@ spectrum_plan plan_spectrum(call *c, view A, int64_t vectors, bool may_be_one_ta
     const spectrum_plan planned = best_spectrum_plan(call_machine(c), &p, vectors, may_be_one_task);
     adopt(c, work_on(GEMM, A.type, A.rows, A.rows, 2 * A.rows / 3 + 3 * vectors), planned.tile, planned.seconds);
     log_line(TG_LOG_DECISIONS, "%s: tile size %" PRId64 " by the %s, %s, predicted to take %.3g ms", c->routine,
-             planned.tile, p.asked.tile ? "option" : "model", planned.is_one_task ? "in one task" : "in two stages",
-             1e3 * planned.seconds);
+             planned.tile,
+             !p.asked.tile                  ? "model"
+             : p.asked.tile == planned.tile ? "option"
+                                            : "option, rounded",
+             planned.is_one_task ? "in one task" : "in two stages", 1e3 * planned.seconds);
     return planned;
 }
 

@@ -127,7 +127,9 @@ static tile_slot *prepare_tile(call *c, task_operand o, enum starpu_data_access_
     } else if (!slot->is_used) {
         register_tile(s, i, j);
     }
-    slot->state = (*mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
+    /* It has no handle if zeroing it has run out of memory. */
+    if (slot->is_used)
+        slot->state = (*mode & STARPU_W) || slot->state == WAS_WRITTEN ? WAS_WRITTEN : WAS_READ;
     return slot;
 }
 

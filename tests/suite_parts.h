@@ -9,6 +9,7 @@ void add_tridiagonal_tests(Suite *eigen);
 void add_pencil_tests(Suite *eigen);
 void add_eigen_factor_tests(Suite *eigen);
 void add_eig_command_tests(Suite *command);
+void add_allocation_tests(Suite *limits);
 void add_plan_tests(Suite *command);
 void add_tune_tests(Suite *command);
 

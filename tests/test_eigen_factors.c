@@ -108,6 +108,7 @@ START_TEST(values_alone_solve_nothing)
     assert_error(tg_factorize(context, TG_EIGEN, 0, A.handle, &none), TG_INVALID_ARGUMENT, -3);
     const tg_factor *F = factor_of(tg_lower(A.handle), TG_VALUES_ONLY);
     assert_error(tg_factor_part(F, TG_PART_VECTORS, &piece), TG_INVALID_ARGUMENT, -2);
+    assert_contains(tg_last_error()->message, "TG_VALUES_ONLY");
     assert_error(tg_factor_part(F, TG_PART_L, &piece), TG_INVALID_ARGUMENT, -2);
     assert_error(tg_solve(context, F, TG_PLAIN, A.handle, use(X)), TG_INVALID_ARGUMENT, -1);
     assert_contains(tg_last_error()->message, "TG_VALUES_ONLY");

@@ -1,5 +1,6 @@
 /* Long pipelines and odd sizes must cost what they look like. */
 #include "problems.h"
+#include "suite_parts.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -118,5 +119,6 @@ Suite *limits_suite(void)
     add_test(suite, a_generators_input_is_gathered_once_for_each_strip);
     add_test(suite, more_tiles_than_memory_can_list_are_refused);
     add_test(suite, exit_waits_for_callbacks);
+    add_allocation_tests(suite);
     return suite;
 }

@@ -99,20 +99,27 @@ typedef enum { INDEFINITE_B, SINGULAR_B, NAN_IN_A, NAN_IN_B, NAN_IN_FACTOR, SING
 /* What is computed from a failed factor need not be finite, and must not hide the cause. */
 START_TEST(the_first_cause_is_reported)
 {
-    const flaw kind = (flaw)(_i / 2);
+    const flaw kind = (flaw)(_i % FLAW_COUNT);
+    const tg_pencil pencil = (tg_pencil)(TG_AX_BX + _i / FLAW_COUNT % PENCILS);
     const int64_t n = 21, column = 13;
-    use_tile(_i % 2 ? 4 : 0);
+    use_tile(_i % 2 == _i / FLAW_COUNT % 2 ? 4 : 0);
     const dense a = random_hermitian(TG_DOUBLE, n, 1), b = identity(n);
     AT(b, column - 1, column - 1) = kind == INDEFINITE_B ? -1 : kind == SINGULAR_B || kind == SINGULAR_FACTOR ? 0 : 1;
     AT(a, 9, 2) = kind == NAN_IN_A ? NAN : 0;
     AT(b, 9, 2) = kind == NAN_IN_B || kind == NAN_IN_FACTOR ? NAN : 0;
+    const tg_status expected = kind <= SINGULAR_B        ? TG_NOT_POSITIVE_DEFINITE
+                               : kind == SINGULAR_FACTOR ? TG_SINGULAR
+                                                         : TG_NOT_FINITE;
+    const int64_t info = expected == TG_NOT_FINITE ? 0 : column;
     const view A = new_holding(TG_DOUBLE, a), w = new_matrix(TG_DOUBLE, n, 1);
-    assert_ok(tg_sygvd(context, TG_AX_BX, kind >= NAN_IN_FACTOR ? TG_FACTORED : 0, tg_lower(use(A)),
+    assert_ok(tg_sygvd(context, pencil, kind >= NAN_IN_FACTOR ? TG_FACTORED : 0, tg_lower(use(A)),
                        tg_lower(use(new_holding(TG_DOUBLE, b))), 0, use(w), A.handle));
-    if (kind <= SINGULAR_B)
-        assert_error(tg_check(w.handle), TG_NOT_POSITIVE_DEFINITE, column);
-    else
-        assert_error(tg_check(w.handle), TG_NOT_FINITE, kind == SINGULAR_FACTOR ? n + 1 : 0);
+    assert_error(tg_check(w.handle), expected, info);
+    if (kind <= SINGULAR_B || (kind == SINGULAR_FACTOR && pencil != TG_AX_BX))
+        return;
+    const tg_matrix C = tg_lower(use(new_holding(TG_DOUBLE, a)));
+    assert_ok(tg_sygst(context, pencil, C, tg_lower(use(new_holding(TG_DOUBLE, b)))));
+    assert_error(tg_check(C), expected, info);
 }
 END_TEST
 
@@ -141,6 +148,6 @@ void add_pencil_tests(Suite *eigen)
     add_loop_test(eigen, sygvd_over_views, TYPE_COUNT);
     add_loop_test(eigen, sygvd_at_a_larger_size, TYPE_COUNT);
     add_test(eigen, b_may_be_part_of_a_kept_factor);
-    add_loop_test(eigen, the_first_cause_is_reported, 2 * FLAW_COUNT);
+    add_loop_test(eigen, the_first_cause_is_reported, PENCILS * FLAW_COUNT);
     add_test(eigen, bad_pencils_are_refused);
 }

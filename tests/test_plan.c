@@ -102,6 +102,8 @@ START_TEST(eigenproblems_are_planned)
     ck_assert_double_lt(number_in(tenth, "flops"), number_in(all, "flops") / 3);
     ck_assert_double_lt(number_in(tenth, "seconds"), number_in(all, "seconds"));
     ck_assert_double_gt(number_in(eigenproblem("sygvd 16384 --type c"), "seconds"), number_in(all, "seconds"));
+    ck_assert_double_lt(number_in(all, "gpu_workspace"), 3 * 8 * n * n);
+    ck_assert_double_lt(number_in(eigenproblem("syevd 16384 0"), "host_workspace"), 8 * n * n / 4);
     ck_assert_int_le(integer_in(eigenproblem("syevd 1000 --type s"), "tasks"), 3);
 }
 END_TEST
@@ -113,6 +115,7 @@ START_TEST(no_rank_holds_a_whole_eigenproblem)
     const double matrix_bytes = 8. * 16384 * 16384;
     const json *run = dry_run_of("syevd 16384 --grid 4x4 --gpus 0 --cores 1");
     ck_assert_double_lt(number_in(run, "host_workspace"), matrix_bytes / 4);
+    ck_assert_double_lt(number_in(eigenproblem("syevd 16384 --grid 4x4"), "gpu_workspace"), matrix_bytes);
 }
 END_TEST
 

@@ -11,10 +11,11 @@ static inline tg_type real_type(tg_type type)
 
 /* Of A's magnitudes, in any tiling, as a double. */
 view largest_in(call *c, view A);
-/* Of a lower triangle. */
-void clear_imaginary_diagonal(call *c, tiles A);
-/* Does both, and fails the call unless A is finite. */
+/* Of a lower triangle, whose diagonal it makes real first. It fails the call unless A is finite. */
 view check_hermitian(call *c, tiles A);
+
+/* Fails the call unless the factor is finite and, where it must be regular, has no zero on its diagonal. */
+void check_factor(call *c, tiles L, bool must_be_regular);
 
 /* Eigenvalues first, first + 1, ..., and their vectors unless Z has no storage. w and Z are in any tiling. */
 typedef struct {

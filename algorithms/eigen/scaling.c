@@ -1,20 +1,12 @@
 #include "algorithms/eigen/stages.h"
+#include "algorithms/inverses/inverses.h"
 
 view largest_in(call *c, view A)
 {
-    const view largest = temporary(c, TG_DOUBLE, 1, 1, 1);
-    view columns = largest;
-    for (piece p = {0}; next_piece(c, &p, A, A);) {
-        if (p.row == 0)
-            columns = temporary(c, TG_DOUBLE, p.cols, 1, p.cols);
-        task_measure(c, LARGEST, piece_of(A, p), columns);
-        if (p.row + p.rows == A.rows)
-            task_measure(c, LARGEST, columns, largest);
-    }
-    return largest;
+    return norm_by_columns(c, LARGEST, LARGEST, A);
 }
 
-void clear_imaginary_diagonal(call *c, tiles A)
+static void clear_imaginary_diagonal(call *c, tiles A)
 {
     for (int64_t k = 0; is_complex(A.whole.type) && k < A.nt; k++)
         task_scale(c, 1, upper(tile(A, k, k)), true);
@@ -26,6 +18,13 @@ view check_hermitian(call *c, tiles A)
     const view largest = largest_in(c, A.whole);
     task_check_finite(c, largest);
     return largest;
+}
+
+void check_factor(call *c, tiles L, bool must_be_regular)
+{
+    task_check_finite(c, largest_in(c, L.whole));
+    if (must_be_regular)
+        task_check_nonzero(c, gathered_diagonal(c, L.whole));
 }
 
 void normalize(call *c, view largest, view A)

@@ -66,6 +66,8 @@ static void conform_and_solve(call *c, view d, view e, int64_t first, view w, vi
 {
     const work product = work_on(GEMM, d.type, d.rows, max64(Z.cols, 1), d.rows);
     plan_in_slabs(c, product, Z.storage ? slab_width(c, Z) : 0, stedc_time(call_machine(c), product, Z.cols));
+    w = as_it_lies(c, w, OVERWRITES);
+    Z = Z.storage ? as_it_lies(c, Z, OVERWRITES) : Z;
     const view T = doubles(c, d.rows, 2);
     copy_pieces(c, as_it_lies(c, d, READS), part(T, 0, 0, d.rows, 1));
     copy_pieces(c, as_it_lies(c, e, READS), part(T, 0, 1, e.rows, 1));
@@ -73,11 +75,11 @@ static void conform_and_solve(call *c, view d, view e, int64_t first, view w, vi
     task_check_finite(c, largest);
     normalize(c, largest, T);
     const spectrum s = stedc(c, T);
-    deliver_values(c, largest, s.values, (eigenpairs){first, .w = as_it_lies(c, w, OVERWRITES)});
+    deliver_values(c, largest, s.values, (eigenpairs){first, .w = w});
     if (!Z.storage)
         return;
     const slabs X = tridiagonal_vectors(c, &s, first, (view){.type = d.type, .rows = Z.rows, .cols = Z.cols});
-    copy_from_slabs(c, X, as_it_lies(c, Z, OVERWRITES));
+    copy_from_slabs(c, X, Z);
     end_slabs(X);
 }
 

@@ -94,7 +94,8 @@ static void conform_and_reduce(call *c, tg_pencil pencil, view A, view L)
 {
     const int64_t nb = plan(c, work_on(TRSM, A.type, A.rows, A.rows, 0));
     const tiles triangle = conform(c, A, UPDATES, nb), factor = conform(c, L, READS, nb);
-    clear_imaginary_diagonal(c, triangle);
+    check_hermitian(c, triangle);
+    check_factor(c, factor, pencil == TG_AX_BX);
     sygst(c, pencil, triangle, factor);
 }
 
@@ -103,7 +104,7 @@ tg_status tg_sygst(tg_context *ctx, tg_pencil pencil, tg_matrix A, tg_matrix B)
     call *c = call_begin(ctx, __func__);
     if (require_pencil(c, pencil) && require(c, 2, A, OUTPUT | SQUARE | TRIANGLE) &&
         require(c, 3, B, SQUARE | TRIANGLE | STORED_DIAGONAL) && require_shape(c, 3, B, A.rows, A.rows) &&
-        require_apart(c, 2, A, B))
+        require_apart(c, 2, A, B) && A.rows > 0)
         conform_and_reduce(c, pencil, as_lower(view_of(A)), as_lower(view_of(B)));
     return call_end(c);
 }

@@ -1,24 +1,28 @@
 #include "algorithms/eigen/eigen.h"
 #include "algorithms/solvers/solvers.h"
 
-static tiles factor_of(call *c, view B, bool is_factored, int64_t nb)
+static tiles conform_b(call *c, view B, bool is_factored, int64_t nb)
 {
-    const tiles L = conform(c, B, is_factored ? READS : UPDATES, nb);
+    return conform(c, B, is_factored ? READS : UPDATES, nb);
+}
+
+static void factor(call *c, tiles B, bool is_factored)
+{
     if (is_factored) {
-        task_check_finite(c, largest_in(c, L.whole));
-        return L;
+        check_factor(c, B, true);
+    } else {
+        check_hermitian(c, B);
+        potrf(c, B);
     }
-    check_hermitian(c, L);
-    potrf(c, L);
-    return L;
 }
 
 static void conform_and_solve(call *c, tg_pencil pencil, bool is_factored, view A, view B, eigenpairs wanted)
 {
     const spectrum_plan planned = plan_generalized_spectrum(c, A, wanted.Z.cols, is_factored);
-    const tiles C = conform_to_destroy(c, A, planned.tile), L = factor_of(c, B, is_factored, planned.tile);
+    const tiles C = conform_to_destroy(c, A, planned.tile), L = conform_b(c, B, is_factored, planned.tile);
     const tiles Z = wanted.Z.storage ? conform(c, wanted.Z, OVERWRITES, planned.tile) : (tiles){0};
     wanted = (eigenpairs){wanted.first, as_it_lies(c, wanted.w, OVERWRITES), Z.whole};
+    factor(c, L, is_factored);
     check_hermitian(c, C);
     sygst(c, pencil, C, L);
     syevd(c, planned, C, false, wanted);
@@ -40,11 +44,12 @@ tg_status tg_sygvd(tg_context *ctx, tg_pencil pencil, unsigned flags, tg_matrix 
         require_shape(c, 4, B, A.rows, A.rows) && require_apart(c, 3, A, B) &&
         require_eigenpairs(c, 5, A, first, w, Z)) {
         const view triangle = as_lower(view_of(B));
+        const bool is_factored = flags & TG_FACTORED;
         if (w.rows > 0)
-            conform_and_solve(c, pencil, flags & TG_FACTORED, as_lower(view_of(A)), triangle,
+            conform_and_solve(c, pencil, is_factored, as_lower(view_of(A)), triangle,
                               (eigenpairs){first, view_of(w), is_none(Z) ? (view){0} : view_of(Z)});
-        else if (A.rows > 0)
-            factor_of(c, triangle, flags & TG_FACTORED, plan(c, work_on(POTRF, triangle.type, B.rows, B.rows, 0)));
+        else if (A.rows > 0 && !is_factored)
+            factor(c, conform_b(c, triangle, false, plan(c, work_on(POTRF, triangle.type, B.rows, B.rows, 0))), false);
     }
     return call_end(c);
 }

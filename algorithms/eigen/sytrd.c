@@ -30,13 +30,16 @@ static reduction room_in(call *c, const tg_reflectors *Q, view A)
 static void copy_and_reduce(call *c, view A, const tg_reflectors *kept, view d, view e)
 {
     const reduction Q = room_in(c, kept, A);
-    copy_pieces(c, as_it_lies(c, A, READS), Q.packed);
+    A = as_it_lies(c, A, READS);
+    d = as_it_lies(c, d, OVERWRITES);
+    e = as_it_lies(c, e, OVERWRITES);
+    copy_pieces(c, A, Q.packed);
     const view largest = check_hermitian(c, cut(Q.packed, Q.tile));
     normalize(c, largest, Q.packed);
     const view T = sytrd(c, Q);
     task_restore_scale(c, largest, d.type, A.rows, T);
-    copy_pieces(c, part(T, 0, 0, d.rows, 1), as_it_lies(c, d, OVERWRITES));
-    copy_pieces(c, part(T, 0, 1, e.rows, 1), as_it_lies(c, e, OVERWRITES));
+    copy_pieces(c, part(T, 0, 0, d.rows, 1), d);
+    copy_pieces(c, part(T, 0, 1, e.rows, 1), e);
 }
 
 tg_status tg_sytrd(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_reflectors **Q)

@@ -2,7 +2,7 @@
  * the schedule. */
 #include "algorithms/algorithms.h"
 
-static void norm(call *c, column_measure of_columns, column_measure of_all, view A, view result)
+view norm_by_columns(call *c, column_measure of_columns, column_measure of_all, view A)
 {
     const view total = temporary(c, TG_DOUBLE, 1, 1, 1);
     view columns = total;
@@ -13,15 +13,16 @@ static void norm(call *c, column_measure of_columns, column_measure of_all, view
         if (p.row + p.rows == A.rows)
             task_measure(c, of_all, columns, total);
     }
-    copy_pieces(c, total, result);
+    return total;
 }
 
 static void norm_of_kind(call *c, tg_norm_kind kind, view A, view result)
 {
-    if (kind == TG_NORM_FROBENIUS)
-        norm(c, EUCLIDEAN, EUCLIDEAN, A, result);
-    else
-        norm(c, kind == TG_NORM_MAX ? LARGEST : SUM, LARGEST, kind == TG_NORM_INF ? transposed(A) : A, result);
+    const bool is_frobenius = kind == TG_NORM_FROBENIUS;
+    const column_measure of_columns = is_frobenius ? EUCLIDEAN : kind == TG_NORM_MAX ? LARGEST : SUM;
+    copy_pieces(
+        c, norm_by_columns(c, of_columns, is_frobenius ? EUCLIDEAN : LARGEST, kind == TG_NORM_INF ? transposed(A) : A),
+        result);
 }
 
 tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm)

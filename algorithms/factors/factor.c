@@ -97,8 +97,8 @@ tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view)
     static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau", "values", "vectors"};
     call *c = call_begin_internal(__func__);
     if (require_factor(c, F) && require_choice(c, 2, part, COUNT_OF(names) - 1, "tg_part") &&
-        require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have", names[part],
-                     F->method->name) &&
+        require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have%s", names[part],
+                     F->method->name, part == TG_PART_VECTORS && F->method->flags ? " with TG_VALUES_ONLY" : "") &&
         require_that(c, 3, view, view, "is NULL"))
         *view = lent(matrix_of(F->method->part(F, part)));
     return call_end(c);

@@ -4,7 +4,11 @@
 #include "codelets/elements/assign.h"
 #include "codelets/leaf.h"
 
-enum { GPU_SIDE = 4096 };
+/* Of a block of U on a GPU, whose products keep their full rate. */
+static int64_t longest_side_of_u(level l)
+{
+    return clamped(l.order / 4, 1024, 4096);
+}
 
 static void write_on_cpu(const block_of_u *u)
 {
@@ -74,10 +78,10 @@ typedef struct {
 static merge_blocks blocks_for(processor_kind where, level l, int64_t columns)
 {
     enum { CORE_ROWS = 1024, CORE_DEPTH = 256, SHARE_OF_X = 8 };
-    const int64_t rows = divide_up(l.order, 1 << l.depth);
-    const int64_t parts = min64(divide_up(columns, GPU_SIDE), divide_up(SHARE_OF_X, 1 << l.depth));
-    return (merge_blocks){rows, divide_up(columns, parts), min64(rows, where == ON_GPU ? GPU_SIDE : CORE_ROWS),
-                          min64(rows, where == ON_GPU ? GPU_SIDE : CORE_DEPTH)};
+    const int64_t rows = divide_up(l.order, 1 << l.depth), side = longest_side_of_u(l);
+    const int64_t parts = min64(divide_up(columns, side), divide_up(SHARE_OF_X, 1 << l.depth));
+    return (merge_blocks){rows, divide_up(columns, parts), min64(rows, where == ON_GPU ? side : CORE_ROWS),
+                          min64(rows, where == ON_GPU ? side : CORE_DEPTH)};
 }
 
 static double bytes_of_blocks(processor_kind where, level l, view X)
@@ -151,7 +155,8 @@ static void extend_body(job *j)
 {
     const extension *e = j->arguments;
     const operand X = j->operands[0], Q = j->operands[1];
-    const operand room = job_scratch_tile(j, X.type, (int)min64(Q.cols, GPU_SIDE), (int)min64(X.cols, GPU_SIDE));
+    const int64_t side = longest_side_of_u(e->level);
+    const operand room = job_scratch_tile(j, X.type, (int)min64(Q.cols, side), (int)min64(X.cols, side));
     const level below = level_below(e->level);
     for (int child = 0; room.data && child < 1 << below.depth; child++) {
         const node_rows node = rows_of_node(e->level, child / 2);
@@ -171,7 +176,8 @@ void task_extend_vectors(call *c, level l, view table_of_level, view slots, stac
 {
     static const codelet named = {.name = "merge_vectors", .cpu = extend_body, .gpu = GPU_BODY(extend_body)};
     const view X = target.columns, Q = source.columns;
-    const double scratch = view_bytes(part(X, 0, 0, min64(Q.cols, GPU_SIDE), min64(X.cols, GPU_SIDE)));
+    const int64_t side = longest_side_of_u(l);
+    const double scratch = view_bytes(part(X, 0, 0, min64(Q.cols, side), min64(X.cols, side)));
     task_submit(c, &(task){&named,
                            {{X, UPDATES}, {Q, READS}, {table_of_level, READS}, {slots, slots.storage ? READS : UNUSED}},
                            &(extension){l, (int)source.first, (int)target.first},

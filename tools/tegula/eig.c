@@ -82,6 +82,10 @@ static bool compute(eigenproblem *p)
 {
     const tg_matrix A = tg_lower(p->A), B = tg_lower(p->B);
     p->Z = p->z_path ? tg_block(p->A, 0, 0, p->order, p->count) : TG_NONE;
+    if (!p->z_path) {
+        dense_free(&p->original_A);
+        dense_free(&p->original_B);
+    }
     if (!start_measuring(&p->measured, "eig"))
         return false;
     tg_context *ctx = p->measured.ctx;

@@ -310,7 +310,8 @@ static bool run_plan(const arguments *given)
 const subcommand plan_command = {
     .name = "plan",
     .purpose = "Prints what a call would take, here or on another machine, and for gemm the best kernels.",
-    .details = "Nothing is computed. A size that is left out equals the first, but R, the right-hand sides, is 1.",
+    .details = "Nothing is computed. A size that is left out equals the first, but R, the right-hand sides, is 1.\n"
+               "V counts the eigenvectors, and may be 0.",
     .print_details = print_routines,
     .operands = {"ROUTINE", "SIZE", "SIZE", "SIZE"},
     .required_operands = 1,

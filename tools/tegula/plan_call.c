@@ -17,49 +17,51 @@ static void fill_nothing(const tg_tile *tile, const void *arg)
 
 static const tg_generator generator = {.cpu = fill_nothing, .gpu = fill_nothing};
 
-static tg_matrix vectors_in(tg_matrix A, tg_matrix w)
+/* Z only gives the count, since the vectors take A's place. */
+static tg_matrix vectors_in(tg_matrix A, tg_matrix Z)
 {
-    return w.rows <= A.rows ? tg_block(A, 0, 0, A.rows, w.rows) : TG_NONE;
+    return Z.cols > 0 && Z.cols <= A.rows ? tg_block(A, 0, 0, A.rows, Z.cols) : TG_NONE;
 }
 
 /* Each is: the routine; its sizes, of which those past the required number default to the first, but R to 1; the
  * matrices X[0] to X[3]; and the arguments after the context.
  * A matrix is its rows and columns, by the letter of a size, 1, S for M on the left side and N on the right, L for
- * the less of M and N, Q for the less of S and K, or E for N - 1. An `i` after them makes it int64, and an `r` real. */
-#define ROUTINES(ROW)                                                                                              \
-    ROW(gemm, "MNK", 3, "MK KN MN", 1, X[0], X[1], beta, X[2])                                                     \
-    ROW(symm, "MN", 1, "SS MN MN", side, 1, tg_lower(X[0]), X[1], beta, X[2])                                      \
-    ROW(hemm, "MN", 1, "SS MN MN", side, 1, tg_lower(X[0]), X[1], beta, X[2])                                      \
-    ROW(syrk, "NK", 1, "NK NN", 1, X[0], beta, tg_lower(X[1]))                                                     \
-    ROW(herk, "NK", 1, "NK NN", 1, X[0], beta, tg_lower(X[1]))                                                     \
-    ROW(syr2k, "NK", 1, "NK NK NN", 1, X[0], X[1], beta, tg_lower(X[2]))                                           \
-    ROW(her2k, "NK", 1, "NK NK NN", 1, X[0], X[1], beta, tg_lower(X[2]))                                           \
-    ROW(trmm, "MN", 1, "SS MN", side, 1, tg_lower(X[0]), X[1])                                                     \
-    ROW(trsm, "MN", 1, "SS MN", side, 1, tg_lower(X[0]), X[1])                                                     \
-    ROW(potrf, "N", 1, "NN", tg_lower(X[0]))                                                                       \
-    ROW(potrs, "NR", 1, "NN NR", tg_lower(X[0]), X[1])                                                             \
-    ROW(getrf, "MN", 1, "MN L1i", X[0], X[1])                                                                      \
-    ROW(getrs, "NR", 1, "NN N1i NR", TG_PLAIN, X[0], X[1], X[2])                                                   \
-    ROW(geqrf, "MN", 1, "MN L1", X[0], X[1])                                                                       \
-    ROW(ormqr, "MNK", 1, "SK Q1 MN", side, TG_ADJOINT, X[0], X[1], X[2])                                           \
-    ROW(orgqr, "MN", 1, "MN L1", X[0], X[1], X[0])                                                                 \
-    ROW(gels, "MNR", 1, "MN MR NR", X[0], X[1], X[2])                                                              \
-    ROW(trtri, "N", 1, "NN", tg_lower(X[0]))                                                                       \
-    ROW(potri, "N", 1, "NN", tg_lower(X[0]))                                                                       \
-    ROW(getri, "N", 1, "NN N1i", X[0], X[1])                                                                       \
-    ROW(syevd, "NK", 1, "NN K1r", tg_lower(X[0]), 0, X[1], vectors_in(X[0], X[1]))                                 \
-    ROW(sytrd, "N", 1, "NN N1r E1r", tg_lower(X[0]), X[1], X[2], NULL)                                             \
-    ROW(stedc, "NK", 1, "N1r E1r K1r NK", X[0], X[1], 0, X[2], X[3])                                               \
-    ROW(sygst, "N", 1, "NN NN", TG_AX_BX, tg_lower(X[0]), tg_lower(X[1]))                                          \
-    ROW(sygvd, "NK", 1, "NN NN K1r", TG_AX_BX, 0, tg_lower(X[0]), tg_lower(X[1]), 0, X[2], vectors_in(X[0], X[2])) \
-    ROW(copy, "MN", 1, "MN MN", X[0], X[1])                                                                        \
-    ROW(add, "MN", 1, "MN MN", 1, X[0], 1, X[1])                                                                   \
-    ROW(laset, "MN", 1, "MN", 0, 1, X[0])                                                                          \
-    ROW(generate, "MN", 1, "MN", &generator, X[0])                                                                 \
-    ROW(shift, "N", 1, "NN", 1, X[0])                                                                              \
-    ROW(scale, "MN", 1, "M1 MN MN", 1, X[0], X[1], beta, X[2])                                                     \
-    ROW(divide, "MN", 1, "MN M1 MN", X[0], X[1], X[2])                                                             \
-    ROW(norm, "MN", 1, "MN 11r", TG_NORM_FROBENIUS, X[0], X[1])                                                    \
+ * the less of M and N, Q for the less of S and K, E for N - 1, or W for V unless that is 0, and then N. An `i` after
+ * them makes it int64, and an `r` real. */
+#define ROUTINES(ROW)                                                                                                 \
+    ROW(gemm, "MNK", 3, "MK KN MN", 1, X[0], X[1], beta, X[2])                                                        \
+    ROW(symm, "MN", 1, "SS MN MN", side, 1, tg_lower(X[0]), X[1], beta, X[2])                                         \
+    ROW(hemm, "MN", 1, "SS MN MN", side, 1, tg_lower(X[0]), X[1], beta, X[2])                                         \
+    ROW(syrk, "NK", 1, "NK NN", 1, X[0], beta, tg_lower(X[1]))                                                        \
+    ROW(herk, "NK", 1, "NK NN", 1, X[0], beta, tg_lower(X[1]))                                                        \
+    ROW(syr2k, "NK", 1, "NK NK NN", 1, X[0], X[1], beta, tg_lower(X[2]))                                              \
+    ROW(her2k, "NK", 1, "NK NK NN", 1, X[0], X[1], beta, tg_lower(X[2]))                                              \
+    ROW(trmm, "MN", 1, "SS MN", side, 1, tg_lower(X[0]), X[1])                                                        \
+    ROW(trsm, "MN", 1, "SS MN", side, 1, tg_lower(X[0]), X[1])                                                        \
+    ROW(potrf, "N", 1, "NN", tg_lower(X[0]))                                                                          \
+    ROW(potrs, "NR", 1, "NN NR", tg_lower(X[0]), X[1])                                                                \
+    ROW(getrf, "MN", 1, "MN L1i", X[0], X[1])                                                                         \
+    ROW(getrs, "NR", 1, "NN N1i NR", TG_PLAIN, X[0], X[1], X[2])                                                      \
+    ROW(geqrf, "MN", 1, "MN L1", X[0], X[1])                                                                          \
+    ROW(ormqr, "MNK", 1, "SK Q1 MN", side, TG_ADJOINT, X[0], X[1], X[2])                                              \
+    ROW(orgqr, "MN", 1, "MN L1", X[0], X[1], X[0])                                                                    \
+    ROW(gels, "MNR", 1, "MN MR NR", X[0], X[1], X[2])                                                                 \
+    ROW(trtri, "N", 1, "NN", tg_lower(X[0]))                                                                          \
+    ROW(potri, "N", 1, "NN", tg_lower(X[0]))                                                                          \
+    ROW(getri, "N", 1, "NN N1i", X[0], X[1])                                                                          \
+    ROW(syevd, "NV", 1, "NN W1r 1V", tg_lower(X[0]), 0, X[1], vectors_in(X[0], X[2]))                                 \
+    ROW(sytrd, "N", 1, "NN N1r E1r", tg_lower(X[0]), X[1], X[2], NULL)                                                \
+    ROW(stedc, "NV", 1, "N1r E1r W1r NV", X[0], X[1], 0, X[2], vectors_in(X[3], X[3]))                                \
+    ROW(sygst, "N", 1, "NN NN", TG_AX_BX, tg_lower(X[0]), tg_lower(X[1]))                                             \
+    ROW(sygvd, "NV", 1, "NN NN W1r 1V", TG_AX_BX, 0, tg_lower(X[0]), tg_lower(X[1]), 0, X[2], vectors_in(X[0], X[3])) \
+    ROW(copy, "MN", 1, "MN MN", X[0], X[1])                                                                           \
+    ROW(add, "MN", 1, "MN MN", 1, X[0], 1, X[1])                                                                      \
+    ROW(laset, "MN", 1, "MN", 0, 1, X[0])                                                                             \
+    ROW(generate, "MN", 1, "MN", &generator, X[0])                                                                    \
+    ROW(shift, "N", 1, "NN", 1, X[0])                                                                                 \
+    ROW(scale, "MN", 1, "M1 MN MN", 1, X[0], X[1], beta, X[2])                                                        \
+    ROW(divide, "MN", 1, "MN M1 MN", X[0], X[1], X[2])                                                                \
+    ROW(norm, "MN", 1, "MN 11r", TG_NORM_FROBENIUS, X[0], X[1])                                                       \
     ROW(dot, "MN", 1, "MN MN 11", X[0], X[1], X[2])
 
 #define DEFINE_CALL(name, sizes, required, matrices, ...)                       \
@@ -126,7 +128,8 @@ bool read_call(const char *const words[1 + MOST_SIZES], planned_call *call)
                       usage_of(call->routine).text);
     for (int i = 0; letters[i]; i++) {
         call->sizes[i] = letters[i] == 'R' ? 1 : call->sizes[0];
-        if (i < given && !read_count(words[1 + i], (char[]){letters[i], 0}, 1, INT32_MAX, &call->sizes[i]))
+        if (i < given &&
+            !read_count(words[1 + i], (char[]){letters[i], 0}, letters[i] != 'V', INT32_MAX, &call->sizes[i]))
             return false;
     }
     return true;
@@ -155,6 +158,8 @@ static int64_t extent(const planned_call *call, char letter)
         return 1;
     case 'E':
         return m - 1;
+    case 'W':
+        return n > 0 ? n : m;
     case 'S':
         return on_side;
     case 'L':
