@@ -60,8 +60,9 @@ START_TEST(any_allocation_may_fail)
         assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
         assert_untouched(A);
         if (!has_failed) {
-            accept_changes(T, TG_OK);
-            assert_eigenpairs(TG_DOUBLE, given, 0, seen(block_of(T, 0, 0, ORDER, 1)), result_of(Z));
+            const view w = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 1);
+            assert_ok(tg_copy(context, tg_block(T.handle, 0, 0, ORDER, 1), use(w)));
+            assert_eigenpairs(TG_DOUBLE, given, 0, result_of(w), result_of(Z));
             return;
         }
     }

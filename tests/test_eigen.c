@@ -72,6 +72,23 @@ START_TEST(hard_spectra)
 }
 END_TEST
 
+/* cuSOLVER alone fails on graded elements, and leaves repeated values out of order. */
+START_TEST(hard_spectra_in_one_task)
+{
+    static const int64_t orders[] = {7, 33, 90, 300};
+    const spectrum_kind kind = (spectrum_kind)_i;
+    for (int turn = 0; turn < 2 * COUNT(orders); turn++) {
+        const tg_type type = turn % 2 ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
+        const int64_t n = orders[turn / 2];
+        const dense a = with_spectrum(kind, type, n);
+        describe("%s, spectrum %d, order %d", name_of(type), kind, (int)n);
+        assert_solves(new_matrix(type, n, n), a, (range){0, n}, new_matrix(type, n, n));
+        assert_solves(new_matrix(type, n, n), a, random_range(n), (view){0});
+        clean_up();
+    }
+}
+END_TEST
+
 /* In whichever way the model picks, and in two stages. */
 START_TEST(large_degenerate_matrices_of_floats_converge)
 {
@@ -186,6 +203,8 @@ Suite *eigen_suite(void)
     add_loop_test(suite, syevd_over_views, TYPE_COUNT);
     add_loop_test(suite, syevd_at_larger_sizes, TYPE_COUNT);
     add_loop_test(suite, hard_spectra, TYPE_COUNT);
+    if (!this_launch && current_placement()->memory == DEVICE_MEMORY)
+        add_loop_test(suite, hard_spectra_in_one_task, SPECTRUM_COUNT);
     if (!this_launch && (current_placement()->memory == DEVICE_MEMORY || !machine_has_gpu()))
         add_loop_test(suite, large_degenerate_matrices_of_floats_converge, 6);
     add_loop_test(suite, vectors_of_subnormal_numbers_are_orthonormal, TYPE_COUNT);

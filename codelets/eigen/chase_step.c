@@ -44,8 +44,22 @@ ALWAYS_INLINE number negative(number a)
 ALWAYS_INLINE void add_multiple(double *restrict y, number a, const double *restrict x, int length, bool has_im)
 {
     for (int first = 0; first < length; first += CHUNK)
+#pragma GCC unroll 4
         for (int64_t i = 0; i < CHUNK; i++)
             put(y, first + i, plus(get(y, first + i, has_im), product(a, get(x, first + i, has_im), has_im)), has_im);
+}
+
+/* y += a x + b z */
+ALWAYS_INLINE void add_two_multiples(double *restrict y, number a, const double *restrict x, number b,
+                                     const double *restrict z, int length, bool has_im)
+{
+    for (int first = 0; first < length; first += CHUNK) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < CHUNK; i++) {
+            const number partly = plus(get(y, first + i, has_im), product(a, get(x, first + i, has_im), has_im));
+            put(y, first + i, plus(partly, product(b, get(z, first + i, has_im), has_im)), has_im);
+        }
+    }
 }
 
 /* x^H y */
@@ -53,6 +67,7 @@ ALWAYS_INLINE number dot(const double *x, const double *y, int length, bool has_
 {
     double re[CHUNK] = {0}, im[CHUNK] = {0};
     for (int first = 0; first < length; first += CHUNK) {
+#pragma GCC unroll 4
         for (int64_t i = 0; i < CHUNK; i++) {
             const number term = product(conjugate(get(x, first + i, has_im)), get(y, first + i, has_im), has_im);
             re[i] += term.re;
@@ -80,15 +95,22 @@ ALWAYS_INLINE number clear_column(double *x, double *v, bool has_im)
 ALWAYS_INLINE number reflect_bulge(double *B, number tau_before, const double *before, double *v, bool has_im)
 {
     _Alignas(64) double p[PADDED] = {0};
-    for (int64_t col = 0; col < BAND; col++)
-        add_multiple(p, product(negative(tau_before), get(before, col, has_im), has_im), from(B, col * SKEWED, has_im),
-                     BAND, has_im);
+    for (int64_t col = 0; col < BAND; col += 2)
+        add_two_multiples(p, product(negative(tau_before), get(before, col, has_im), has_im),
+                          from(B, col * SKEWED, has_im),
+                          product(negative(tau_before), get(before, col + 1, has_im), has_im),
+                          from(B, (col + 1) * SKEWED, has_im), BAND, has_im);
     add_multiple(B, make_number(1, 0), p, BAND, has_im);
-    const number tau = clear_column(B, v, has_im);
+    const number tau = clear_column(B, v, has_im), of_p = dot(v, p, BAND, has_im);
+    /* Apart from the updates, the sums need not wait for each other. */
+    number along_v[BAND];
+    for (int64_t col = 1; col < BAND; col++)
+        along_v[col] = dot(v, from(B, col * SKEWED, has_im), BAND, has_im);
     for (int64_t col = 1; col < BAND; col++) {
-        double *x = from(B, col * SKEWED, has_im);
-        add_multiple(x, conjugate(get(before, col, has_im)), p, BAND, has_im);
-        add_multiple(x, product(negative(conjugate(tau)), dot(v, x, BAND, has_im), has_im), v, BAND, has_im);
+        const number weight = conjugate(get(before, col, has_im)),
+                     along = plus(along_v[col], product(weight, of_p, has_im));
+        add_two_multiples(from(B, col * SKEWED, has_im), weight, p, product(negative(conjugate(tau)), along, has_im), v,
+                          BAND, has_im);
     }
     return tau;
 }
@@ -101,19 +123,22 @@ ALWAYS_INLINE int in_chunks(int64_t length)
 /* D = H^H D H, in its lower triangle. */
 ALWAYS_INLINE void reflect_triangle(double *D, number tau, double *v, bool has_im)
 {
-    _Alignas(64) double y[PADDED] = {0}, w[PADDED] = {0};
+    /* A load that straddles two earlier stores waits for both, so each offset within a chunk has a sum of its own. */
+    _Alignas(64) double y[CHUNK][PADDED] = {{0}}, w[PADDED] = {0};
     for (int64_t col = 0; col < BAND; col++) {
         double *x = from(D, col * BAND_ROWS, has_im);
         const number own = get(v, col, has_im), mirrored = dot(x, from(v, col, has_im), in_chunks(BAND - col), has_im);
-        add_multiple(from(y, col, has_im), own, x, in_chunks(BAND - col), has_im);
+        add_multiple(from(y[col % CHUNK], col, has_im), own, x, in_chunks(BAND - col), has_im);
         put(w, col, product(tau, plus(mirrored, product(make_number(-x[0], 0), own, has_im)), has_im), has_im);
     }
-    add_multiple(w, tau, y, BAND, has_im);
+    for (int i = 0; i < CHUNK; i += 2)
+        add_two_multiples(w, tau, y[i], tau, y[i + 1], BAND, has_im);
     add_multiple(w, make_number(-product(conjugate(tau), dot(v, w, BAND, has_im), has_im).re / 2, 0), v, BAND, has_im);
     for (int64_t col = 0; col < BAND; col++) {
         double *x = from(D, col * BAND_ROWS, has_im);
-        add_multiple(x, negative(conjugate(get(w, col, has_im))), from(v, col, has_im), in_chunks(BAND - col), has_im);
-        add_multiple(x, negative(conjugate(get(v, col, has_im))), from(w, col, has_im), in_chunks(BAND - col), has_im);
+        add_two_multiples(x, negative(conjugate(get(w, col, has_im))), from(v, col, has_im),
+                          negative(conjugate(get(v, col, has_im))), from(w, col, has_im), in_chunks(BAND - col),
+                          has_im);
         put(x, 0, make_number(x[0], 0), has_im);
     }
 }

@@ -3,7 +3,7 @@
 #define CODELETS_EIGEN_WIDEST_VECTORS_H
 
 #ifdef __x86_64__
-#define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "fma", "default")))
 #else
 #define FOR_WIDEST_VECTORS
 #endif
