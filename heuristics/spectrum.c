@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { SAMPLES = 8, LARGEST_IN_ONE_TASK = 8192, LEAST_TILES_A_RANK = 2 };
-enum { NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 256, LARGEST_SWEEP_TILE = 8192 };
+enum { GROUPS_FOR_A_CORE = 3, NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 256, LARGEST_SWEEP_TILE = 8192 };
 
 /* Fitted on an H200 and on 16 Xeon cores. Shares are of the rate of GEMM. */
 typedef struct {
@@ -61,7 +61,9 @@ int64_t sweep_tile_for(const machine *m, int64_t order, int64_t element_bytes)
     int64_t side = lesser(BAND * (int64_t)ceil(groups / across), LARGEST_SWEEP_TILE);
     while (main_kind(m) == ON_GPU && side > least && !fits_on_gpu(m, (double)(4 * side * side * element_bytes)))
         side -= BAND;
-    return greater(side, least);
+    /* Cores take several groups through a slab at once. */
+    return greater(side, main_kind(m) == ON_GPU ? least
+                                                : BAND * (int64_t)ceil(sqrt(fmin(GROUPS_FOR_A_CORE, groups) * groups)));
 }
 
 int64_t slab_width_for(const machine *m, int64_t rows, int64_t columns, int64_t element_bytes)

@@ -111,10 +111,11 @@ dense with_spectrum(spectrum_kind kind, tg_type type, int64_t n)
     }
     const dense A = random_hermitian(type, n, 1);
     FOR_EACH_ELEMENT (A, i, j)
-        AT(A, i, j) *= kind == GRADED_ELEMENTS  ? pow(huge, -0.55 * (fraction(i, n) + fraction(j, n)))
-                       : kind == NEAR_OVERFLOW  ? huge / (2 + 2 * sqrt((double)n))
-                       : kind == NEAR_UNDERFLOW ? 2 / huge
-                                                : 1;
+        AT(A, i, j) *= kind == GRADED_ELEMENTS             ? pow(huge, -0.55 * (fraction(i, n) + fraction(j, n)))
+                       : kind == NEARLY_DIAGONAL && i != j ? (huge > 1e300 ? 0x1p-530 : 0x1p-70)
+                       : kind == NEAR_OVERFLOW             ? huge / (2 + 2 * sqrt((double)n))
+                       : kind == NEAR_UNDERFLOW            ? 2 / huge
+                                                           : 1;
     return A;
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     REPEATED,
     GRADED_VALUES,
     GRADED_ELEMENTS,
+    NEARLY_DIAGONAL, /* the squares of the other elements are subnormal */
     LOW_RANK,
     ALL_ONES,
     NEAR_OVERFLOW,

@@ -72,7 +72,7 @@ START_TEST(hard_spectra)
 }
 END_TEST
 
-/* cuSOLVER alone fails on graded elements, and leaves repeated values out of order. */
+/* cuSOLVER alone fails on graded and on tiny elements, and leaves repeated values out of order. */
 START_TEST(hard_spectra_in_one_task)
 {
     static const int64_t orders[] = {7, 33, 90, 300};

@@ -4,11 +4,31 @@
 #include <stdlib.h>
 
 /* Blocks of reflectors are made ready while those before are applied, and on a grid by several ranks. */
-enum { LEAST_STACKS = 3, MOST_STACKS = 16 };
+enum { LEAST_STACKS = 3, MOST_STACKS = 16, MOST_AHEAD = 2 };
 
+/* A block of the first stage's reflectors as I - V T V^H, which starts in row `top`. */
 typedef struct {
     view V, T;
+    int64_t top;
 } stack;
+
+static stack make_ready(call *c, reduction Q, stack room, int64_t first)
+{
+    const int64_t top = Q.width + first, rows = Q.packed.rows - top, cols = min64(room.V.cols, rows);
+    const stack s = {part(room.V, 0, 0, rows, cols), part(room.T, 0, 0, cols, cols), top};
+    copy_pieces(c, unit_lower(part(Q.packed, top, first, rows, cols)), s.V);
+    task_gemm(c, 1, adjoint(s.V), s.V, 0, s.T);
+    if (!c->stopped)
+        task_find_triangle(c, gathered(c, part(Q.tau, first, 0, cols, 1)), s.T);
+    return s;
+}
+
+static void apply_stack(call *c, stack s, bool adjoint_of_q, slabs C)
+{
+    for (int64_t i = 0; i < C.count; i++)
+        task_reflect_slab(c, s.V, adjoint_of_q ? adjoint(s.T) : s.T,
+                          part(slab(C, i), s.top, 0, s.V.rows, slab(C, i).cols));
+}
 
 static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
 {
@@ -16,24 +36,19 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
     const int64_t at_once = min64(reflectors_at_once(call_machine(c), C.rows, Q.tile), max64(count, 1));
     const int64_t blocks = divide_up(count, at_once);
     const int stack_count = clamped(grid_ranks(call_machine(c)), LEAST_STACKS, MOST_STACKS);
-    stack stacks[MOST_STACKS];
-    for (int64_t step = 0; step < blocks && !c->stopped; step++) {
-        const int64_t first = (adjoint_of_q ? step : blocks - 1 - step) * at_once;
-        const int64_t top = Q.width + first, rows = C.rows - top, cols = min64(at_once, rows);
-        stack *room = &stacks[step % stack_count];
-        if (step < stack_count)
-            *room = (stack){temporary_in_turn(c, step, Q.packed.type, count, at_once),
-                            temporary_in_turn(c, step, Q.packed.type, at_once, at_once)};
-        const view V = part(room->V, 0, 0, rows, cols), T = part(room->T, 0, 0, cols, cols);
+    const int64_t ahead = min64(stack_count - 2, MOST_AHEAD);
+    stack rooms[MOST_STACKS] = {0}, ready[MOST_STACKS] = {0};
+    for (int64_t step = 0; step < blocks + ahead && !c->stopped; step++) {
         schedule_ahead(c, c->step + 1, c->step + 1 - LOOKAHEAD);
-        copy_pieces(c, unit_lower(part(Q.packed, top, first, rows, cols)), V);
-        task_gemm(c, 1, adjoint(V), V, 0, T);
-        if (c->stopped)
-            return;
-        task_find_triangle(c, gathered(c, part(Q.tau, first, 0, cols, 1)), T);
+        if (step < min64(stack_count, blocks))
+            rooms[step] = (stack){temporary_in_turn(c, step, Q.packed.type, count, at_once),
+                                  .T = temporary_in_turn(c, step, Q.packed.type, at_once, at_once)};
+        if (step < blocks)
+            ready[step % stack_count] =
+                make_ready(c, Q, rooms[step % stack_count], (adjoint_of_q ? step : blocks - 1 - step) * at_once);
         schedule_in_bulk(c, c->step, c->step + LOOKAHEAD);
-        for (int64_t i = 0; i < C.count; i++)
-            task_reflect_slab(c, V, adjoint_of_q ? adjoint(T) : T, part(slab(C, i), top, 0, rows, slab(C, i).cols));
+        if (step >= ahead)
+            apply_stack(c, ready[(step - ahead) % stack_count], adjoint_of_q, C);
     }
 }
 

@@ -34,8 +34,9 @@ void task_gather_band(call *c, view A, int64_t row, int64_t col, int64_t width, 
                            .stays_with_output = true});
 }
 
-/* One core takes so many sweeps down the band together, while their blocks are in its cache. */
-enum { CONVOY = 4 };
+/* One core takes so many sweeps down the band together, while their blocks are in its cache. Longer convoys would
+ * leave room on the band for few cores. */
+enum { SHARED_CONVOY = 4, LONE_CONVOY = 12 };
 
 typedef struct {
     atomic_int steps; /* of its last sweep */
@@ -45,6 +46,7 @@ typedef struct {
 /* Convoys are taken in order, so one only waits for another that is running. */
 typedef struct {
     const chase *chase;
+    int length;
     atomic_int *taken;
     convoy_progress *progress;
 } shared_chase;
@@ -60,10 +62,11 @@ static void keep_reflector(const chase *p, int sweep, int step, number tau, cons
 static void run_convoy(const shared_chase *s, int convoy)
 {
     const chase *p = s->chase;
-    const int first = p->first_sweep + convoy * CONVOY, count = (int)min64(CONVOY, p->sweeps - convoy * CONVOY);
+    const int first = p->first_sweep + convoy * s->length,
+              count = (int)min64(s->length, p->sweeps - convoy * s->length);
     const int most_steps = (int)divide_up(p->order - first, BAND);
-    double v[CONVOY][2 * BAND];
-    number tau[CONVOY] = {{0}};
+    double v[LONE_CONVOY][2 * BAND];
+    number tau[LONE_CONVOY] = {{0}};
     for (int lead = 0; lead < most_steps + count - 1; lead++) {
         while (convoy > 0 && s->progress[convoy - 1].steps < lead + STEPS_BEHIND)
             sched_yield();
@@ -89,12 +92,12 @@ static void run_convoys(const void *arg, int first, int end)
 
 static void on_cpu(job *j, const chase *p)
 {
-    const int convoys = (int)divide_up(p->sweeps, CONVOY);
+    const int length = j->may_share ? SHARED_CONVOY : LONE_CONVOY, convoys = (int)divide_up(p->sweeps, length);
     const size_t bytes = (size_t)convoys * sizeof(convoy_progress);
     atomic_int taken = 0;
     convoy_progress *progress = job_scratch(j, (int64_t)bytes);
     if (progress)
-        share_loop(j, run_convoys, &(shared_chase){p, &taken, memset(progress, 0, bytes)}, convoys, 1);
+        share_loop(j, run_convoys, &(shared_chase){p, length, &taken, memset(progress, 0, bytes)}, convoys, 1);
 }
 
 static void body(job *j)

@@ -9,15 +9,15 @@ static void on_cpu(const rescaling *r)
         rescale_column(r, col, 0, 1);
 }
 
-void rescale(const job *j, operand largest, double limit, operand A)
+void rescale(const job *j, rescaling r)
 {
-    const rescaling r = {A, largest.data, limit, j->info};
+    r.info = j->info;
     CPU_OR_GPU(j, on_cpu(&r), launch_rescaling(&r, j->stream));
 }
 
 static void body(job *j)
 {
-    rescale(j, j->operands[1], *(const double *)j->arguments, j->operands[0]);
+    rescale(j, (rescaling){j->operands[0], j->operands[1].data, .limit = *(const double *)j->arguments});
 }
 
 static void submit(call *c, const codelet *named, double limit, int64_t order, view largest, view A)

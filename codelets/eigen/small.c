@@ -15,34 +15,34 @@ typedef struct {
     bool is_input;
 } arguments;
 
-static bool solve_by_lapack(job *j, const small_problem *p)
+void solve_by_lapack(const job *j, const small_problem *p)
 {
-    const operand A = p->A;
-    const bool has_vectors = p->has_vectors;
-    double *values = p->values.data;
-    const int n = A.rows, integers = 3 + 5 * n;
-    const int length = has_vectors ? 1 + 6 * n + 2 * n * n : 1 + 66 * n;
-    void *elements = job_scratch(j, length * type_size(A.type));
-    double *reals = job_scratch(j, is_complex(A.type) ? length * type_size(TG_DOUBLE) : 0);
-    lapack_int *indices = job_scratch(j, integers * (int64_t)sizeof *indices);
-    if (!elements || !reals || !indices)
-        return true;
-    const char wanted = has_vectors ? 'V' : 'N';
-    return !(is_complex(A.type) ? LAPACKE_zheevd_work(LAPACK_COL_MAJOR, wanted, 'L', n, A.data, A.ld, values, elements,
-                                                      length, reals, length, indices, integers)
-                                : LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, wanted, 'L', n, A.data, A.ld, values, elements,
-                                                      length, indices, integers));
+#define CALL(routine) \
+    routine(LAPACK_COL_MAJOR, p->has_vectors ? 'V' : 'N', 'L', p->A.rows, p->A.data, p->A.ld, p->values.data)
+    const lapack_int info = is_complex(p->A.type) ? CALL(LAPACKE_zheevd) : CALL(LAPACKE_dsyevd);
+#undef CALL
+    if (info == LAPACK_WORK_MEMORY_ERROR)
+        job_fail(j, TG_OUT_OF_MEMORY, NO_ROOM_ON_HOST);
+    else if (info)
+        job_fail(j, TG_NO_CONVERGENCE, "an eigenvalue was not found");
 }
 
-/* A job has w, A and perhaps Z. */
+/* It follows the values in memory. */
+static operand largest_of(const small_problem *p)
+{
+    return slice(true, p->values, p->A.rows, 1);
+}
+
+/* A job has w, A and perhaps Z. No check shows a bad reflector in cuSOLVER's values alone, so there the couplings
+ * that could cause one are dropped. */
 static void load_and_normalize(job *j, const small_problem *p)
 {
     copy_operand(j, j->operands[1], p->A);
     make_diagonal_real(j, p->A);
     zero_operand(j, slice(true, p->values, 0, p->A.rows + 1));
     measure_operand(j, LARGEST, p->A, p->values);
-    measure_operand(j, LARGEST, p->values, p->largest);
-    rescale(j, p->largest, 0, p->A);
+    measure_operand(j, LARGEST, p->values, largest_of(p));
+    rescale(j, (rescaling){p->A, largest_of(p).data, .least_coupling = j->stream && !p->has_vectors ? 0x1p-120 : 0});
 }
 
 static void body(job *j)
@@ -54,18 +54,16 @@ static void body(job *j)
                   numbers = job_scratch_tile(j, TG_DOUBLE, n + 1, 1);
     if (!wide.data || !numbers.data)
         return;
-    const small_problem p = {wide, slice(true, numbers, 0, n), slice(true, numbers, n, 1), j->operand_count > 2,
-                             load_and_normalize};
+    const small_problem p = {wide, slice(true, numbers, 0, n), j->operand_count > 2};
     const operand wanted = slice(true, p.values, a->first, w.rows);
     load_and_normalize(j, &p);
-    if (!CPU_OR_GPU(j, solve_by_lapack(j, &p), solve_by_cusolver(j, &p)))
-        job_fail(j, TG_NO_CONVERGENCE, "an eigenvalue was not found");
+    CPU_OR_GPU(j, solve_by_lapack(j, &p), solve_by_cusolver(j, &p, load_and_normalize));
     if (p.has_vectors)
         copy_operand(j, slice(false, wide, a->first, w.rows), j->operands[2]);
-    rescale(j, p.largest, largest_of_type(w.type), wanted);
+    rescale(j, (rescaling){wanted, largest_of(&p).data, .limit = largest_of_type(w.type)});
     copy_operand(j, wanted, w);
     if (a->is_input)
-        check_finite(j, p.largest);
+        check_finite(j, largest_of(&p));
 }
 
 void task_syevd(call *c, view A, bool is_input, int64_t first, view w, view Z)

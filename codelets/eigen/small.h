@@ -1,17 +1,20 @@
-/* The vendors' solvers, for a plain lower triangle in double whose largest element is near 1. */
+/* The vendors' solvers, for a plain lower triangle in double whose largest element is near 1. The values ascend, and
+ * the vectors replace A. Both fail the job where they must. */
 #ifndef CODELETS_EIGEN_SMALL_H
 #define CODELETS_EIGEN_SMALL_H
 
 #include "runtime/job.h"
 
-/* Each attempt starts from what `load` puts into A. The values ascend, and the vectors replace A. */
-typedef struct small_problem {
-    operand A, values, largest; /* the last follows the values in memory */
+#define NO_ROOM_ON_HOST "no room for a task's workspace"
+
+typedef struct {
+    operand A, values;
     bool has_vectors;
-    void (*load)(job *j, const struct small_problem *p);
 } small_problem;
 
-/* Returns whether it converged, or has failed the job for another reason. */
-bool solve_by_cusolver(job *j, const small_problem *p);
+/* In host memory, wherever the job runs. */
+void solve_by_lapack(const job *j, const small_problem *p);
+/* `refill` fills A again, for a second attempt. */
+void solve_by_cusolver(job *j, const small_problem *p, void (*refill)(job *j, const small_problem *p));
 
 #endif

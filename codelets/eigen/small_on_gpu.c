@@ -1,15 +1,14 @@
-/* cuSOLVER's syevd, which waits for its stream within. So its values can be checked on the host at little cost. */
+/* cuSOLVER's syevd, and a check of what it gives. It gives up on strongly graded matrices, and a column whose squares
+ * underflow gets a reflector that is not orthogonal. LAPACK then takes over. */
 #include "codelets/blas/operands.h"
 #include "codelets/eigen/small.h"
 #include "codelets/elements/assign.h"
 #include "codelets/elements/assignment.h"
+#include "codelets/elements/tally.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* It gives up on strongly graded matrices, whose tiny couplings never look negligible beside their diagonal. Beside
- * this they do, and no cluster is likely to lie at its negative. */
-static const double SHIFT = 1.6180339887498949;
 
 typedef struct {
     int order, worker;
@@ -21,8 +20,13 @@ typedef struct {
 typedef struct {
     workspace_size size;
     void *on_device, *on_host;
-    int *info;
+    operand columns; /* two to work in, and then `verdict` */
 } workspace;
+
+typedef struct {
+    double loss; /* of orthogonality */
+    int info;
+} verdict;
 
 #define CALL(routine, j, p, ...)                                                                                     \
     check_cusolver(j, routine(cusolver_for(j), NULL,                                                                 \
@@ -48,28 +52,45 @@ static workspace_size size_for(const job *j, const small_problem *p)
     return last;
 }
 
-static bool attempt(job *j, const small_problem *p, const workspace *w, double *values)
+static void multiply_by_vectors(const job *j, operand Z, bool adjoint, operand x, double beta, operand y)
 {
-    int info = 1;
-    if (CALL(cusolverDnXsyevd, j, p, w->on_device, w->size.on_device, w->on_host, w->size.on_host, w->info)) {
-        cudaMemcpyAsync(&info, w->info, sizeof info, cudaMemcpyDeviceToHost, j->stream);
-        cudaMemcpyAsync(values, p->values.data, (size_t)p->A.rows * sizeof *values, cudaMemcpyDeviceToHost, j->stream);
-    }
-    cudaStreamSynchronize(j->stream);
-    for (int i = 0; i < p->A.rows && info == 0; i++)
-        info = !isfinite(values[i]);
-    return info == 0;
+    const scalar one = scalar_of(Z.type, 1), factor = scalar_of(Z.type, beta);
+#define PRODUCT(routine)                                                                                          \
+    routine(cublas_for(j), adjoint ? CUBLAS_OP_C : CUBLAS_OP_N, Z.rows, Z.cols, (const void *)&one, Z.data, Z.ld, \
+            x.data, 1, (const void *)&factor, y.data, 1)
+    check_cublas(j, is_complex(Z.type) ? PRODUCT(cublasZgemv) : PRODUCT(cublasDgemv));
+#undef PRODUCT
 }
 
-static void shift(const job *j, operand A)
+/* The largest element of Z^H Z x - x, for an x of ones. */
+static void measure_loss(const job *j, operand Z, operand columns, operand loss)
 {
-    const strided identity = strided_like(A.type, (look){.lowest = 1, .highest = 0, .unit = true});
-    assign(j, (assignment){.source = identity,
-                           .target = strided_of(A),
-                           .rows = A.rows,
-                           .cols = A.cols,
-                           .alpha = {SHIFT, 0},
-                           .beta = {1, 0}});
+    const operand x = slice(false, columns, 0, 1), y = slice(false, columns, 1, 1);
+    strided ones = strided_like(Z.type, (look){.lowest = 1, .highest = 0});
+    ones.outside = make_number(1, 0);
+    assign(j, (assignment){.source = ones, .target = strided_of(x), .rows = x.rows, .cols = 1, .alpha = {1, 0}});
+    multiply_by_vectors(j, Z, false, x, 0, y);
+    multiply_by_vectors(j, Z, true, y, -1, x);
+    measure_operand(j, LARGEST, x, loss);
+}
+
+/* It waits for the stream, as cuSOLVER does within. */
+static bool attempt(job *j, const small_problem *p, const workspace *w, double *values)
+{
+    const int n = p->A.rows;
+    verdict *on_device = slice(false, w->columns, 2, 1).data, found = {.info = 1};
+    cudaMemsetAsync(on_device, 0, sizeof found, j->stream);
+    if (CALL(cusolverDnXsyevd, j, p, w->on_device, w->size.on_device, w->on_host, w->size.on_host, &on_device->info)) {
+        if (p->has_vectors)
+            measure_loss(j, p->A, w->columns, (operand){&on_device->loss, TG_DOUBLE, 1, 1, 1, plain_look()});
+        cudaMemcpyAsync(&found, on_device, sizeof found, cudaMemcpyDeviceToHost, j->stream);
+        cudaMemcpyAsync(values, p->values.data, (size_t)n * sizeof *values, cudaMemcpyDeviceToHost, j->stream);
+    }
+    cudaStreamSynchronize(j->stream);
+    bool is_sound = found.info == 0 && found.loss <= (n + 30) * DBL_EPSILON;
+    for (int i = 0; i < n; i++)
+        is_sound &= isfinite(values[i]) != 0;
+    return is_sound;
 }
 
 static void swap_columns(const job *j, operand A, int one, int other, operand spare)
@@ -98,39 +119,49 @@ static bool sort(const job *j, const small_problem *p, double *values, operand s
     return sorted < p->A.rows;
 }
 
-static bool solve(job *j, const small_problem *p, const workspace *w, double *values, operand spare)
+static void solve_on_host(const job *j, const small_problem *p, double *values)
 {
-    const bool needs_shift = !attempt(j, p, w, values);
-    if (needs_shift) {
-        p->load(j, p);
-        shift(j, p->A);
-        if (!attempt(j, p, w, values))
-            return false;
-        for (int i = 0; i < p->A.rows; i++)
-            values[i] -= SHIFT;
+    const size_t bytes = (size_t)p->A.rows * (size_t)p->A.cols * (size_t)type_size(p->A.type);
+    small_problem on_host = *p;
+    on_host.values.data = values;
+    on_host.A.data = malloc(bytes);
+    if (!on_host.A.data) {
+        job_fail(j, TG_OUT_OF_MEMORY, NO_ROOM_ON_HOST);
+        return;
     }
-    if (sort(j, p, values, spare) || needs_shift) {
-        cudaMemcpyAsync(p->values.data, values, (size_t)p->A.rows * sizeof *values, cudaMemcpyHostToDevice, j->stream);
-        cudaStreamSynchronize(j->stream);
-    }
-    return true;
+    cudaMemcpyAsync(on_host.A.data, p->A.data, bytes, cudaMemcpyDeviceToHost, j->stream);
+    cudaStreamSynchronize(j->stream);
+    solve_by_lapack(j, &on_host);
+    cudaMemcpyAsync(p->A.data, on_host.A.data, bytes, cudaMemcpyHostToDevice, j->stream);
+    cudaStreamSynchronize(j->stream);
+    free(on_host.A.data);
 }
 
-bool solve_by_cusolver(job *j, const small_problem *p)
+static void solve(job *j, const small_problem *p, void (*refill)(job *j, const small_problem *p), const workspace *w,
+                  double *values)
+{
+    if (!attempt(j, p, w, values)) {
+        refill(j, p);
+        solve_on_host(j, p, values);
+    } else if (!sort(j, p, values, slice(false, w->columns, 0, 1))) {
+        return;
+    }
+    cudaMemcpyAsync(p->values.data, values, (size_t)p->A.rows * sizeof *values, cudaMemcpyHostToDevice, j->stream);
+    cudaStreamSynchronize(j->stream);
+}
+
+void solve_by_cusolver(job *j, const small_problem *p, void (*refill)(job *j, const small_problem *p))
 {
     const workspace_size size = size_for(j, p);
     if (size.order == 0)
-        return true;
+        return;
     const workspace w = {size, job_scratch(j, (int64_t)size.on_device), malloc(size.on_host + 1),
-                         job_scratch(j, sizeof(int))};
-    const operand spare = job_scratch_tile(j, p->A.type, p->A.rows, 1);
+                         job_scratch_tile(j, p->A.type, p->A.rows, 4)};
     double *values = calloc((size_t)p->A.rows, sizeof *values);
-    bool has_converged = true;
     if (!w.on_host || !values)
-        job_fail(j, TG_OUT_OF_MEMORY, "no room for a task's workspace");
-    else if (w.on_device && w.info && spare.data)
-        has_converged = solve(j, p, &w, values, spare);
+        job_fail(j, TG_OUT_OF_MEMORY, NO_ROOM_ON_HOST);
+    else if (w.on_device && w.columns.data)
+        solve(j, p, refill, &w, values);
     free(w.on_host);
     free(values);
-    return has_converged;
 }
