@@ -14,5 +14,7 @@
 void laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);
 /* Likewise. It returns a double. */
 view norm_by_columns(call *c, column_measure of_columns, column_measure of_all, view A);
+/* Of the lower triangle of a Hermitian matrix. */
+void clear_imaginary_diagonal(call *c, tiles A);
 
 #endif

@@ -1,5 +1,6 @@
 /* The time of a call at a tile size, from its total work and its critical path. */
 #include "heuristics/reflections.h"
+#include "heuristics/sizing.h"
 
 #include <math.h>
 
@@ -109,11 +110,6 @@ static void add_lu(graph_estimate *graph, const processor *p, work w, int64_t ti
     /* A panel's short kernels wait for the blocks of the update beside it, which last longer in deeper tiles. */
     graph->path += (double)inner_size(w) * fmax(1 - 2 / steps, 0) * (double)panel.n * p->crowding;
     graph->steps = steps;
-}
-
-static work resized(work call, work_kind kind, int64_t m, int64_t n, int64_t k)
-{
-    return (work){kind, call.arithmetic, call.is_complex, m, n, k};
 }
 
 static void add_qr_panels(graph_estimate *graph, const processor *p, work panel, int64_t tile, double count)

@@ -1,13 +1,14 @@
 #include "heuristics/spectrum.h"
 
 #include "heuristics/reflections.h"
+#include "heuristics/sizing.h"
 
 #include <math.h>
 
 enum { SAMPLES = 8, LARGEST_IN_ONE_TASK = 8192, LEAST_TILES_A_RANK = 2 };
 enum { GROUPS_FOR_A_CORE = 3, NARROWEST_SLAB = 16, WIDEST_SLAB_OF_A_CORE = 256, LARGEST_SWEEP_TILE = 8192 };
 
-/* Fitted on an H200 and on 16 Xeon cores. Shares are of the rate of GEMM. */
+/* Fitted on an H100, an H200 and 16 Xeon cores. Shares are of the rate of GEMM. */
 typedef struct {
     double small_tasks; /* their latencies, in a step of the first stage */
     double chase_step;  /* on one multiprocessor or core, in real numbers */
@@ -21,18 +22,8 @@ typedef struct {
 static const spectrum_costs COSTS[PROCESSOR_KINDS] = {
     [ON_CORE] = {5, 3e-6, 5, 0.5, 1e-8, 2e-6, 0.5}, [ON_GPU] = {15, 3.5e-6, 2, 0.5, 2e-11, 10.5e-6, 2.35}};
 
-/* The second is for thousands of tasks, whose time follows the load of the host. */
-static const double RETILING_MARGIN = 1.1, STAGES_MARGIN = 1.1;
-
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
+/* For thousands of tasks, whose time follows the load of the host. */
+static const double STAGES_MARGIN = 1.1;
 
 static processor_kind main_kind(const machine *m)
 {
@@ -87,11 +78,6 @@ int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile)
     /* A few blocks are held at once, and more on a grid. */
     const int64_t share = BAND * pieces_in(order, (int64_t)BAND * (grid_ranks(m) > 1 ? 64 : 16));
     return lesser(lesser(greater(tile, BAND / 4), greater(share, 128)), main_kind(m) == ON_CORE ? 256 : 1024);
-}
-
-static work resized(work like, work_kind kind, int64_t m, int64_t n, int64_t k)
-{
-    return (work){kind, like.arithmetic, like.is_complex, m, n, k};
 }
 
 static double time_at_share(const processor *p, work like, double real_flops, double share)
@@ -189,11 +175,9 @@ typedef struct {
 static void consider(search *s, spectrum_plan plan)
 {
     const problem *p = s->problem;
-    const bool is_cut_anew = needs_retiling(p, plan.tile);
-    plan.seconds += 2 * p->transfer_time + (is_cut_anew ? p->retiling_time : 0) +
+    plan.seconds += 2 * p->transfer_time + (needs_retiling(p, plan.tile) ? p->retiling_time : 0) +
                     (p->block % plan.tile == 0 ? 0 : p->regrouping_time);
-    const double cost =
-        plan.seconds * (is_cut_anew && !p->is_one_tile ? RETILING_MARGIN : 1) * (plan.is_one_task ? 1 : STAGES_MARGIN);
+    const double cost = plan.seconds * retiling_margin(p, plan.tile) * (plan.is_one_task ? 1 : STAGES_MARGIN);
     if (!s->best.tile || cost < s->least_cost) {
         s->best = plan;
         s->least_cost = cost;

@@ -1,5 +1,5 @@
 /* The search for the tile size, and the split of k, with which a call takes least. */
-#include "heuristics/model.h"
+#include "heuristics/sizing.h"
 
 #include <math.h>
 
@@ -8,9 +8,8 @@ enum { LEAST_TILES_A_RANK = 4, SMALL_TILE = 512 };
 /* Long tiles start where vectors and matrix units can load them. */
 enum { ALIGNMENT = 64 };
 
-/* The first keeps calls that differ a little in what they want from cutting a matrix anew in turns, each time with a
- * barrier. The second is the price of the memory for partial sums or regrouped tiles. */
-static const double RETILING_MARGIN = 1.1, WORKSPACE_MARGIN = 1.1;
+/* The price of the memory for partial sums or regrouped tiles. */
+static const double WORKSPACE_MARGIN = 1.1;
 
 typedef struct {
     const machine *machine;
@@ -19,16 +18,6 @@ typedef struct {
     cutting best;
     double least_cost;
 } search;
-
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 int64_t divisor_near(int64_t number, int64_t wanted)
 {
@@ -42,8 +31,8 @@ static void try_cutting(search *s, cutting cut)
 {
     const problem *p = s->problem;
     const bool takes_workspace = cut.split > 1 || cut.fills_square || p->block % cut.tile != 0;
-    const double cost = call_time(s->machine, p, cut) * (takes_workspace ? WORKSPACE_MARGIN : 1) *
-                        (needs_retiling(p, cut.tile) && !p->is_one_tile ? RETILING_MARGIN : 1);
+    const double cost =
+        call_time(s->machine, p, cut) * (takes_workspace ? WORKSPACE_MARGIN : 1) * retiling_margin(p, cut.tile);
     if (cost < s->least_cost || !s->best.tile) {
         s->best = cut;
         s->least_cost = cost;

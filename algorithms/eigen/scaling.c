@@ -6,12 +6,6 @@ view largest_in(call *c, view A)
     return norm_by_columns(c, LARGEST, LARGEST, A);
 }
 
-static void clear_imaginary_diagonal(call *c, tiles A)
-{
-    for (int64_t k = 0; is_complex(A.whole.type) && k < A.nt; k++)
-        task_scale(c, 1, upper(tile(A, k, k)), true);
-}
-
 view check_hermitian(call *c, tiles A)
 {
     clear_imaginary_diagonal(c, A);

@@ -10,8 +10,7 @@ static void factor(call *c, const tg_factor *F, tiles A, view norm)
 {
     (void)F;
     /* The imaginary parts of the diagonal may hold anything, and must not count in the norm. */
-    for (int64_t k = 0; is_complex(A.whole.type) && k < A.nt; k++)
-        task_scale(c, 1, upper(tile(A, k, k)), true);
+    clear_imaginary_diagonal(c, A);
     one_norm(c, A, true, norm);
     potrf(c, A);
 }

@@ -6,7 +6,7 @@
 
 static const double one[2] = {1, 0}, zero[2] = {0, 0};
 
-/* LAPACKE takes its own in each call, which costs a small part of a percent at the sizes that are timed. */
+/* LAPACKE takes its own in each call, so its times include that allocation. */
 static double prepare(eigenproblem p)
 {
     return p.vectors > 0 ? 2.0 * p.n * p.n * sizeof(double) * (p.is_complex ? 2 : 1) : 0;

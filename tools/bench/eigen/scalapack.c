@@ -23,7 +23,7 @@ void run_pdsyevd(const arrays *a, double *C)
         give_up("ScaLAPACK failed");
 }
 
-/* More than its manual asks for, which is too little for its last product. */
+/* More than its manual asks for, to leave room for its last product. */
 int pdsyevd_work_length(const arrays *a)
 {
     const int64_t n = a->what.n, block = a->what.block;
