@@ -176,6 +176,14 @@ dense constant(int64_t rows, int64_t cols, tg_scalar value)
     return A;
 }
 
+dense identity(int64_t n)
+{
+    const dense I_n = constant(n, n, 0);
+    for (int64_t i = 0; i < n; i++)
+        AT(I_n, i, i) = 1;
+    return I_n;
+}
+
 dense random_dense(tg_type type, int64_t rows, int64_t cols)
 {
     dense A = constant(rows, cols, 0);

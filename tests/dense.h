@@ -40,6 +40,7 @@ bool one_in(int64_t count);
 tg_scalar random_scalar(tg_type type);
 
 dense constant(int64_t rows, int64_t cols, tg_scalar value);
+dense identity(int64_t n);
 dense random_dense(tg_type type, int64_t rows, int64_t cols);
 /* Hermitian, with a diagonal from 2 to 3 and the rest random times `coupling`. */
 dense random_hermitian(tg_type type, int64_t n, double coupling);

@@ -1,4 +1,5 @@
 #include "files.h"
+#include "shell.h"
 
 #include <string.h>
 
@@ -46,6 +47,17 @@ tg_matrix read_matrix(const char *path)
     tg_matrix *A = scratch_matrix();
     assert_ok(tg_read(context, A, TG_DENSE, path));
     return *A;
+}
+
+dense dense_in_file(const char *path)
+{
+    const tg_matrix A = read_matrix(path);
+    return (dense){A.rows, A.cols, values_as(TG_COMPLEX_DOUBLE, A)};
+}
+
+dense collected_matrix(const char *name)
+{
+    return dense_in_file(scratch_text("%s/%s.mtx", path_in_variable("TEGULA_TEST_MATRICES"), name));
 }
 
 void *values_as(tg_type type, tg_matrix A)

@@ -2,6 +2,7 @@
 #ifndef TESTS_FILES_H
 #define TESTS_FILES_H
 
+#include "dense.h"
 #include "support.h"
 
 #include <complex.h>
@@ -37,6 +38,9 @@ const char *save(bytes contents);
 const char *text_of_file(const char *path);
 tg_matrix *scratch_matrix(void);
 tg_matrix read_matrix(const char *path);
+dense dense_in_file(const char *path);
+/* From the folder of test matrices. */
+dense collected_matrix(const char *name);
 void *values_as(tg_type type, tg_matrix A);
 void assert_reads_as(const char *path, const small_matrix *expected);
 void assert_refused(const char *path, tg_status status, int line, const char *cause);

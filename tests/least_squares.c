@@ -5,12 +5,6 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-dense dense_in_file(const char *path)
-{
-    const tg_matrix A = read_matrix(path);
-    return (dense){A.rows, A.cols, values_as(TG_COMPLEX_DOUBLE, A)};
-}
-
 static double longest_column(dense A)
 {
     double longest = 0;

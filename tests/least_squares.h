@@ -5,7 +5,6 @@
 #include "dense.h"
 #include "json.h"
 
-dense dense_in_file(const char *path);
 /* The solution in the file, and the figures of the report. */
 void assert_solved_as_by_lapack(const json *report, tg_type type, dense A, dense B, const char *x_path);
 

@@ -66,14 +66,12 @@ static void scale_column(dense A, int64_t j, int exponent)
 void assert_qr_of(tg_type type, reflectors H, dense A)
 {
     const int64_t count = H.tau.rows;
-    const dense Q = lapack_q(H, count), R = resized(H.packed, count, A.cols), identity = constant(count, count, 0);
+    const dense Q = lapack_q(H, count), R = resized(H.packed, count, A.cols);
     A = scaled(1, A);
     FOR_EACH_ELEMENT (R, i, j)
         AT(R, i, j) = i <= j ? AT(R, i, j) : 0;
-    for (int64_t d = 0; d < count; d++) {
-        AT(identity, d, d) = 1;
+    for (int64_t d = 0; d < count; d++)
         ck_assert(cimag(AT(R, d, d)) == 0);
-    }
     for (int64_t j = 0; j < A.cols; j++) {
         const dense column = {A.rows, 1, &AT(A, 0, j)};
         const int exponent = largest(column) > 0 ? -ilogb(largest(column)) : 0;
@@ -82,6 +80,6 @@ void assert_qr_of(tg_type type, reflectors H, dense A)
     }
     /* Stricter for tall matrices than LAPACK, which counts all the rows. */
     const double size = (double)count + sqrt((double)A.rows);
-    assert_close(product(adjoint_of(Q), Q), identity, 1, size, type);
+    assert_close(product(adjoint_of(Q), Q), identity(count), 1, size, type);
     assert_close(product(Q, R), A, fmax(one_norm(A), sqrt((double)A.rows)), size, type);
 }

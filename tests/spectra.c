@@ -11,14 +11,6 @@ tg_type real_type_of(tg_type type)
     return type == TG_COMPLEX_FLOAT ? TG_FLOAT : type == TG_COMPLEX_DOUBLE ? TG_DOUBLE : type;
 }
 
-dense identity(int64_t n)
-{
-    const dense I_n = constant(n, n, 0);
-    for (int64_t i = 0; i < n; i++)
-        AT(I_n, i, i) = 1;
-    return I_n;
-}
-
 dense times_values(dense Z, dense w)
 {
     const dense result = scaled(1, Z);

@@ -35,7 +35,6 @@ typedef struct {
 } range;
 
 tg_type real_type_of(tg_type type);
-dense identity(int64_t n);
 dense with_spectrum(spectrum_kind kind, tg_type type, int64_t n);
 /* Often all of them. */
 range random_range(int64_t n);

@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static dense dense_of_file(const char *path)
-{
-    const tg_matrix A = read_matrix(path);
-    return (dense){A.rows, A.cols, values_as(TG_COMPLEX_DOUBLE, A)};
-}
-
 static const char *saved(tg_type type, dense values)
 {
     const char *path = scratch_text("%s/saved.npy", scratch_folder());
@@ -129,11 +123,6 @@ static const char *setting_for(int place)
 #endif
 }
 
-static dense collected(const char *name)
-{
-    return dense_of_file(scratch_text("%s/%s.mtx", path_in_variable("TEGULA_TEST_MATRICES"), name));
-}
-
 START_TEST(eig_solves_collected_matrices)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
@@ -144,14 +133,14 @@ START_TEST(eig_solves_collected_matrices)
     const char *w = scratch_text("%s/w.mtx", folder), *Z = scratch_text("%s/z.npy", folder);
     const char *report = output_of(scratch_text(
         "%s tegula eig \"$MATRICES/lund_a.mtx\" \"$MATRICES/lund_b.mtx\" -o %s --vectors %s", setting, w, Z));
-    const dense B = collected("lund_b"), of_b = lapack_eigenvalues(B);
+    const dense B = collected_matrix("lund_b"), of_b = lapack_eigenvalues(B);
     ck_assert_double_lt(number_after(report, "residual:"), 1e-13);
-    assert_pencil_solved(TG_DOUBLE, TG_AX_BX, collected("lund_a"), B, largest(of_b) / creal(of_b.values[0]), 0,
-                         dense_of_file(w), dense_of_file(Z));
+    assert_pencil_solved(TG_DOUBLE, TG_AX_BX, collected_matrix("lund_a"), B, largest(of_b) / creal(of_b.values[0]), 0,
+                         dense_in_file(w), dense_in_file(Z));
 
     output_of(scratch_text("%s tegula eig \"$MATRICES/494_bus.mtx\" --type s --range 400:30 -o %s --vectors %s",
                            setting, w, Z));
-    assert_eigenpairs(TG_FLOAT, collected("494_bus"), 400, dense_of_file(w), dense_of_file(Z));
+    assert_eigenpairs(TG_FLOAT, collected_matrix("494_bus"), 400, dense_in_file(w), dense_in_file(Z));
 }
 END_TEST
 

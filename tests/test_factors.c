@@ -68,14 +68,6 @@ static void accept_factors(factored f)
 
 /* ---- Solves and inverses ---- */
 
-static dense identity(int64_t n)
-{
-    dense ones = constant(n, n, 0);
-    for (int64_t d = 0; d < n; d++)
-        AT(ones, d, d) = 1;
-    return ones;
-}
-
 static dense top_rows(dense A, int64_t count)
 {
     dense top = constant(count, A.cols, 0);

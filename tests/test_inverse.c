@@ -16,10 +16,7 @@ enum {
 /* LAPACK's measure: X A - I is small beside |X| |A|. */
 static void assert_inverse(tg_type type, dense a, dense x)
 {
-    dense identity = constant(a.rows, a.rows, 0);
-    for (int64_t d = 0; d < a.rows; d++)
-        AT(identity, d, d) = 1;
-    assert_solution(type, x, a, identity);
+    assert_solution(type, x, a, identity(a.rows));
 }
 
 static void assert_trtri(view A, dense values)

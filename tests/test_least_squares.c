@@ -180,18 +180,12 @@ START_TEST(a_nan_is_no_rank_deficiency)
 }
 END_TEST
 
-static dense collected(const char *name)
-{
-    const tg_matrix A = read_matrix(scratch_text("%s/%s.mtx", path_in_variable("TEGULA_TEST_MATRICES"), name));
-    return (dense){A.rows, A.cols, values_as(TG_COMPLEX_DOUBLE, A)};
-}
-
 /* Their conditions are 111 and 11. */
 START_TEST(collected_matrices_agree_with_lapack)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
-    const dense a = collected(_i % 2 ? "lp_afiro" : "well1850");
-    const dense b = _i % 2 ? random_dense(TG_DOUBLE, a.rows, 3) : collected("well1850_rhs1");
+    const dense a = collected_matrix(_i % 2 ? "lp_afiro" : "well1850");
+    const dense b = _i % 2 ? random_dense(TG_DOUBLE, a.rows, 3) : collected_matrix("well1850_rhs1");
     use_tile(_i < 2 ? 0 : a.cols / 5);
     const dense expected = lapack_solution(a, b);
     assert_close(result_of(solve(TG_DOUBLE, a, b)), expected, one_norm(expected), _i % 2 ? 11 : 111, TG_DOUBLE);

@@ -191,11 +191,9 @@ END_TEST
 
 START_TEST(emulation_keeps_every_bit_beside_the_identity)
 {
-    const dense a = sample(WIDE, 100, 100), identity = constant(100, 100, 0);
-    for (int i = 0; i < 100; i++)
-        AT(identity, i, i) = 1;
-    assert_equal(emulated_product(a, identity), a);
-    assert_equal(emulated_product(identity, a), a);
+    const dense a = sample(WIDE, 100, 100);
+    assert_equal(emulated_product(a, identity(100)), a);
+    assert_equal(emulated_product(identity(100), a), a);
 }
 END_TEST
 

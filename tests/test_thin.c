@@ -155,7 +155,7 @@ static dense swapped(dense B, dense pivots, bool backwards)
     return B;
 }
 
-static tg_matrix identity(tg_type type, int64_t n)
+static tg_matrix new_identity(tg_type type, int64_t n)
 {
     const tg_matrix A = use(new_in(CREATED_MEMORY, type, n, n));
     assert_ok(tg_laset(context, 0, 1, A));
@@ -172,7 +172,7 @@ START_TEST(getrs_makes_every_swap)
     const layout size = swap_sizes[_i];
     const tg_type type = (tg_type)((_i + TYPE_COUNT - 1) % TYPE_COUNT);
     use_tile(size.tile);
-    const tg_matrix factors = identity(type, size.m);
+    const tg_matrix factors = new_identity(type, size.m);
     for (int variant = 0; variant < PATTERN_COUNT * OP_COUNT; variant++) {
         const tg_op op = (tg_op)(variant % OP_COUNT);
         const dense rows = pivots_in((pivot_pattern)(variant / OP_COUNT), size.m);

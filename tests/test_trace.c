@@ -68,7 +68,7 @@ static int workers_of(int device_index)
     return device ? device->workers : 0;
 }
 
-static tg_matrix identity(int64_t n)
+static tg_matrix new_identity(int64_t n)
 {
     double *elements = scratch(sizeof *elements * (size_t)(n * n));
     for (int64_t i = 0; i < n; i++)
@@ -81,7 +81,7 @@ static tg_matrix identity(int64_t n)
 static void factor_identity(int64_t n, int64_t tile)
 {
     use_tile(tile);
-    const tg_matrix A = identity(n);
+    const tg_matrix A = new_identity(n);
     assert_ok(tg_potrf(context, tg_lower(A)));
     assert_ok(tg_sync(A));
 }
@@ -160,7 +160,7 @@ START_TEST(a_temporary_is_named_after_its_argument)
     use_workers(CORES_ONLY);
     const char *path = write_to_new_file("trace");
     use_tile(SMALL_TILE);
-    const tg_matrix W = identity(40);
+    const tg_matrix W = new_identity(40);
     assert_ok(tg_gemm(context, 1, tg_block(W, 1, 1, 8, 8), tg_block(W, 2, 11, 8, 8), 1, tg_block(W, 3, 21, 8, 8)));
     assert_ok(tg_finalize());
     const timeline tasks = events_of(read_timeline(path), "task", "tg_gemm");
@@ -237,7 +237,7 @@ START_TEST(tasks_last_as_long_as_they_take)
     assert_ok(tg_set(NULL, "stats", "on"));
     FILE *captured = capture_stderr();
     use_tile(SMALL_TILE);
-    const tg_matrix A = identity(SMALL_TILE);
+    const tg_matrix A = new_identity(SMALL_TILE);
     for (int n = 0; n < NAPS; n++)
         assert_ok(tg_generate(context, &naps[_i].generator, A));
     assert_ok(tg_wait(context));
@@ -292,7 +292,7 @@ START_TEST(the_graph_follows_a_matrix_that_is_cut_anew)
     enum { OLD_TILES = 4, RETILING = OLD_TILES, FACTORIZATION };
     use_workers(CORES_ONLY);
     const char *path = write_to_new_file("graph");
-    const tg_matrix A = identity(8);
+    const tg_matrix A = new_identity(8);
     use_tile(4);
     assert_ok(tg_laset(context, 0, 1, A));
     use_tile(8);
@@ -361,7 +361,7 @@ START_TEST(stats_give_rates_and_idle_time)
     assert_ok(tg_set(NULL, "cores", "1"));
     FILE *captured = capture_stderr();
     use_tile(N);
-    const tg_matrix A = identity(N), C = identity(N);
+    const tg_matrix A = new_identity(N), C = new_identity(N);
     double submitted_ms = 0;
     for (int round = 0; round < 2; round++) {
         ck_assert_int_eq(workers_of(0), 1);
