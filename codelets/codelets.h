@@ -6,6 +6,7 @@
 #include "codelets/eigen/tasks.h"
 #include "codelets/elements/tasks.h"
 #include "codelets/factors/tasks.h"
+#include "codelets/polar/tasks.h"
 #include "codelets/qr/tasks.h"
 #include "codelets/solvers/tasks.h"
 #include "codelets/tridiagonal/tasks.h"

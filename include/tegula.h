@@ -189,7 +189,15 @@ tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *
 
 typedef enum { TG_LEFT, TG_RIGHT } tg_side;
 typedef enum { TG_PLAIN, TG_TRANSPOSED, TG_ADJOINT } tg_op;
-enum { TG_IN_PLACE = 1, TG_VALUES_ONLY = 2, TG_FACTORED = 8 }; /* flags, for the routines that name them */
+/* Flags, for the routines that name them. */
+enum {
+    TG_IN_PLACE = 1,
+    TG_VALUES_ONLY = 2,
+    TG_FULL_VECTORS = 4,
+    TG_FACTORED = 8,
+    TG_NORMALIZED = 16,
+    TG_NARROW_SUMS = 32
+};
 typedef enum { TG_NORM_MAX, TG_NORM_ONE, TG_NORM_INF, TG_NORM_FROBENIUS } tg_norm_kind;
 
 /* The part of a view that a callback fills, column-major as the view is seen. stream is NULL when the pointers are
@@ -308,10 +316,34 @@ tg_status tg_sygvd(tg_context *ctx, tg_pencil pencil, unsigned flags, tg_matrix 
 /* A = L^-1 A L^-H for TG_AX_BX, and otherwise L^H A L, given the very view of B = L L^H that was factored. */
 tg_status tg_sygst(tg_context *ctx, tg_pencil pencil, tg_matrix A, tg_matrix B);
 
+/* ---- Polar factors and singular values, of any shape. A NaN or an infinity in A is TG_NOT_FINITE. tg_polar and
+ * tg_gesvd wait for the numbers that steer their iteration. If that ends in TG_NO_CONVERGENCE with an info of 2, H or s
+ * is right, and only the vectors are not. ---- */
+
+/* The rows of a report. More may follow. */
+enum { TG_POLAR_NORM, TG_POLAR_RCOND, TG_POLAR_ITERATIONS };
+
+/* A = U H, where U has orthonormal columns or rows, and H, of order A.cols, is positive semidefinite. A triangle is
+ * read as zeros outside. A is only read, unless U takes its place. A perturbation above 0 is first added to the
+ * diagonal of A or, if that is not square, of its R. report is a real column. H and report may be TG_NONE. */
+tg_status tg_polar(tg_context *ctx, double perturbation, tg_matrix A, tg_matrix U, tg_matrix H, tg_matrix report);
+
+/* X = A / |A|, in the Frobenius norm, and then so many steps of X = a X + b X (X^T X) + c X (X^T X)^2, which bring it
+ * near U. coefficients has a, b and c for each step and is copied, or is NULL for a default. It takes real types, half
+ * and bfloat16 too, and never waits. X may be A. With the flag TG_NORMALIZED, A has a 2-norm of about 1 or less and is
+ * not divided. With TG_NARROW_SUMS, ranks add up X^T X of half or bfloat16 in 16 bits, and otherwise in float. */
+tg_status tg_newton_schulz(tg_context *ctx, unsigned flags, int64_t steps, const double *coefficients, tg_matrix A,
+                           tg_matrix X);
+
+/* A = U diag(s) VH, where s is a real column of min(rows, cols) that descends. A is destroyed. The shapes of U and VH
+ * choose thin or full. residual is 1 x 1, and gets |A - U diag(s) VH| in the Frobenius norm. Those three may be
+ * TG_NONE. */
+tg_status tg_gesvd(tg_context *ctx, tg_matrix A, tg_matrix s, tg_matrix U, tg_matrix VH, tg_matrix residual);
+
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
 
 typedef struct tg_factor tg_factor;
-typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_EIGEN } tg_method;
+typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_EIGEN, TG_SVD } tg_method;
 typedef enum {
     TG_PART_L,
     TG_PART_U,
@@ -320,23 +352,33 @@ typedef enum {
     TG_PART_REFLECTORS,
     TG_PART_TAU,
     TG_PART_VALUES,
-    TG_PART_VECTORS
+    TG_PART_VECTORS,
+    TG_PART_VH
 } tg_part;
 
-/* Cholesky and TG_EIGEN take a tg_lower or tg_upper view, LU a square and QR any shape. A is left as it was, unless the
- * flags have TG_IN_PLACE: then it holds the factors, and must be kept for as long as F is used. TG_EIGEN then only
- * destroys it, and with TG_VALUES_ONLY leaves out the vectors. */
+/* Cholesky and TG_EIGEN take a tg_lower or tg_upper view, LU a square, and QR and TG_SVD any shape. A is left as it
+ * was, unless the flags have TG_IN_PLACE: then it holds the factors, and must be kept for as long as F is used.
+ * TG_EIGEN and TG_SVD then only destroy it, and with TG_VALUES_ONLY leave out the vectors. With TG_FULL_VECTORS, U and
+ * VH are square. */
 tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F);
 /* Waits for the factorization. Its failure is never cleared, and all that is computed from F inherits it. */
 tg_status tg_factor_check(const tg_factor *F);
 /* X = op(A)^-1 B or, where A is not square, what tg_gels gives. B is only read, unless X is B or the shorter of the two
  * is the top rows of the other. */
 tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, tg_matrix X);
-/* A view to be read, which ends with F and cannot be freed. The parts of a wide A are those of its adjoint. */
+/* The same for TG_SVD, where tg_solve leaves out the singular values that tg_rank does not count by default. The first
+ * keeps the largest `count`, but for zeros. The second makes |op(A) X - B|^2 + lambda^2 |X|^2 least. */
+tg_status tg_solve_truncated(tg_context *ctx, const tg_factor *F, tg_op op, int64_t count, tg_matrix B, tg_matrix X);
+tg_status tg_solve_tikhonov(tg_context *ctx, const tg_factor *F, tg_op op, double lambda, tg_matrix B, tg_matrix X);
+/* How many singular values of a TG_SVD are above the threshold or, if that is negative, above what rounding leaves of a
+ * zero. rank is 1 x 1, and may have an integer type. */
+tg_status tg_rank(tg_context *ctx, const tg_factor *F, double threshold, tg_matrix rank);
+/* A view to be read, which ends with F and cannot be freed. For QR, the parts of a wide A are those of its adjoint. */
 tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view);
-/* det(A) = sign exp(log_magnitude). Both are 1 x 1, and sign may be TG_NONE. */
+/* det(A) = sign exp(log_magnitude). Both are 1 x 1, and sign may be TG_NONE, as for TG_SVD it must. */
 tg_status tg_logdet(tg_context *ctx, const tg_factor *F, tg_matrix log_magnitude, tg_matrix sign);
-/* Estimates 1 / (|A| |A^-1|) in the 1-norm; for QR that of R, and for TG_EIGEN in the 2-norm. rcond is 1 x 1. */
+/* Estimates 1 / (|A| |A^-1|) in the 1-norm; for QR that of R, and for TG_EIGEN and TG_SVD in the 2-norm. rcond is 1
+ * x 1. */
 tg_status tg_rcond(tg_context *ctx, const tg_factor *F, tg_matrix rcond);
 /* X = A^-1 or, where A is not square, its pseudoinverse. */
 tg_status tg_inverse(tg_context *ctx, const tg_factor *F, tg_matrix X);

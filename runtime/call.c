@@ -7,6 +7,7 @@
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
 #include "runtime/log.h"
+#include "runtime/matrix.h"
 #include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
@@ -115,6 +116,14 @@ void call_fail_here(call *c, tg_status status, const char *reason)
         record_fail(c->record, status, 0, reason);
     else
         call_stop(c, status, 0, "%s", reason);
+}
+
+void call_fail(call *c, tg_status status, int64_t info, const char *reason)
+{
+    if (c->stopped || c->dry)
+        return;
+    c->record->can_fail = true;
+    record_fail(c->record, status, info, reason);
 }
 
 void call_note(call *c, const char *name, tg_scalar value)
@@ -255,6 +264,25 @@ view temporary_in_turn(call *c, int64_t turn, tg_type type, int64_t rows, int64_
         d->rows.first = (int)(turn % d->rows.count);
         d->cols.first = (int)(turn / d->rows.count % d->cols.count);
     }
+    return made;
+}
+
+view temporary_at(call *c, int grid_row, int grid_col, tg_type type, int64_t rows, int64_t cols, int64_t nb)
+{
+    const view made = temporary(c, type, rows, cols, nb);
+    if (c->grid && made.storage) {
+        distribution *d = &made.storage->layout;
+        d->rows = (dealing){ONE_BLOCK, grid_row, d->rows.count};
+        d->cols = (dealing){ONE_BLOCK, grid_col, d->cols.count};
+    }
+    return made;
+}
+
+view temporary_everywhere(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb)
+{
+    const view made = temporary(c, type, rows, cols, nb);
+    if (c->grid && made.storage)
+        made.storage->layout = replicated_on(c->grid);
     return made;
 }
 

@@ -67,6 +67,7 @@ typedef struct call {
     tg_grid *grid;      /* of the first matrix */
     bool stopped_alone; /* for a reason that the other ranks may not have */
     bool is_checked, is_routed;
+    bool sums_in_half;  /* in an all-reduce */
     bool stays_on_host; /* it works by element on wrapped host memory */
     latch *batch, *earlier_batch;
     struct traffic *traffic;
@@ -99,6 +100,8 @@ bool call_out_of_memory(call *c);
 /* For what goes wrong on this rank alone. A call on a grid goes on, to keep in step, and fails on all at its end.
  * reason must be a static string. */
 void call_fail_here(call *c, tg_status status, const char *reason);
+/* For a numerical failure that every rank has seen. The call goes on. reason must be a static string. */
+void call_fail(call *c, tg_status status, int64_t info, const char *reason);
 /* An argument other than a matrix, on which the ranks of a grid must agree. */
 void call_note(call *c, const char *name, tg_scalar value);
 /* What a plan may count on. On a grid, it is the same on every rank. */
@@ -123,6 +126,10 @@ view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t co
 view temporary_beside(call *c, view A, tg_type type, int64_t rows, int64_t cols);
 /* One tile, on each rank of the call's grid in turn. */
 view temporary_in_turn(call *c, int64_t turn, tg_type type, int64_t rows, int64_t cols);
+/* All on one rank of the call's grid. */
+view temporary_at(call *c, int grid_row, int grid_col, tg_type type, int64_t rows, int64_t cols, int64_t nb);
+/* With a copy on every rank. A task that only adds to it runs where its inputs lie, and an all-reduce sums those up. */
+view temporary_everywhere(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* A copy that lasts as long. Once in a call. */
 const void *call_keep(call *c, const void *data, size_t size);
 

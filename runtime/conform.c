@@ -4,7 +4,6 @@
 #include "runtime/diagonal.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
-#include "runtime/matrix.h"
 #include "runtime/plan.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
@@ -215,9 +214,7 @@ view gathered(call *c, view A)
 
 view gathered_everywhere(call *c, view A, tg_type type)
 {
-    const view copy = temporary(c, type, A.rows, A.cols, max64(A.rows, A.cols));
-    if (c->grid && !c->stopped)
-        copy.storage->layout = replicated_on(c->grid);
+    const view copy = temporary_everywhere(c, type, A.rows, A.cols, max64(A.rows, A.cols));
     copy_pieces(c, A, copy);
     return copy;
 }

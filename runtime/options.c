@@ -36,6 +36,12 @@ static const struct {
                         parse_positive_or_auto},
     [OPTION_MATH] =
         {{"math", PREFIX "MATH", MATH_MODES, "how a GPU multiplies floats"}, OF_CONTEXT, "default", NULL, parse_math},
+    [OPTION_MAX_ITERATIONS] = {{"max_iterations", PREFIX "MAX_ITERATIONS", "auto, or a number from 1",
+                                "the most iterations of a polar decomposition or an SVD"},
+                               OF_CONTEXT,
+                               "auto",
+                               NULL,
+                               parse_positive_or_auto},
     [OPTION_CORES] = {{"cores", PREFIX "CORES", "auto, or a number from 0", "CPU cores that run tasks"},
                       OF_WORKERS,
                       "auto",

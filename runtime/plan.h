@@ -18,8 +18,18 @@ cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C)
 /* For the eigenvalues of a triangle, and so many vectors. */
 spectrum_plan plan_spectrum(call *c, view A, int64_t vectors, bool may_be_one_task);
 spectrum_plan plan_generalized_spectrum(call *c, view A, int64_t vectors, bool is_factored);
+/* For Newton-Schulz on a tall X, whose split is that of X^T X. Several ranks may each work alone on their own rows. */
+cutting plan_schulz(call *c, work all, view X, int ranks_alone);
 /* For work whose cutting and time are known. */
+void plan_in_tiles(call *c, work w, int64_t nb, double seconds);
 void plan_in_slabs(call *c, work w, int64_t width, double seconds);
+/* For the stages of a call that work on its temporaries. The first only asks. */
+cutting cutting_for_stage(const call *c, work w);
+/* Of a triangle that is in tiles of nb. */
+spectrum_plan expect_spectrum(call *c, tg_type type, int64_t order, int64_t vectors, int64_t nb);
+void expect_stage(call *c, work w, int64_t nb, int times);
+/* Whether one task on a GPU can take all of the call's matrices, and so much scratch memory. */
+bool suits_one_gpu_task(const call *c, double scratch_bytes);
 /* For a dry call without such work: by the elements that it has used so far, in the tiles that they lie in. */
 void plan_elements(call *c);
 

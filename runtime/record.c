@@ -13,6 +13,9 @@
 /* A call compares its operands with those of the pending calls on the same matrices, so this bounds its cost. */
 enum { MOST_PENDING = 4096 };
 
+/* Added to the count of a record whose call waits, so that one atomic step both counts and sees that. */
+static const int64_t AWAITED = (int64_t)1 << 48;
+
 typedef struct follower {
     record *record;
     bool inherits;
@@ -163,7 +166,7 @@ void record_step(record *r)
 {
     const bool awaits_verdict = r->awaits_verdict;
     const int64_t left = --r->outstanding;
-    if (left == 1 && awaits_verdict)
+    if ((left == 1 && awaits_verdict) || left == AWAITED + 1 + awaits_verdict)
         progress_announce();
     if (left > 0)
         return;
@@ -237,6 +240,19 @@ static bool is_done_here(void *r)
 void record_wait_until_done_here(record *r)
 {
     progress_wait(is_done_here, r);
+}
+
+static bool has_caught_up(void *arg)
+{
+    const record *r = arg;
+    return r->outstanding == AWAITED + 1 + r->awaits_verdict;
+}
+
+void record_catch_up(record *r)
+{
+    r->outstanding += AWAITED;
+    progress_wait(has_caught_up, r);
+    r->outstanding -= AWAITED;
 }
 
 bool records_are_pending(void)

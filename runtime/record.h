@@ -61,6 +61,8 @@ void record_hold_memory(record *r, int64_t bytes);
 void record_wait(record *r);
 /* Until only the verdict is outstanding. */
 void record_wait_until_done_here(record *r);
+/* Within its call, until all that it has submitted so far is done. */
+void record_catch_up(record *r);
 /* Of a record that has ended. A failure becomes the thread's last error, and counts as reported. */
 tg_status record_report(record *r);
 /* The same for a callback. On a grid it does not count, since callbacks run at different times on each rank. */

@@ -2,6 +2,7 @@
 
 #include "runtime/dry/run.h"
 #include "runtime/grid/grid.h"
+#include "runtime/pause.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
 
@@ -20,6 +21,7 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 
 bool require_view(call *c, int position, const char *name, tg_matrix A)
 {
+    wait_until_released(c, A);
     const char *fault = view_fault(A);
     const storage *s = live_storage_of(A);
     if (s && s->is_hollow && !c->dry)

@@ -31,7 +31,8 @@ struct tg_storage {
     int64_t claimed_bytes; /* of host memory */
 
     tiling tiling;
-    int64_t tiled_for; /* the serial of the call that counts on this tiling */
+    int64_t tiled_for;   /* the serial of the call that counts on this tiling */
+    atomic_bool is_held; /* by a call that waits, and has given up the lock */
     mark_list marks;
 
     /* On a grid the storage has no data. It stands for the whole matrix, and `local` for this rank's part. */

@@ -24,7 +24,7 @@ typedef struct {
     const char *name;
     void (*cpu)(job *j), (*gpu)(job *j);
     int rank;            /* below RANKS; among tasks that are due together, the higher runs first */
-    tg_status failure;   /* what a job's info means, for a codelet that can fail */
+    tg_status failure;   /* what a job's info means. tg_sync_stream waits for a codelet that has one */
     const char *reason;  /* what is wrong with that column, unless its pivot is */
     bool has_reflectors; /* a dry run counts the scratch memory of their products */
 } codelet;

@@ -4,6 +4,8 @@
 
 #include "tegula.h"
 
+#include <float.h>
+
 #ifdef __CUDACC__
 #define HOST_AND_GPU static inline __host__ __device__
 #define C_LINKAGE extern "C"
@@ -61,6 +63,15 @@ HOST_AND_GPU bool is_integer(tg_type type)
 static inline bool is_single(tg_type type)
 {
     return type == TG_FLOAT || type == TG_COMPLEX_FLOAT;
+}
+
+/* The distance from 1 to the next number. */
+static inline double epsilon_of(tg_type type)
+{
+    return is_single(type)       ? (double)FLT_EPSILON
+           : type == TG_HALF     ? 0x1p-10
+           : type == TG_BFLOAT16 ? 0x1p-7
+                                 : DBL_EPSILON;
 }
 
 static inline int64_t type_size(tg_type type)

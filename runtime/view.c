@@ -79,6 +79,11 @@ view view_of(tg_matrix A)
     return (view){s, s->type, packed[ROW], packed[COL], A.rows, A.cols, seen, (course)packed[COURSE]};
 }
 
+view optional_view(tg_matrix A)
+{
+    return is_none(A) ? (view){0} : view_of(A);
+}
+
 tg_matrix matrix_of(view A)
 {
     const int64_t flags =

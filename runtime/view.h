@@ -30,6 +30,8 @@ bool is_lent(tg_matrix A);
 const storage *live_storage_of(tg_matrix A);
 /* In a dry call, of the storage's shadow. */
 view view_of(tg_matrix A);
+/* Without storage for TG_NONE. */
+view optional_view(tg_matrix A);
 tg_matrix matrix_of(view A);
 view whole(storage *s);
 

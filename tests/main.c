@@ -53,6 +53,8 @@ static const suite_entry suites[] = {
     {"inverse", inverse_suite, EVERYWHERE},
     {"factors", factors_suite, EVERYWHERE},
     {"eigen", eigen_suite, EVERYWHERE},
+    {"svd", svd_suite, EVERYWHERE},
+    {"newton_schulz", newton_schulz_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},

@@ -30,6 +30,23 @@ void assert_solver_works(void)
     assert_solved(new_system(HOST_MEMORY, SMALL_ORDER));
 }
 
+tg_factor *factor_by(tg_method method, unsigned flags, tg_matrix A)
+{
+    tg_factor **F = scratch_factor();
+    assert_ok(tg_factorize(context, method, flags, A, F));
+    return *F;
+}
+
+dense part_as(tg_type type, const tg_factor *F, tg_part which)
+{
+    tg_matrix piece;
+    assert_ok(tg_factor_part(F, which, &piece));
+    ck_assert_int_eq(tg_type_of(piece), type);
+    const view copy = new_matrix(type, piece.rows, piece.cols);
+    assert_ok(tg_copy(context, piece, use(copy)));
+    return result_of(copy);
+}
+
 view failing_at(tg_context *ctx, int64_t column)
 {
     use_tile(SMALL_TILE);

@@ -22,6 +22,10 @@ void assert_solver_works(void);
 
 /* Whatever it is set to is freed at the next clean_up. */
 tg_factor **scratch_factor(void);
+/* Such a factor, made on `context`. */
+tg_factor *factor_by(tg_method method, unsigned flags, tg_matrix A);
+/* The part must have that type. */
+dense part_as(tg_type type, const tg_factor *F, tg_part which);
 
 /* A small matrix whose lower triangle a pending tg_potrf fails to factor at that column, counted from 1. */
 view failing_at(tg_context *ctx, int64_t column);

@@ -8,6 +8,8 @@ void add_profile_tests(Suite *hardware);
 void add_tridiagonal_tests(Suite *eigen);
 void add_pencil_tests(Suite *eigen);
 void add_eigen_factor_tests(Suite *eigen);
+void add_polar_tests(Suite *svd);
+void add_svd_factor_tests(Suite *svd);
 void add_eig_command_tests(Suite *command);
 void add_allocation_tests(Suite *limits);
 void add_plan_tests(Suite *command);

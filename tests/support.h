@@ -42,6 +42,8 @@ Suite *lu_suite(void);
 Suite *qr_suite(void);
 Suite *least_squares_suite(void);
 Suite *eigen_suite(void);
+Suite *svd_suite(void);
+Suite *newton_schulz_suite(void);
 Suite *inverse_suite(void);
 Suite *factors_suite(void);
 Suite *symmetric_suite(void);

@@ -8,19 +8,7 @@ enum { FLAG_SETS = (TG_IN_PLACE | TG_VALUES_ONLY) + 1, OPS = TG_ADJOINT + 1 };
 
 static tg_factor *factor_of(tg_matrix A, unsigned flags)
 {
-    tg_factor **F = scratch_factor();
-    assert_ok(tg_factorize(context, TG_EIGEN, flags, A, F));
-    return *F;
-}
-
-static dense part_as(tg_type type, const tg_factor *F, tg_part which)
-{
-    tg_matrix piece;
-    assert_ok(tg_factor_part(F, which, &piece));
-    ck_assert_int_eq(tg_type_of(piece), type);
-    const view copy = new_matrix(type, piece.rows, piece.cols);
-    assert_ok(tg_copy(context, piece, use(copy)));
-    return result_of(copy);
+    return factor_by(TG_EIGEN, flags, A);
 }
 
 static void assert_numbers_follow_from_values(const tg_factor *F, tg_type type, dense w)

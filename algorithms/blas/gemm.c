@@ -1,17 +1,27 @@
 #include "algorithms/algorithms.h"
 
-void gemm(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+static void multiply(call *c, bool is_lower, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
     const partial_sums sums = begin_sums(c, split, A.nt, beta, C);
     for (int64_t k = 0; k < A.nt; k++) {
         const term t = term_of(c, sums, k);
         for (int64_t j = 0; j < C.nt; j++) {
             schedule_in_bulk(c, t.round, j);
-            for (int64_t i = 0; i < C.mt; i++)
+            for (int64_t i = is_lower ? j : 0; i < C.mt; i++)
                 task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), t.factor, tile(t.sum, i, j));
         }
     }
     end_sums(c, sums);
+}
+
+void gemm(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+{
+    multiply(c, false, split, alpha, A, B, beta, C);
+}
+
+void gemm_lower(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+{
+    multiply(c, true, split, alpha, A, B, beta, C);
 }
 
 static void conform_and_multiply(call *c, tg_scalar alpha, view A, view B, tg_scalar beta, view C)

@@ -31,18 +31,12 @@ term term_of(const call *c, partial_sums s, int64_t k)
     return (term){s.sums ? s.sums[k % s.count] : s.result, k < s.count ? first_factor : 1, k / at_once};
 }
 
-static void add_to(call *c, view A, tg_scalar beta, view B)
-{
-    for (piece p = {0}; next_piece(c, &p, A, B);)
-        task_combine(c, (combination){1, beta, false}, (view){0}, piece_of(A, p), piece_of(B, p));
-}
-
 void end_sums(call *c, partial_sums s)
 {
     for (int64_t apart = 1; s.sums && apart < s.count; apart *= 2)
         for (int64_t i = 0; i + apart < s.count; i += 2 * apart)
-            add_to(c, s.sums[i + apart].whole, 1, s.sums[i].whole);
+            add(c, 1, s.sums[i + apart].whole, 1, s.sums[i].whole);
     if (rounds_at_end(s))
-        add_to(c, s.sums[0].whole, s.beta, s.result.whole);
+        add(c, 1, s.sums[0].whole, s.beta, s.result.whole);
     free(s.sums);
 }

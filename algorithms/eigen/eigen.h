@@ -11,6 +11,8 @@ static inline tg_type real_type(tg_type type)
 
 /* Of A's magnitudes, in any tiling, as a double. */
 view largest_in(call *c, view A);
+/* By a power of two, in any tiling. */
+void normalize(call *c, view largest, view A);
 /* Of a lower triangle, whose diagonal it makes real first. It fails the call unless A is finite. */
 view check_hermitian(call *c, tiles A);
 

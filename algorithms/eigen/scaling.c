@@ -30,6 +30,6 @@ void normalize(call *c, view largest, view A)
 void deliver_values(call *c, view largest, view values, eigenpairs wanted)
 {
     const view range = part(values, wanted.first, 0, wanted.w.rows, 1);
-    task_restore_scale(c, largest, wanted.w.type, values.rows, range);
+    task_restore_scale(c, EIGENVALUES, largest, wanted.w.type, values.rows, range);
     copy_pieces(c, range, wanted.w);
 }

@@ -15,9 +15,6 @@ static inline void schedule_next_in_bulk(call *c)
     schedule_in_bulk(c, c->step + 1, c->step + 1 + LOOKAHEAD);
 }
 
-/* In any tiling. */
-void normalize(call *c, view largest, view A);
-
 /* ---- Columns side by side, in tiles that each have all the rows. The ranks take them in turn. ---- */
 
 typedef struct {

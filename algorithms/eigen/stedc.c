@@ -101,6 +101,6 @@ tg_status tg_stedc(tg_context *ctx, tg_matrix d, tg_matrix e, int64_t first, tg_
         require_real_column(c, 4, "w", w, STORED_DIAGONAL, tg_type_of(d)) && require_range(c, 3, d.rows, first, w) &&
         (start_together(view_of(d), view_of(w)) || require_apart(c, 4, w, d)) && require_apart(c, 4, w, e) &&
         require_vectors(c, d, w, Z) && w.rows > 0)
-        conform_and_solve(c, view_of(d), view_of(e), first, view_of(w), is_none(Z) ? (view){0} : view_of(Z));
+        conform_and_solve(c, view_of(d), view_of(e), first, view_of(w), optional_view(Z));
     return call_end(c);
 }

@@ -72,6 +72,6 @@ tg_status tg_syevd(tg_context *ctx, tg_matrix A, int64_t first, tg_matrix w, tg_
 {
     call *c = call_begin(ctx, __func__);
     if (require(c, 1, A, OUTPUT | SQUARE | TRIANGLE) && require_eigenpairs(c, 2, A, first, w, Z) && w.rows > 0)
-        conform_and_solve(c, as_lower(view_of(A)), first, view_of(w), is_none(Z) ? (view){0} : view_of(Z));
+        conform_and_solve(c, as_lower(view_of(A)), first, view_of(w), optional_view(Z));
     return call_end(c);
 }

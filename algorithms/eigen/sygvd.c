@@ -47,7 +47,7 @@ tg_status tg_sygvd(tg_context *ctx, tg_pencil pencil, unsigned flags, tg_matrix 
         const bool is_factored = flags & TG_FACTORED;
         if (w.rows > 0)
             conform_and_solve(c, pencil, is_factored, as_lower(view_of(A)), triangle,
-                              (eigenpairs){first, view_of(w), is_none(Z) ? (view){0} : view_of(Z)});
+                              (eigenpairs){first, view_of(w), optional_view(Z)});
         else if (A.rows > 0 && !is_factored)
             factor(c, conform_b(c, triangle, false, plan(c, work_on(POTRF, triangle.type, B.rows, B.rows, 0))), false);
     }

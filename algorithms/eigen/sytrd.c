@@ -37,7 +37,7 @@ static void copy_and_reduce(call *c, view A, const tg_reflectors *kept, view d, 
     const view largest = check_hermitian(c, cut(Q.packed, Q.tile));
     normalize(c, largest, Q.packed);
     const view T = sytrd(c, Q);
-    task_restore_scale(c, largest, d.type, A.rows, T);
+    task_restore_scale(c, EIGENVALUES, largest, d.type, A.rows, T);
     copy_pieces(c, part(T, 0, 0, d.rows, 1), d);
     copy_pieces(c, part(T, 0, 1, e.rows, 1), e);
 }

@@ -1,5 +1,11 @@
 #include "algorithms/elements/combine.h"
 
+void add(call *c, tg_scalar alpha, view A, tg_scalar beta, view B)
+{
+    for (piece p = {0}; next_piece(c, &p, A, B);)
+        task_combine(c, (combination){alpha, beta, false}, (view){0}, piece_of(A, p), piece_of(B, p));
+}
+
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B)
 {
     call *c = call_begin(ctx, __func__);

@@ -1,9 +1,24 @@
 #include "algorithms/algorithms.h"
 
+#include <math.h>
+
 void laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A)
 {
     for (piece p = {0}; next_piece(c, &p, A, A);)
         task_laset(c, off_diagonal, diagonal, piece_of(A, p));
+}
+
+void set_identity(call *c, view A)
+{
+    A.look.diagonal = 0;
+    laset(c, 0, 1, A);
+}
+
+void fill_with_nan(call *c, const view outputs[], int count)
+{
+    for (int i = 0; i < count; i++)
+        if (outputs[i].storage)
+            laset(c, NAN, NAN, outputs[i]);
 }
 
 tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A)

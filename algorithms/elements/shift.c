@@ -13,6 +13,12 @@ static void shift(call *c, tg_scalar sigma, view column)
         task_add_constant(c, sigma, piece_of(column, p));
 }
 
+/* By its band, so that the diagonal of each tile is a task's own. */
+void shift_diagonal(call *c, tg_scalar sigma, view A)
+{
+    shift(c, sigma, upper(lower(A)));
+}
+
 tg_status tg_shift(tg_context *ctx, tg_scalar sigma, tg_matrix A)
 {
     call *c = call_begin(ctx, __func__);

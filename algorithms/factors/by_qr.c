@@ -30,7 +30,7 @@ static view use_triangles(call *c, const tg_factor *F, tiles packed, access_mode
 static void factor(call *c, const tg_factor *F, tiles M, view norm)
 {
     const view tau = use_owned(c, F, TAU, OVERWRITES);
-    geqrf(c, (qr_factors){M, tau, use_triangles(c, F, M, OVERWRITES)});
+    geqrf(c, (qr_factors){M, tau, .T = use_triangles(c, F, M, OVERWRITES)});
     check_rank(c, M);
     one_norm(c, cut(r_in(M.whole), M.nb), false, norm);
 }

@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-enum { LAST_METHOD = TG_EIGEN };
+enum { LAST_METHOD = TG_SVD };
 
 static const factoring *const methods[LAST_METHOD + 1] = {
-    [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR, [TG_EIGEN] = &BY_EIGEN};
+    [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR, [TG_EIGEN] = &BY_EIGEN, [TG_SVD] = &BY_SVD};
 
 static void release(const char *routine, tg_factor *F)
 {
@@ -54,8 +54,13 @@ static void factorize(call *c, tg_factor *F, unsigned flags, tg_matrix A)
 
 static bool require_flags(call *c, const factoring *method, unsigned flags)
 {
-    return require_that(c, 2, flags, (flags & ~(TG_IN_PLACE | method->flags)) == 0, "is %u, but must be 0%s", flags,
-                        method->flags ? ", TG_IN_PLACE, TG_VALUES_ONLY or both" : " or TG_IN_PLACE");
+    const unsigned contrary = TG_VALUES_ONLY | TG_FULL_VECTORS;
+    return require_that(c, 2, flags, (flags & ~(TG_IN_PLACE | method->flags)) == 0 && (flags & contrary) != contrary,
+                        "is %u, but must be 0%s", flags,
+                        method->flags & TG_FULL_VECTORS
+                            ? " or TG_IN_PLACE, with TG_VALUES_ONLY, TG_FULL_VECTORS or neither"
+                        : method->flags ? ", TG_IN_PLACE, TG_VALUES_ONLY or both"
+                                        : " or TG_IN_PLACE");
 }
 
 tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F)
@@ -94,11 +99,11 @@ tg_status tg_factor_check(const tg_factor *F)
     "-Wshadow" /* the public names of the arguments are those of an inner function and type */
 tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view)
 {
-    static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau", "values", "vectors"};
+    static const char *const names[] = {"L", "U", "R", "pivots", "reflectors", "tau", "values", "vectors", "VH"};
     call *c = call_begin_internal(__func__);
     if (require_factor(c, F) && require_choice(c, 2, part, COUNT_OF(names) - 1, "tg_part") &&
         require_that(c, 2, part, F->method->part(F, part).storage, "asks for %s, which %s does not have%s", names[part],
-                     F->method->name, part == TG_PART_VECTORS && F->method->flags ? " with TG_VALUES_ONLY" : "") &&
+                     F->method->name, F->method->flags && !has_vectors(F) ? " with TG_VALUES_ONLY" : "") &&
         require_that(c, 3, view, view, "is NULL"))
         *view = lent(matrix_of(F->method->part(F, part)));
     return call_end(c);

@@ -5,7 +5,7 @@
 #include "algorithms/algorithms.h"
 
 /* The matrices that a factor may own. NORM is the 1-norm of the matrix whose condition tg_rcond estimates. */
-enum { NORM, COPY, PIVOTS, TAU, PANEL_TRIANGLES, VALUES, MOST_OWNED };
+enum { NORM, COPY, PIVOTS, TAU, PANEL_TRIANGLES, VALUES, RIGHT_VECTORS, MOST_OWNED };
 
 /* Nothing in it changes once it is made. */
 struct tg_factor {
@@ -43,7 +43,7 @@ typedef struct factoring {
     void (*invert)(call *c, const tg_factor *F, view X);
 } factoring;
 
-extern const factoring BY_CHOLESKY, BY_LU, BY_QR, BY_EIGEN;
+extern const factoring BY_CHOLESKY, BY_LU, BY_QR, BY_EIGEN, BY_SVD;
 
 /* F is the first argument. Where there is no context, F may be from a dry run. */
 bool require_factor(call *c, const tg_factor *F);
@@ -53,10 +53,26 @@ bool require_apart_from_factor(call *c, int position, const char *name, tg_matri
 tiles use_factor(call *c, const tg_factor *F, int64_t planned_tile);
 view use_owned(call *c, const tg_factor *F, int which, access_mode mode);
 
+/* That op, which is argument 2, B at `position` and X after it make a system for F. */
+bool require_system(call *c, const tg_factor *F, tg_op op, int position, tg_matrix B, tg_matrix X);
 /* X in tiles of nb, holding B, whose very view it may be. */
 tiles starting_as(call *c, view B, view X, int64_t nb);
 
 /* Into a 1 x 1 matrix, as from as_it_lies. A Hermitian matrix is given by its lower triangle. */
 void one_norm(call *c, tiles A, bool is_hermitian, view norm);
+/* Estimates it in the 1-norm, as a 1 x 1 double. */
+view rcond_of_triangle(call *c, tiles R);
+
+/* ---- For factors with VALUES, where A = U diag(values) V^H ---- */
+
+/* As one tile, which has no storage once the call has stopped. */
+view use_values(call *c, const tg_factor *F);
+bool has_vectors(const tg_factor *F);
+bool require_kept_vectors(call *c, const tg_factor *F);
+/* X = V diag(divisors)^-1 U^H B, and the same without B. They conform B and X. */
+void solve_by_values(call *c, tiles U, view divisors, tiles V, view B, view X);
+void invert_by_values(call *c, tiles U, view divisors, tiles V, view X);
+view rcond_of_values(call *c, const tg_factor *F);
+void extend_by_values(call *c, const tg_factor *F, tiles packed, determinant product);
 
 #endif

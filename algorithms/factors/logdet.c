@@ -17,6 +17,8 @@ static bool require_sign(call *c, tg_matrix sign, const tg_factor *F)
 {
     return is_none(sign) ||
            (require(c, 3, sign, OUTPUT | FULL | FLOATING) && require_shape(c, 3, sign, 1, 1) &&
+            (F->method != &BY_SVD ||
+             refuse(c, TG_UNSUPPORTED, 3, "sign", "must be TG_NONE, since an SVD does not show it")) &&
             require_that(c, 3, sign, is_complex(tg_type_of(sign)) || !is_complex(tg_type_of(F->packed)),
                          "has a real type, but F is complex"));
 }

@@ -8,7 +8,7 @@
 
 bool require_factor(call *c, const tg_factor *F)
 {
-    static const char *const names[MOST_OWNED] = {"F", NULL, "F's pivots", "F's tau", "F's T", "F's values"};
+    static const char *const names[MOST_OWNED] = {"F", NULL, "F's pivots", "F's tau", "F's T", "F's values", "F's VH"};
     if (!require_that(c, 1, F, F, "is NULL") ||
         !require_that(c, 1, F, live_storage_of(F->packed), "was made in place, in a matrix that has been freed"))
         return false;

@@ -11,9 +11,9 @@ void copy_tau(call *c, view T, view tau)
 
 void geqrf(call *c, qr_factors F)
 {
-    const tiles A = F.packed;
-    const reflection r = begin_reflection(c, A, A);
-    for (int64_t k = 0; k < panel_count(A) && !c->stopped; k++) {
+    reflection r = begin_reflection(c, F.packed, F.packed);
+    for (int64_t k = 0; k < panel_count(F.packed) && !c->stopped; k++) {
+        const tiles A = r.C = within_reach(F, k, F.packed);
         const view V = panel_at(A, k);
         const int64_t first = offset_of(A, V), end = first + V.cols;
         schedule(c, k, k);
@@ -25,7 +25,7 @@ void geqrf(call *c, qr_factors F)
             task_copy(c, T, part(F.T, 0, first, V.cols, V.cols));
     }
     end_reflection(r);
-    check_last_row(c, A.whole);
+    check_last_row(c, F.packed.whole);
 }
 
 int64_t plan_qr(call *c, view A)

@@ -6,16 +6,19 @@
 void orgqr(call *c, qr_factors F, tiles Q)
 {
     const int64_t reflectors = min64(F.packed.whole.rows, F.packed.whole.cols), width = panel_width(F.packed);
-    const reflection r = begin_reflection(c, F.packed, Q);
+    reflection r = begin_reflection(c, F.packed, Q);
     const view identity = temporary(c, Q.whole.type, width, width, width);
     Q.whole.look.diagonal = 0;
     laset(c, 0, 1, identity);
     laset(c, 0, 1, part(Q.whole, 0, reflectors, Q.whole.rows, Q.whole.cols - reflectors));
     for (int64_t step = 0, count = panel_count(F.packed); step < count && !c->stopped; step++) {
-        const view V = panel_at(F.packed, count - 1 - step);
-        const int64_t first = offset_of(F.packed, V);
+        const int64_t index = count - 1 - step;
+        const qr_factors reached = {within_reach(F, index, F.packed), F.tau, .T = F.T};
+        const view V = panel_at(reached.packed, index);
+        const int64_t first = offset_of(reached.packed, V);
+        r.C = within_reach(F, index, Q);
         schedule_in_bulk(c, step, step);
-        const view T = triangle_for(c, r, F, V);
+        const view T = triangle_for(c, r, reached, V);
         reflect_from(c, r, V, T, first + V.cols);
         expand_panel(c, all_rows(V), T, part(identity, 0, 0, V.cols, V.cols));
         laset(c, 0, 0, part(Q.whole, 0, first, first, V.cols));

@@ -33,6 +33,13 @@ view panel_at(tiles packed, int64_t index)
                 min64(min64(width, packed.nb - within_tile), reflector_count(packed) - first));
 }
 
+tiles within_reach(qr_factors F, int64_t index, tiles C)
+{
+    const view V = panel_at(F.packed, index);
+    const int64_t end = offset_of(F.packed, V) + V.cols + F.subdiagonals;
+    return F.subdiagonals && end < C.whole.rows ? cut(part(C.whole, 0, 0, end, C.whole.cols), C.nb) : C;
+}
+
 int64_t offset_of(tiles packed, view V)
 {
     return packed.whole.rows - V.rows;

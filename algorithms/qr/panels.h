@@ -8,6 +8,8 @@
 int64_t panel_count(tiles packed);
 /* From the diagonal down. */
 view panel_at(tiles packed, int64_t index);
+/* The rows that the reflectors of a panel reach. */
+tiles within_reach(qr_factors F, int64_t index, tiles C);
 /* Of its first column, and so of its first row. */
 int64_t offset_of(tiles packed, view V);
 

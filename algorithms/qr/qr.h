@@ -10,6 +10,7 @@ typedef struct {
     tiles packed; /* in LAPACK's format */
     view tau;     /* in any tiling, as from as_it_lies */
     view T;
+    int64_t subdiagonals; /* below which there are only zeros, which geqrf and orgqr leave alone; or 0 for all */
 } qr_factors;
 
 /* For the arguments that the call has required, of which A is factored. */

@@ -47,7 +47,7 @@ void check_rank(call *c, tiles packed)
     for (piece p = {0}; next_piece(c, &p, R, R);)
         task_measure(c, EUCLIDEAN, piece_of(R, p), part(lengths, p.col, 0, p.cols, 1));
     copy_pieces(c, diagonal_of(R), diagonal);
-    const double epsilon = is_single(R.type) ? (double)FLT_EPSILON : DBL_EPSILON, least_value = NOISE * epsilon;
+    const double epsilon = epsilon_of(R.type), least_value = NOISE * epsilon;
     const view solution = iterate(c, cut(R, packed.nb), lengths, least_value);
     if (c->stopped)
         return;

@@ -75,8 +75,14 @@ static bool run_chosen(const job *j, const lt_shape *shape, lt_operands operands
 void gpu_product(const job *j, bool in_tf32, scalar alpha, operand A, operand B, scalar beta, operand C)
 {
     const lt_shape shape = shape_of(in_tf32, A, B, beta, C);
-    const lt_operands operands = {&alpha, A.data, B.data, &beta, C.data};
+    const lt_operands operands = {&alpha, A.data, B.data, &beta, .C = C.data};
     const bool is_empty = shape.m == 0 || shape.n == 0 || shape.k == 0;
     if (is_empty || !run_chosen(j, &shape, operands))
         check_cublas(j, lt_run_default(cublas_for(j), &shape, operands));
+}
+
+bool gpu_product_plus(const job *j, scalar alpha, operand A, operand B, scalar beta, const void *addend, operand C)
+{
+    const lt_shape shape = shape_of(false, A, B, beta, C);
+    return run_chosen(j, &shape, (lt_operands){&alpha, A.data, B.data, &beta, C.data, addend});
 }

@@ -17,16 +17,19 @@ void rescale(const job *j, rescaling r)
 
 static void body(job *j)
 {
-    rescale(j, (rescaling){j->operands[0], j->operands[1].data, .limit = *(const double *)j->arguments});
+    rescaling r = *(const rescaling *)j->arguments;
+    r.A = j->operands[0];
+    r.largest = j->operands[1].data;
+    rescale(j, r);
 }
 
-static void submit(call *c, const codelet *named, double limit, int64_t order, view largest, view A)
+static void submit(call *c, const codelet *named, rescaling how, int64_t order, view largest, view A)
 {
     if (!is_empty(A))
         task_submit(c, &(task){named,
                                {{as_stored(A), UPDATES}, {largest, READS}},
-                               &limit,
-                               sizeof limit,
+                               &how,
+                               sizeof how,
                                work_on(ELEMENTWISE, A.type, A.rows, A.cols, 0),
                                .first_column = order,
                                .stays_with_output = true});
@@ -35,15 +38,19 @@ static void submit(call *c, const codelet *named, double limit, int64_t order, v
 void task_normalize(call *c, view largest, view A)
 {
     static const codelet named = {.name = "normalize", .cpu = body, .gpu = GPU_BODY(body)};
-    submit(c, &named, 0, 0, largest, A);
+    submit(c, &named, (rescaling){0}, 0, largest, A);
 }
 
-void task_restore_scale(call *c, view largest, tg_type result_type, int64_t order, view A)
+void task_restore_scale(call *c, result_kind kind, view largest, tg_type result_type, int64_t order, view A)
 {
-    static const codelet named = {.name = "restore_scale",
-                                  .cpu = body,
-                                  .gpu = GPU_BODY(body),
-                                  .failure = TG_NOT_FINITE,
-                                  .reason = EIGENVALUES_OVERFLOW};
-    submit(c, &named, largest_of_type(result_type), order, largest, A);
+#define FAILING_AS(text)                                                                                        \
+    {                                                                                                           \
+        .name = "restore_scale", .cpu = body, .gpu = GPU_BODY(body), .failure = TG_NOT_FINITE, .reason = (text) \
+    }
+    static const codelet named[] = {[EIGENVALUES] = FAILING_AS(EIGENVALUES_OVERFLOW),
+                                    [SINGULAR_VALUES] = FAILING_AS("the singular values overflow"),
+                                    [OTHER_RESULT] = FAILING_AS("the result overflows")};
+#undef FAILING_AS
+    const rescaling how = {.limit = largest_of_type(result_type), .is_negated = kind == SINGULAR_VALUES};
+    submit(c, &named[kind], how, order, largest, A);
 }

@@ -14,6 +14,7 @@ typedef struct {
     const double *largest; /* of the magnitudes that the matrix came with */
     double limit;          /* of what is restored, or 0 on the way there */
     double least_coupling; /* on the way there, smaller elements off the diagonal become zeros */
+    bool is_negated;       /* on the way back, and then raised to 0 */
     int *info;
 } rescaling;
 
@@ -23,16 +24,17 @@ HOST_AND_GPU void rescale_column(const rescaling *r, int64_t col, int first, int
     const bool is_finite = isfinite(*r->largest), restores = r->limit > 0;
     const int exponent = is_finite && *r->largest > 0 ? (restores ? 1 : -1) * ilogb(*r->largest) : 0;
     const double half = ldexp(1.0, exponent / 2), rest = ldexp(1.0, exponent - exponent / 2);
-    const int64_t end =
-        is_finite && exponent == 0 && r->least_coupling == 0 ? 0 : min64(r->A.rows, col - r->A.seen.lowest + 1);
+    const bool stays = is_finite && exponent == 0 && r->least_coupling == 0 && !r->is_negated;
+    const int64_t end = stays ? 0 : min64(r->A.rows, col - r->A.seen.lowest + 1);
     for (int64_t i = max64(0, col - r->A.seen.highest) + first; i < end; i += step) {
-        const number old = load(&r->A, i, col);
+        const number stored = load(&r->A, i, col);
+        const number old = r->is_negated ? make_number(stored.re >= 0 ? 0 : -stored.re, 0) : stored;
         const number scaled = is_finite ? make_number(old.re * half * rest, old.im * half * rest)
                                         : make_number(restores ? (double)NAN : 0, 0);
         const bool is_dropped = i != col && fabs(scaled.re) + fabs(scaled.im) < r->least_coupling;
         store_as((element_format)r->A.type, r->A.data, offset_in(&r->A, i, col),
                  is_dropped ? make_number(0, 0) : scaled);
-        if (restores && !(fabs(scaled.re) <= r->limit))
+        if (restores && !(fabs(scaled.re) <= r->limit && fabs(scaled.im) <= r->limit))
             *r->info = 1;
     }
 }

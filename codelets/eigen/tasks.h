@@ -7,8 +7,10 @@
 
 /* `largest` is a double, the largest magnitude in the matrix that A is part of. If that is not finite, A is zeroed. */
 void task_normalize(call *c, view largest, view A);
+/* Singular values come negated, as eigenvalues, and those that rounding has given the wrong sign become zeros. */
+typedef enum { EIGENVALUES, SINGULAR_VALUES, OTHER_RESULT } result_kind;
 /* Undoes that. An element that the type cannot hold fails the call, with an index past the matrix's order. */
-void task_restore_scale(call *c, view largest, tg_type result_type, int64_t order, view A);
+void task_restore_scale(call *c, result_kind kind, view largest, tg_type result_type, int64_t order, view A);
 
 /* All of syevd for a lower triangle, which is only read. Z may overlap it, or be without storage. */
 void task_syevd(call *c, view A, bool is_input, int64_t first, view w, view Z);

@@ -5,7 +5,7 @@
 
 static void on_cpu(job *j)
 {
-    memcpy(*(tg_scalar *const *)j->arguments, j->operands[0].data, sizeof(tg_scalar));
+    memcpy(*(tg_scalar *const *)j->arguments, j->operands[0].data, (size_t)j->operands[0].rows * sizeof(tg_scalar));
 }
 
 void task_deliver(call *c, view A, tg_scalar *value)

@@ -3,6 +3,7 @@
 #define CODELETS_ELEMENTS_TASKS_H
 
 #include "codelets/elements/measure.h"
+#include "codelets/elements/noise.h"
 #include "runtime/codelet_hooks.h"
 
 void task_scale(call *c, tg_scalar factor, view A, bool is_hermitian);
@@ -19,11 +20,12 @@ typedef struct {
 void task_combine(call *c, combination how, view D, view A, view B);
 /* A starts at (row, col) of the generated view. An input without storage is left out. */
 void task_generate(call *c, const tg_generator *generator, view by_row, view by_col, int64_t row, int64_t col, view A);
+void task_randomize(call *c, noise how, view A);
 /* Extends each column's entry of `totals`, a column of doubles, by that column of A. */
 void task_measure(call *c, column_measure measure, view A, view totals);
 /* The same with the products of A's conjugates and B. For these, and for a TOTAL, the doubles may be complex. */
 void task_dot(call *c, view A, view B, view totals);
-/* Puts a plain complex double into the application's variable. */
+/* Puts a plain column of complex doubles into variables on the host. */
 void task_deliver(call *c, view A, tg_scalar *value);
 
 #endif

@@ -21,6 +21,10 @@ typedef struct {
 /* Multiplies the product by the determinant of that. */
 void task_extend_determinant(call *c, determinant_kind kind, view x, determinant product);
 
+/* `divisors` is a column of doubles, which gets infinities for the values that are left out. `count`, a double, gets
+ * the number of the others. */
+void task_filter_values(call *c, value_filter filter, view values, view divisors, view count);
+
 enum { PROBES = 2 };
 
 /* norm is the matrix's 1-norm, and rcond the least reciprocal condition found so far. Both are 1 x 1 doubles. */

@@ -1,4 +1,5 @@
 #include "codelets/factors/determinant.h"
+#include "codelets/factors/filter.h"
 #include "codelets/factors/nonzero.h"
 #include "codelets/factors/probe.h"
 #include "codelets/factors/rank.h"
@@ -34,4 +35,9 @@ void launch_determinant(const column_job *j, determinant_kind kind, void *stream
 void launch_probes(const column_job *j, probing_step step, void *stream)
 {
     launch<step_probes>(j, stream, step);
+}
+
+void launch_filter(const column_job *j, value_filter filter, void *stream)
+{
+    launch<apply_filter>(j, stream, filter);
 }

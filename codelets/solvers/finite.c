@@ -19,8 +19,19 @@ static void body(job *j)
     check_finite(j, j->operands[0]);
 }
 
+static void submit(call *c, const codelet *named, view x)
+{
+    task_submit(c, &(task){named, {{x, READS}}, .work = work_on(ELEMENTWISE, x.type, x.rows, 1, 0)});
+}
+
 void task_check_finite(call *c, view x)
 {
     static const codelet named = {.name = "check_finite", .cpu = body, .gpu = GPU_BODY(body), .failure = TG_NOT_FINITE};
-    task_submit(c, &(task){&named, {{x, READS}}, .work = work_on(ELEMENTWISE, x.type, x.rows, 1, 0)});
+    submit(c, &named, x);
+}
+
+void task_check_finite_in_passing(call *c, view x)
+{
+    static const codelet named = {.name = "check_finite", .cpu = body, .gpu = GPU_BODY(body)};
+    submit(c, &named, x);
 }

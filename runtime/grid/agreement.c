@@ -128,7 +128,8 @@ static void note_planning_options(call *c)
         int64_t usual;
     } options[] = {{OPTION_TILE, "option tile", AUTO},
                    {OPTION_SPLIT_K, "option split_k", AUTO},
-                   {OPTION_MATH, "option math", MATH_DEFAULT}};
+                   {OPTION_MATH, "option math", MATH_DEFAULT},
+                   {OPTION_MAX_ITERATIONS, "option max_iterations", AUTO}};
     for (int i = 0; i < COUNT_OF(options); i++) {
         const int64_t value = option_number(c->ctx, options[i].option);
         if (value != options[i].usual)

@@ -47,7 +47,7 @@ static int64_t bytes_to_move(const nccl_queue *q, const transfer *t, const void 
 static int64_t meet_partners(const nccl_queue *q, const transfer *t, int64_t own)
 {
     int64_t theirs = own;
-    if (t->kind == BROADCAST || t->kind == SUM_UP)
+    if (is_collective(t->kind))
         return take_least(q->comm, &theirs, 1) ? 0 : theirs;
     MPI_Request receiving = MPI_REQUEST_NULL, sending = MPI_REQUEST_NULL;
     MPI_Irecv(&theirs, 1, MPI_INT64_T, t->peer, 0, q->comm, &receiving);
@@ -57,7 +57,8 @@ static int64_t meet_partners(const nccl_queue *q, const transfer *t, int64_t own
 
 static ncclResult_t launch(const nccl_queue *q, const transfer *t, void *data, size_t bytes)
 {
-    const bool single = is_single(t->tile.type);
+    const ncclDataType_t real = t->tile.type == TG_HALF ? ncclHalf : is_single(t->tile.type) ? ncclFloat : ncclDouble;
+    const size_t reals = bytes / (size_t)type_size(t->tile.type) * (is_complex(t->tile.type) ? 2 : 1);
     switch (t->kind) {
     case SEND:
         return ncclSend(data, bytes, ncclChar, t->peer, q->nccl, q->stream);
@@ -65,9 +66,10 @@ static ncclResult_t launch(const nccl_queue *q, const transfer *t, void *data, s
         return ncclRecv(data, bytes, ncclChar, t->peer, q->nccl, q->stream);
     case BROADCAST:
         return ncclBroadcast(data, data, bytes, ncclChar, t->peer, q->nccl, q->stream);
+    case SUM_UP:
+        return ncclReduce(data, data, reals, real, ncclSum, t->peer, q->nccl, q->stream);
     default:
-        return ncclReduce(data, data, bytes / (single ? sizeof(float) : sizeof(double)),
-                          single ? ncclFloat : ncclDouble, ncclSum, t->peer, q->nccl, q->stream);
+        return ncclAllReduce(data, data, reals, real, ncclSum, q->nccl, q->stream);
     }
 }
 

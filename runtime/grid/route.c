@@ -38,6 +38,9 @@ static view matrix_around(const call *c, view tile)
 static int choose_rank(const call *c, const task *t, const placed at[], int count, int output)
 {
     int rank = at[output].rank;
+    for (int i = 0; t->addition && rank == EVERY_RANK && i < count; i++)
+        if (at[i].rank != EVERY_RANK)
+            return at[i].rank;
     if (t->stays_with_output || rank == EVERY_RANK)
         return rank;
     const view result = matrix_around(c, operand_at(t, output).tile);
@@ -77,9 +80,10 @@ static void route(call *c, const task *t, placed at[], task_operand moved[])
     const int rank = choose_rank(c, t, at, count, output_index(t));
     for (int i = 0; i < count; i++) {
         const task_operand o = moved[i] = operand_at(t, i);
-        moved[i].tile = o.mode == READS || lies_on(at[i], rank) ? bring(c, at[i], rank)
-                        : t->addition                           ? partial_sum(c, o.tile, t->addition, rank)
-                                                                : lend(c, at[i], o.mode, rank);
+        const bool stays = t->addition ? at[i].rank == rank : lies_on(at[i], rank);
+        moved[i].tile = o.mode == READS || stays ? bring(c, at[i], rank)
+                        : t->addition            ? partial_sum(c, o.tile, t->addition, rank)
+                                                 : lend(c, at[i], o.mode, rank);
     }
     if (is_here(c, rank)) {
         task local = *t;

@@ -365,7 +365,7 @@ static void take_part(call *c, transfer how)
     how.tag = t->last_tag;
     t->sent[how.by] += how.is_partial ? 0 : how.bytes_sent;
     t->partial_parcels += how.is_partial;
-    t->collectives += how.kind == BROADCAST || how.kind == SUM_UP;
+    t->collectives += is_collective(how.kind);
     transfer_submit(c, how);
 }
 
@@ -433,10 +433,15 @@ bool add_up_by_nccl(call *c, view parcel, int root)
 {
     if (!all_use_nccl(c, parcel))
         return false;
-    for (int rank = 0; rank < c->grid->size; rank++)
-        if (is_here(c, rank))
+    const int ranks = c->grid->size;
+    for (int rank = 0; rank < ranks; rank++) {
+        if (is_here(c, rank) && root == EVERY_RANK)
+            take_part(c, (transfer){ALL_REDUCE, BY_NCCL, plain(parcel), UPDATES,
+                                    .bytes_sent = 2 * bytes_of(parcel) * (ranks - 1) / ranks});
+        else if (is_here(c, rank))
             take_part(c, (transfer){SUM_UP, BY_NCCL, plain(parcel), rank == root ? UPDATES : READS, root,
                                     .bytes_sent = rank == root ? 0 : bytes_of(parcel)});
+    }
     return true;
 }
 

@@ -31,7 +31,8 @@ view carry(call *c, view cargo, int from, int to);
 /* Between plain parcels of one shape. The source starts with an int32, the number of its columns that are filled,
  * for which a dry run takes the number given. */
 void carry_filled_part(call *c, view source, int from, view target, int to, int64_t expected_columns);
-/* The sum of one parcel of every rank, which replaces that of `root`. False, with nothing done, without NCCL. */
+/* The sum of one parcel of every rank, which replaces that of `root`, or all for EVERY_RANK. False, with nothing done,
+ * without NCCL. */
 bool add_up_by_nccl(call *c, view parcel, int root);
 
 /* In a binomial tree of the numbers from 0. */

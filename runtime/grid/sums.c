@@ -9,7 +9,7 @@ typedef struct pending_sum {
     view target, partial;
     addition kind;
     struct pending_sum *next;
-    int count, ranks[]; /* the target's owner first; none once it is settled */
+    int count, ranks[]; /* the target's owner first, or EVERY_RANK; none once it is settled */
 } pending_sum;
 
 static bool is_same_view(view A, view B)
@@ -40,11 +40,49 @@ static void add_up(call *c, pending_sum *s)
     }
 }
 
+static bool has_added(const pending_sum *s, int rank)
+{
+    for (int i = 0; i < s->count; i++)
+        if (s->ranks[i] == rank)
+            return true;
+    return false;
+}
+
+static view all_reduce(call *c, view own)
+{
+    if (add_up_by_nccl(c, own, EVERY_RANK))
+        return own;
+    for (int child = c->grid->size - 1; child > 0; child--) {
+        const view addend = carry(c, own, child, parent_in_tree(child));
+        if (is_here(c, parent_in_tree(child)))
+            task_add(c, addend, own, false);
+    }
+    return bring(c, (placed){0, own, NULL}, EVERY_RANK);
+}
+
+static void add_up_everywhere(call *c, const pending_sum *s)
+{
+    view own = s->target;
+    own.type = c->sums_in_half ? TG_HALF : own.type;
+    for (int rank = 0; rank < c->grid->size; rank++) {
+        if (!is_here(c, rank))
+            continue;
+        own = new_parcel(c, own, rank);
+        if (has_added(s, rank))
+            task_copy(c, s->partial, own);
+        else
+            task_laset(c, 0, 0, own);
+    }
+    task_add(c, all_reduce(c, own), place_tile(c, s->target).here, s->kind == ADDS_HERMITIAN);
+}
+
 static void settle(call *c, pending_sum *s)
 {
     if (s->count == 0)
         return;
-    if (!c->stopped)
+    if (!c->stopped && s->ranks[0] == EVERY_RANK)
+        add_up_everywhere(c, s);
+    else if (!c->stopped)
         add_up(c, s);
     discard_parcel(c, s->partial);
     slot_of(s->target)->sum = NULL;
@@ -71,7 +109,7 @@ void settle_all_sums(call *c)
 
 static pending_sum *begin_sum(call *c, view A, addition kind)
 {
-    pending_sum *s = malloc(sizeof *s + (size_t)c->grid->size * sizeof *s->ranks);
+    pending_sum *s = malloc(sizeof *s + (size_t)(c->grid->size + 1) * sizeof *s->ranks);
     if (!s) {
         call_out_of_memory(c);
         grid_abandon(c);
@@ -88,9 +126,8 @@ view partial_sum(call *c, view A, addition kind, int rank)
     pending_sum *s = slot_of(A)->sum ? slot_of(A)->sum : begin_sum(c, A, kind);
     if (!s)
         return A;
-    for (int i = 0; i < s->count; i++)
-        if (s->ranks[i] == rank)
-            return s->partial;
+    if (has_added(s, rank))
+        return s->partial;
     s->ranks[s->count++] = rank;
     if (is_here(c, rank))
         s->partial = new_kept_parcel(c, A, rank);

@@ -19,8 +19,11 @@ static enum { STOPPED, OURS, JOINED } state;
 static MPI_Comm first_comm;
 static int64_t starts;
 
-static const char *const actions[] = {
-    [SEND] = "send", [RECEIVE] = "receive", [BROADCAST] = "broadcast", [SUM_UP] = "sum up"};
+static const char *const actions[] = {[SEND] = "send",
+                                      [RECEIVE] = "receive",
+                                      [BROADCAST] = "broadcast",
+                                      [SUM_UP] = "sum up",
+                                      [ALL_REDUCE] = "all-reduce"};
 
 static void rest_between_messages(int moving, unsigned events)
 {
@@ -178,11 +181,11 @@ static void submit_to_mpi(const call *c, pending_transfer *t)
 static void trace_transfer(const call *c, pending_transfer *t)
 {
     const tg_grid *grid = c->grid;
-    const bool is_collective = t->what.kind == BROADCAST || t->what.kind == SUM_UP;
+    const bool takes_all = is_collective(t->what.kind);
     char message[96];
     snprintf(message, sizeof message, "g%d_%" PRId64 "_%" PRId64 "%c%" PRId64, grid->process_of_rank[0] & INT32_MAX,
-             grid->comms->id, grid->comms->grids_served, is_collective ? 'c' : 'm',
-             is_collective ? ++grid->comms->collectives_traced : t->what.tag);
+             grid->comms->id, grid->comms->grids_served, takes_all ? 'c' : 'm',
+             takes_all ? ++grid->comms->collectives_traced : t->what.tag);
     t->peer_process = grid->process_of_rank[t->what.peer];
     trace_add_transfer(actions[t->what.kind], message, t->handle, t->what.mode);
 }

@@ -5,8 +5,13 @@
 #include "runtime/grid/members.h"
 
 typedef enum { BY_MPI, BY_NCCL, CARRIER_COUNT } carrier;
-/* The last two are NCCL's alone, and take every rank. */
-typedef enum { SEND, RECEIVE, BROADCAST, SUM_UP } transfer_kind;
+typedef enum { SEND, RECEIVE, BROADCAST, SUM_UP, ALL_REDUCE } transfer_kind;
+
+/* Those are NCCL's alone, and take every rank. */
+static inline bool is_collective(transfer_kind kind)
+{
+    return kind >= BROADCAST;
+}
 
 typedef struct {
     transfer_kind kind;

@@ -15,6 +15,7 @@ static const char usage[] =
     "       tegula-bench tiles [WORD...]  the planner's tiles against a sweep, its predictions, and long products\n"
     "       tegula-bench kernels          the kernels that the heuristics pick, against a search and cuBLAS's default\n"
     "       tegula-bench math             products of floats under the option math\n"
+    "       tegula-bench svd [STEP...]    gesvd, gesvd-values, polar and newton-schulz, as tall as wide or taller\n"
     "A step is a row, [traced-][pinned-|host-]ROUTINE:[Mby]N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
@@ -376,7 +377,10 @@ static void run_steps(char **steps)
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} other_tables[] = {{"tiles", run_tiles}, {"kernels", WITH_CUDA(run_kernels)}, {"math", WITH_CUDA(run_math)}};
+} other_tables[] = {{"tiles", run_tiles},
+                    {"kernels", WITH_CUDA(run_kernels)},
+                    {"math", WITH_CUDA(run_math)},
+                    {"svd", WITH_CUDA(run_svd)}};
 
 int main(int argc, char **argv)
 {

@@ -84,8 +84,8 @@ cublasStatus_t lt_run(cublasLtHandle_t lt, lt_problem *problem, const cublasLtMa
                       lt_operands operands, void *workspace, size_t workspace_bytes, cudaStream_t stream)
 {
     return cublasLtMatmul(lt, &problem->operation, operands.alpha, operands.A, &problem->A, operands.B, &problem->B,
-                          operands.beta, operands.C, &problem->C, operands.C, &problem->C, algorithm, workspace,
-                          workspace_bytes, stream);
+                          operands.beta, operands.addend ? operands.addend : operands.C, &problem->C, operands.C,
+                          &problem->C, algorithm, workspace, workspace_bytes, stream);
 }
 
 cublasStatus_t lt_run_default(cublasHandle_t blas, const lt_shape *shape, lt_operands operands)

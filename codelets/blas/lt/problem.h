@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const void *alpha, *A, *B, *beta;
     void *C;
+    const void *addend; /* what beta multiplies, laid out like C; or NULL for C */
 } lt_operands;
 
 int16_t lt_alignment(const void *address);
@@ -38,7 +39,7 @@ tg_matmul_problem lt_matmul(const lt_shape *shape);
 void lt_describe(const lt_shape *shape, lt_problem *problem);
 cublasStatus_t lt_run(cublasLtHandle_t lt, lt_problem *problem, const cublasLtMatmulAlgo_t *algorithm,
                       lt_operands operands, void *workspace, size_t workspace_bytes, cudaStream_t stream);
-/* cuBLAS's own choice, on the handle's stream and in its workspace. */
+/* cuBLAS's own choice, on the handle's stream and in its workspace. It takes no addend. */
 cublasStatus_t lt_run_default(cublasHandle_t blas, const lt_shape *shape, lt_operands operands);
 
 #endif

@@ -65,8 +65,8 @@ static bool launch_on(trial *t, const lt_kernel *k, const void *a, const void *b
     static const double doubles[] = {0x1p-6, 0, 1, 0.5};
     static const float floats[] = {0x1p-6F, 0, 1, 0.5F};
     const int beta = 1 + t->shape.beta;
-    const lt_operands on = t->shape.input_type == TG_DOUBLE ? (lt_operands){doubles, a, b, doubles + beta, c}
-                                                            : (lt_operands){floats, a, b, floats + beta, c};
+    const lt_operands on = t->shape.input_type == TG_DOUBLE ? (lt_operands){doubles, a, b, doubles + beta, .C = c}
+                                                            : (lt_operands){floats, a, b, floats + beta, .C = c};
     return !(k ? lt_run(timer_library(), &t->described, &k->algorithm, on, workspace, SPLIT_WORKSPACE, stream)
                : lt_run_default(blas, &t->shape, on));
 }

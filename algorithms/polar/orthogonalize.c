@@ -1,0 +1,94 @@
+/* QDWH leaves zero singular values as they are. And its QR has no pivoting, so it is not backward stable where early
+ * columns are small or dependent. A singular M, or one that fails the verdict, is therefore shaken: a random unitary W
+ * mixes its columns, and noise as large as its rounding errors makes it regular. */
+#include "algorithms/polar/core.h"
+#include "runtime/log.h"
+#include "runtime/options.h"
+
+#include <math.h>
+
+enum { MOST_SHAKES = 2, FIRST_SEED = 2 };
+enum { VALUES_FAILED = 1, VECTORS_FAILED = 2 };
+
+/* In epsilons: a lower bound from which M counts as singular, and the noise. */
+static const double SINGULAR_BOUND = 2, NOISE = 2;
+/* That the noise leaves a singular value below the bound that is assumed for it. */
+static const double CHANCE_OF_LESS = 1e-3;
+
+typedef struct {
+    const polar_core *core;
+    double norm;
+    int64_t allowed, taken; /* iterations */
+} progress;
+
+/* Too few iterations are best spent on the largest singular values. */
+static void iterate(call *c, progress *so_far, double least, double most)
+{
+    const polar_core *p = so_far->core;
+    const tg_type type = p->M.whole.type;
+    least /= most;
+    while (qdwh_iterations(type, least) > so_far->allowed - so_far->taken)
+        least = least < 0.25 ? 2 * least : (1 + least) / 2;
+    so_far->taken += qdwh_iterations(type, least);
+    log_line(TG_LOG_DECISIONS, "%s: %d iterations, for singular values within a factor of %.3g", c->routine,
+             qdwh_iterations(type, least), 1 / least);
+    add(c, 1 / most, p->M.whole, 0, p->X.whole);
+    qdwh(c, p, least);
+}
+
+/* It lies in the workspace, so it is made anew for the way back. */
+static qr_factors random_unitary(call *c, const polar_core *p, int64_t seed)
+{
+    const qr_factors W = {p->top, .T = p->T};
+    randomize(c, (noise){seed, .spread = 1}, p->top.whole);
+    geqrf(c, W);
+    return W;
+}
+
+static void iterate_shaken(call *c, progress *so_far, int number)
+{
+    const polar_core *p = so_far->core;
+    const double n = (double)p->M.whole.rows, spread = NOISE * epsilon_of(p->M.whole.type);
+    const int64_t seed = FIRST_SEED + 2 * number;
+    log_line(TG_LOG_DECISIONS, "%s: the columns are mixed at random, and noise is added", c->routine);
+    ormqr(c, random_unitary(c, p, seed), true, adjoint_tiles(p->M));
+    randomize(c, (noise){seed + 1, spread * so_far->norm / n, .relative_spread = spread}, p->M.whole);
+    iterate(c, so_far, pow(CHANCE_OF_LESS, number + 1) * spread * so_far->norm / (n * sqrt(3 * n)),
+            so_far->norm * (1 + 8 * spread));
+    const qr_factors W = random_unitary(c, p, seed);
+    ormqr(c, W, false, adjoint_tiles(p->M));
+    ormqr(c, W, false, adjoint_tiles(p->X));
+}
+
+static bool is_enough(polar_verdict verdict, bool needs_null_space)
+{
+    return verdict.reproduces_m && (verdict.is_orthonormal || !needs_null_space);
+}
+
+int orthogonalize(call *c, const polar_core *p, tiles R, bool needs_null_space)
+{
+    const singular_bounds bounds = bound_singular_values(c, R);
+    if (!(bounds.norm > 0)) {
+        set_identity(c, p->X.whole);
+        return 0;
+    }
+    const int64_t asked = option_number(c->ctx, OPTION_MAX_ITERATIONS);
+    progress so_far = {p, bounds.norm, .allowed = asked == AUTO ? INT64_MAX : asked};
+    polar_verdict verdict = {0};
+    if (bounds.least > SINGULAR_BOUND * epsilon_of(R.whole.type) * bounds.most) {
+        iterate(c, &so_far, bounds.least, bounds.most);
+        verdict = judge_polar_factor(c, p, bounds.norm);
+    }
+    for (int shake = 0; shake < MOST_SHAKES && so_far.taken < so_far.allowed && !is_enough(verdict, needs_null_space);
+         shake++) {
+        iterate_shaken(c, &so_far, shake);
+        verdict = judge_polar_factor(c, p, bounds.norm);
+    }
+    if (!verdict.reproduces_m)
+        call_fail(c, TG_NO_CONVERGENCE, VALUES_FAILED,
+                  "the iteration reached its bound, and none of the results holds");
+    else if (!is_enough(verdict, needs_null_space))
+        call_fail(c, TG_NO_CONVERGENCE, VECTORS_FAILED,
+                  "the iteration reached its bound; the singular values or H hold, but the vectors do not");
+    return (int)so_far.taken;
+}
