@@ -156,6 +156,32 @@ START_TEST(a_self_consistent_field_agrees_with_lapack_on_a_gpu)
 }
 END_TEST
 
+/* Each layer moves by its rate times a matrix whose singular values five steps have brought near 1. */
+static void assert_muon_step(const char *const environment[])
+{
+    static const double aspects[] = {3, 1, 4, 1};
+    const char *line = run_example("muon", environment).out;
+    for (int layer = 0; layer < 3 * COUNT(aspects); layer++, line = strchr(line, '\n') + 1) {
+        const double rate = 0.02 * sqrt(aspects[layer % COUNT(aspects)]);
+        ck_assert_double_eq_tol(number_after(line, "at most") / rate, 1, 0.2);
+        ck_assert_double_eq_tol(number_after(line, "median is") / rate, 1, 0.2);
+    }
+    ck_assert_str_eq(line, "");
+}
+
+START_TEST(a_muon_step_is_nearly_orthogonal)
+{
+    assert_muon_step(STRINGS("TEGULA_GPUS=0", "CUDA_VISIBLE_DEVICES=", _i ? "TEGULA_TILE=96" : "TEGULA_TILE"));
+}
+END_TEST
+
+START_TEST(a_muon_step_is_nearly_orthogonal_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    assert_muon_step(_i ? STRINGS("TEGULA_CORES=0", "TEGULA_TILE=96") : NULL);
+}
+END_TEST
+
 Suite *examples_suite(void)
 {
     Suite *suite = suite_create("examples");
@@ -163,5 +189,7 @@ Suite *examples_suite(void)
     add_loop_test(suite, a_gaussian_process_agrees_with_lapack_on_a_gpu, 2);
     add_loop_test(suite, a_self_consistent_field_agrees_with_lapack, 2);
     add_loop_test(suite, a_self_consistent_field_agrees_with_lapack_on_a_gpu, 2);
+    add_loop_test(suite, a_muon_step_is_nearly_orthogonal, 2);
+    add_loop_test(suite, a_muon_step_is_nearly_orthogonal_on_a_gpu, 2);
     return suite;
 }

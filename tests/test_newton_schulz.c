@@ -5,6 +5,8 @@
 #include "spread.h"
 #include "sweep.h"
 
+#include <string.h>
+
 static const tg_type types[] = {TG_BFLOAT16, TG_HALF, TG_FLOAT, TG_DOUBLE};
 
 enum { STEPS = 5 };
@@ -50,7 +52,8 @@ static void assert_iterated(tg_type type, const schedule *s, bool normalizes, de
     for (int step = 0; step < s->steps; step++)
         gain *= s->each[3 * (int64_t)step];
     const double rounding = unit_roundoff(type == TG_BFLOAT16 ? TG_HALF : type);
-    ck_assert_double_le(distance(X, exact), (2 * unit_roundoff(type) + 4 * gain * rounding) * length);
+    const double of_reference = sqrt((double)(A.rows * A.cols)) * unit_roundoff(TG_DOUBLE);
+    ck_assert_double_le(distance(X, exact), (2 * unit_roundoff(type) + 4 * gain * rounding + of_reference) * length);
 }
 
 static void check_newton_schulz(trial *t)
@@ -201,9 +204,12 @@ START_TEST(only_the_gram_matrix_travels_between_whole_rows)
     const int64_t block = blocks[_i % COUNT(blocks)];
     tg_grid *grid = scratch_grid(MPI_COMM_WORLD, is_wide ? 1 : rank_count, is_wide ? rank_count : 1);
     spread_as((spread_choice){grid, CYCLIC, {.block_rows = block, .block_cols = block}});
-    const dense a = rounded_to(TG_BFLOAT16, random_dense(TG_BFLOAT16, is_wide ? n : m, is_wide ? m : n));
-    const view A = new_holding(TG_BFLOAT16, a), X = _i < 3 ? A : new_matrix(TG_BFLOAT16, a.rows, a.cols);
+    const memory_kind memory = may_use_gpu() && one_in(2) ? DEVICE_MEMORY : HOST_MEMORY;
+    const view A = new_in(memory, TG_BFLOAT16, is_wide ? n : m, is_wide ? m : n);
+    const view X = _i < 3 ? A : new_in(memory, TG_BFLOAT16, A.rows, A.cols);
+    const dense a = fill_randomly(A);
     const tg_matrix from = use(A), to = use(X);
+    describe("blocks of %d, case %d", (int)block, _i);
     tg_context *own = scratch_context();
     assert_ok(tg_newton_schulz(own, is_narrow ? TG_NARROW_SUMS : 0, STEPS, schedules->each, from, to));
     assert_ok(tg_wait(own));
@@ -211,6 +217,8 @@ START_TEST(only_the_gram_matrix_travels_between_whole_rows)
     const int64_t of_sums = runs * 2 * (rank_count - 1) * n * n * (is_narrow ? 2 : 4);
     ck_assert_int_ge(sent, of_sums - numbers);
     ck_assert_int_le(sent, of_sums + numbers);
+    if (this_launch->nccl && strcmp(this_launch->nccl, "on") == 0)
+        ck_assert_int_eq(tg_count(own, TG_BYTES_SENT_BY_MPI), 0);
     assert_iterated(TG_BFLOAT16, schedules, true, a, result_of(X));
 }
 END_TEST

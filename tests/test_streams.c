@@ -127,6 +127,30 @@ START_TEST(first_use_follows_the_default_stream)
 }
 END_TEST
 
+/* It is no factorization, whose verdict the host would wait for, so a failure comes by tg_wait or a later sync. */
+START_TEST(newton_schulz_keeps_in_order_with_the_callers_stream)
+{
+    SKIP_WITHOUT_GPU();
+    view source = device_constant(_i ? NAN : 3), A = device_constant(0), snapshot = device_constant(0);
+    use_tile(0);
+    cudaStream_t stream = new_stream();
+    assert_cuda(cudaLaunchHostFunc(stream, delay, NULL));
+    queue_copy(source, A, stream);
+    assert_ok(tg_after_stream(context, stream));
+    assert_ok(
+        tg_newton_schulz(context, 0, 1, (const double[]){2, 3, 4}, tg_transpose(A.handle), tg_transpose(A.handle)));
+    assert_ok(tg_sync_stream(A.handle, stream));
+    queue_copy(A, snapshot, stream);
+    assert_cuda(cudaStreamSynchronize(stream));
+    assert_status(tg_wait(context), _i ? TG_NOT_FINITE : TG_OK);
+    assert_status(tg_sync_stream(A.handle, stream), _i ? TG_NOT_FINITE : TG_OK);
+    if (_i)
+        ck_assert(isnan(creal(result_of(snapshot).values[0])));
+    else
+        assert_close(result_of(snapshot), constant(N, N, 9.0 / N), 9, N, TG_DOUBLE);
+}
+END_TEST
+
 START_TEST(callers_stream_continues_after_writers_and_readers)
 {
     SKIP_WITHOUT_GPU();
@@ -200,6 +224,7 @@ Suite *streams_suite(void)
     add_test(suite, calls_start_after_the_callers_stream);
     add_test(suite, calls_on_cores_start_after_the_callers_stream);
     add_test(suite, first_use_follows_the_default_stream);
+    add_loop_test(suite, newton_schulz_keeps_in_order_with_the_callers_stream, 2);
     add_loop_test(suite, callers_stream_continues_after_writers_and_readers, 2);
     add_test(suite, calls_and_stream_work_alternate);
     add_test(suite, sync_stream_gives_a_pending_failure);

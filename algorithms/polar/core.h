@@ -63,8 +63,9 @@ typedef struct {
 
 singular_bounds bound_singular_values(call *c, tiles R);
 
+/* How far X H is from M, and X from orthonormal. Each is a multiple of what rounding seldom exceeds. */
 typedef struct {
-    bool reproduces_m, is_orthonormal;
+    double residual, loss;
 } polar_verdict;
 
 polar_verdict judge_polar_factor(call *c, const polar_core *p, double norm_of_m);

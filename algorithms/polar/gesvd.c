@@ -97,8 +97,8 @@ void gesvd(call *c, view A, bool may_destroy, singular_parts wanted)
     const svd_outputs none = {0};
     svd_outputs out = {.U = U.storage ? conform(c, U, OVERWRITES, planned.tile) : none.U};
     out.V = V.storage ? conform(c, V, OVERWRITES, planned.core_tile) : none.V;
-    out.s = as_it_lies(c, wanted.s, OVERWRITES);
-    out.residual = wanted.residual.storage ? as_it_lies(c, wanted.residual, OVERWRITES) : none.residual;
+    out.s = as_tiled(c, wanted.s, OVERWRITES);
+    out.residual = wanted.residual.storage ? as_tiled(c, wanted.residual, OVERWRITES) : none.residual;
     if (!may_destroy)
         input = copy_of(c, as_it_lies(c, tall, READS), planned.tile);
     decompose(c, input, square_in(c, planned, tall, U.storage ? out.U : out.V), of_h, out);

@@ -15,6 +15,9 @@ static const double SINGULAR_BOUND = 2, NOISE = 2;
 /* That the noise leaves a singular value below the bound that is assumed for it. */
 static const double CHANCE_OF_LESS = 1e-3;
 
+/* A verdict above 1 is worth another try, and after the last one above this is a failure. */
+static const double WORST_VERDICT = 4;
+
 typedef struct {
     const polar_core *core;
     double norm;
@@ -62,7 +65,7 @@ static void iterate_shaken(call *c, progress *so_far, int number)
 
 static bool is_enough(polar_verdict verdict, bool needs_null_space)
 {
-    return verdict.reproduces_m && (verdict.is_orthonormal || !needs_null_space);
+    return verdict.residual <= 1 && (verdict.loss <= 1 || !needs_null_space);
 }
 
 int orthogonalize(call *c, const polar_core *p, tiles R, bool needs_null_space)
@@ -74,7 +77,7 @@ int orthogonalize(call *c, const polar_core *p, tiles R, bool needs_null_space)
     }
     const int64_t asked = option_number(c->ctx, OPTION_MAX_ITERATIONS);
     progress so_far = {p, bounds.norm, .allowed = asked == AUTO ? INT64_MAX : asked};
-    polar_verdict verdict = {0};
+    polar_verdict verdict = {INFINITY, INFINITY};
     if (bounds.least > SINGULAR_BOUND * epsilon_of(R.whole.type) * bounds.most) {
         iterate(c, &so_far, bounds.least, bounds.most);
         verdict = judge_polar_factor(c, p, bounds.norm);
@@ -84,10 +87,10 @@ int orthogonalize(call *c, const polar_core *p, tiles R, bool needs_null_space)
         iterate_shaken(c, &so_far, shake);
         verdict = judge_polar_factor(c, p, bounds.norm);
     }
-    if (!verdict.reproduces_m)
+    if (!(verdict.residual <= WORST_VERDICT))
         call_fail(c, TG_NO_CONVERGENCE, VALUES_FAILED,
                   "the iteration reached its bound, and none of the results holds");
-    else if (!is_enough(verdict, needs_null_space))
+    else if (needs_null_space && !(verdict.loss <= WORST_VERDICT))
         call_fail(c, TG_NO_CONVERGENCE, VECTORS_FAILED,
                   "the iteration reached its bound; the singular values or H hold, but the vectors do not");
     return (int)so_far.taken;

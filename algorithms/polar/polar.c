@@ -97,7 +97,7 @@ static void conform_and_decompose(call *c, double perturbation, view A, view U, 
     if (H.storage)
         out.H = conform(c, H, OVERWRITES, H.rows == tall.cols ? planned.core_tile : nb);
     if (report.storage)
-        out.report = as_it_lies(c, report, OVERWRITES);
+        out.report = as_tiled(c, report, OVERWRITES);
     const tiles copy = copy_of(c, as_it_lies(c, tall, READS), nb);
     decompose(c, perturbation, copy, tall.look.lowest >= 0, square_in(c, planned, tall, out.U), out);
 }

@@ -75,5 +75,5 @@ polar_verdict judge_polar_factor(call *c, const polar_core *p, double norm_of_m)
     const double residual = lengths[RESIDUAL] / norm_of_m / unit, loss = lengths[LOSS] / unit;
     log_line(TG_LOG_DECISIONS, "%s: the polar factor has a residual of %.3g epsilons, and is %.3g from orthonormal",
              c->routine, residual, loss);
-    return (polar_verdict){residual <= 24 + 2 * sqrt(n), loss <= 24 + 2 * n};
+    return (polar_verdict){residual / (24 + 2 * sqrt(n)), loss / (24 + 2 * n)};
 }
