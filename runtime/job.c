@@ -2,7 +2,9 @@
 
 #include "runtime/lane.h"
 #include "runtime/record.h"
+#include "runtime/workers.h"
 
+#include <starpu.h>
 #include <stdlib.h>
 
 static void *allocate(job *j, int64_t bytes)
@@ -45,6 +47,12 @@ void job_free_last_scratch(job *j)
 operand job_scratch_tile(job *j, tg_type type, int rows, int cols)
 {
     return (operand){job_scratch(j, type_size(type) * rows * cols), type, rows, rows, cols, plain_look()};
+}
+
+int job_company(const job *j)
+{
+    const machine *m = workers_machine();
+    return j->stream ? clamped(starpu_task_nready() / m->processors[ON_GPU].count, 1, m->streams) : 1;
 }
 
 void job_fail(const job *j, tg_status status, const char *reason)

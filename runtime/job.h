@@ -26,6 +26,7 @@ typedef struct {
     math_mode math;
     bool may_share; /* its loops with idle cores, since it runs on a core and others wait for it */
     int *info;      /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
+    int shares;     /* above 1, its products take only such a part of the GPU */
     void *scratch[MOST_SCRATCH];
     int scratch_count;
     struct record *record;
@@ -40,6 +41,8 @@ void *job_optional_scratch(job *j, int64_t bytes);
 C_LINKAGE void job_free_last_scratch(job *j);
 /* A plain operand in such memory. */
 operand job_scratch_tile(job *j, tg_type type, int rows, int cols);
+/* How many tasks, itself among them, its GPU can run side by side just now. */
+int job_company(const job *j);
 /* reason must be a static string. */
 void job_fail(const job *j, tg_status status, const char *reason);
 

@@ -194,6 +194,28 @@ START_TEST(large_matrices_in_one_task)
 }
 END_TEST
 
+/* They then take kernels for a share of the GPU. */
+START_TEST(many_matrices_side_by_side)
+{
+    enum { MATRICES = 24 };
+    const tg_type type = _i ? TG_HALF : TG_BFLOAT16;
+    view all[MATRICES];
+    dense given[MATRICES];
+    use_tile(0);
+    for (int i = 0; i < MATRICES; i++) {
+        all[i] = oriented(new_matrix(type, i % 3 ? 520 : 250, 264 - i % 2), i % 4 ? PLAIN : TRANSPOSED);
+        given[i] = fill_randomly(all[i]);
+        use(all[i]);
+    }
+    for (int i = 0; i < MATRICES; i++)
+        assert_ok(tg_newton_schulz(context, 0, STEPS, schedules->each, all[i].handle, all[i].handle));
+    for (int i = 0; i < MATRICES; i++)
+        ck_assert_double_le(distance(result_of(all[i]), plainly_iterated(TG_DOUBLE, schedules, true, given[i])),
+                            RESIDUAL_LIMIT * unit_roundoff(TG_HALF) *
+                                sqrt(fmin((double)all[i].rows, (double)all[i].cols)));
+}
+END_TEST
+
 #ifdef HAVE_MPI
 /* In any blocks, and by columns for a wide matrix. Beside X^T X, a few numbers make up the norm. */
 START_TEST(only_the_gram_matrix_travels_between_whole_rows)
@@ -253,8 +275,10 @@ Suite *newton_schulz_suite(void)
     add_loop_test(suite, nan_infinity_or_divergence_fails, 2 * COUNT(types));
     if (!this_launch && current_placement()->workers == CORES_ONLY)
         add_loop_test(suite, it_returns_before_its_input_is_there, 2);
-    if (!this_launch && current_placement()->memory == DEVICE_MEMORY)
+    if (!this_launch && current_placement()->memory == DEVICE_MEMORY) {
         add_loop_test(suite, large_matrices_in_one_task, 4);
+        add_loop_test(suite, many_matrices_side_by_side, 2);
+    }
 #ifdef HAVE_MPI
     if (this_launch)
         add_loop_test(suite, only_the_gram_matrix_travels_between_whole_rows, 6);

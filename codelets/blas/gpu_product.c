@@ -10,7 +10,7 @@ static tg_beta_kind kind_of_beta(tg_type type, scalar beta)
     return value == 0 ? TG_BETA_ZERO : value == 1 ? TG_BETA_ONE : TG_BETA_ANY;
 }
 
-static lt_shape shape_of(bool in_tf32, operand A, operand B, scalar beta, operand C)
+static lt_shape shape_of(const job *j, bool in_tf32, operand A, operand B, scalar beta, operand C)
 {
     return (lt_shape){.m = C.rows,
                       .n = C.cols,
@@ -26,7 +26,8 @@ static lt_shape shape_of(bool in_tf32, operand A, operand B, scalar beta, operan
                       .op_a = (uint8_t)cublas_op(A),
                       .op_b = (uint8_t)cublas_op(B),
                       .beta = (uint8_t)kind_of_beta(C.type, beta),
-                      .in_tf32 = in_tf32};
+                      .in_tf32 = in_tf32,
+                      .multiprocessors = j->shares > 1 ? hardware_for(j)->multiprocessors / j->shares : 0};
 }
 
 static void log_choice(const lt_shape *shape, const lt_choice *choice)
@@ -74,7 +75,7 @@ static bool run_chosen(const job *j, const lt_shape *shape, lt_operands operands
 
 void gpu_product(const job *j, bool in_tf32, scalar alpha, operand A, operand B, scalar beta, operand C)
 {
-    const lt_shape shape = shape_of(in_tf32, A, B, beta, C);
+    const lt_shape shape = shape_of(j, in_tf32, A, B, beta, C);
     const lt_operands operands = {&alpha, A.data, B.data, &beta, .C = C.data};
     const bool is_empty = shape.m == 0 || shape.n == 0 || shape.k == 0;
     if (is_empty || !run_chosen(j, &shape, operands))
@@ -83,6 +84,6 @@ void gpu_product(const job *j, bool in_tf32, scalar alpha, operand A, operand B,
 
 bool gpu_product_plus(const job *j, scalar alpha, operand A, operand B, scalar beta, const void *addend, operand C)
 {
-    const lt_shape shape = shape_of(false, A, B, beta, C);
+    const lt_shape shape = shape_of(j, false, A, B, beta, C);
     return run_chosen(j, &shape, (lt_operands){&alpha, A.data, B.data, &beta, C.data, addend});
 }

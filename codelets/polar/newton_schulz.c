@@ -10,12 +10,11 @@
 #include "codelets/blas/gpu_product.h"
 #endif
 
-#include <stdlib.h>
-
 /* Columns and slots start where the matrix units load best. */
 enum { COLUMN_MULTIPLE = 8, SLOT_MULTIPLE = 256 };
-/* From this order, the parts of a symmetric product still fill a GPU. */
-#define LEAST_HALVED_ORDER (getenv("X_HALVE") ? atoi(getenv("X_HALVE")) : 3072)
+/* From this order, the parts of a symmetric product still fill a GPU. Below it even a whole one does so only in small,
+ * slow blocks, so tasks that run side by side each take a share of the GPU. */
+enum { LEAST_HALVED_ORDER = 2048, MOST_SHARES = 4 };
 enum { CUT_MULTIPLE = 4 * MIRRORED_MULTIPLE };
 
 typedef struct {
@@ -23,6 +22,7 @@ typedef struct {
     operand slots[SLOTS];
     operand numbers; /* a double for each column and one more, or the kernels' partial sums */
     bool is_narrow_on_gpu;
+    int shares;
 } workspace;
 
 static int64_t rounded_up(int64_t count, int64_t multiple)
@@ -179,6 +179,7 @@ static void multiply_slots(void *arg, schulz_product p)
 {
     const workspace *w = arg;
     const operand A = w->slots[p.left], B = w->slots[p.right], C = w->slots[p.result];
+    w->j->shares = p.result < TALL_SLOTS ? 1 : w->shares;
     if (C.seen.transposed)
         multiply(w->j, p.alpha, mirrored_operand(SYMMETRIC, B), mirrored_operand(SYMMETRIC, A), 0,
                  mirrored_operand(SYMMETRIC, C));
@@ -197,6 +198,7 @@ static void body(job *j)
     const schulz_steps *steps = j->arguments;
     const operand X = j->operands[0], A = j->operands[j->operand_count - 1];
     workspace w = {j, .is_narrow_on_gpu = j->stream && working_type(A.type) == TG_HALF};
+    w.shares = w.is_narrow_on_gpu && A.cols < LEAST_HALVED_ORDER ? (int)min64(job_company(j), MOST_SHARES) : 1;
     const int64_t bytes = lay_out(A, NULL, &w);
     char *memory = job_optional_scratch(j, bytes);
     memory = memory ? memory : job_scratch(j, bytes);

@@ -55,7 +55,7 @@ lt_choice lt_choose(cublasLtHandle_t lt, const tg_hardware *gpu, const lt_shape 
     choice.origin = SUGGESTED;
     const tg_matmul_problem matmul = lt_matmul(shape);
     const product p = lt_product(&matmul, gpu);
-    if (p.multiply_adds == 0)
+    if (p.multiply_adds == 0 || shape->multiprocessors > 0)
         return choice;
     const lt_settings settings = lt_settings_in(&choice.kernel.algorithm);
     ranked suggested;

@@ -75,6 +75,9 @@ void lt_describe(const lt_shape *shape, lt_problem *problem)
     cublasLtMatmulDescInit(&problem->operation, lt_compute_type(shape), lt_scalar_type(shape));
     cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_TRANSA, &op_a, sizeof op_a);
     cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_TRANSB, &op_b, sizeof op_b);
+    if (shape->multiprocessors > 0)
+        cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
+                                       &shape->multiprocessors, sizeof shape->multiprocessors);
     describe_matrix(&problem->A, shape->input_type, op_a, shape->m, shape->k, shape->lda);
     describe_matrix(&problem->B, shape->input_type, op_b, shape->k, shape->n, shape->ldb);
     describe_matrix(&problem->C, shape->result_type, CUBLAS_OP_N, shape->m, shape->n, shape->ldc);

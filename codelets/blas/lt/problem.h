@@ -15,7 +15,7 @@ typedef struct {
     uint8_t op_a, op_b;                            /* cublasOperation_t */
     uint8_t beta;                                  /* tg_beta_kind */
     uint8_t in_tf32;
-    uint32_t unused;
+    int32_t multiprocessors; /* that the kernel is to be made for, or 0 for all */
 } lt_shape;
 
 typedef struct {
