@@ -286,6 +286,20 @@ view temporary_everywhere(call *c, tg_type type, int64_t rows, int64_t cols, int
     return made;
 }
 
+void drop_temporaries_after(call *c, const storage *last)
+{
+    if (c->grid)
+        return;
+    if (c->dry)
+        tally_temporaries(c);
+    while (c->temporaries != last) {
+        storage *s = c->temporaries;
+        c->temporaries = s->next_temporary;
+        c->temporary_bytes -= view_bytes(whole(s));
+        storage_destroy(s);
+    }
+}
+
 const void *call_keep(call *c, const void *data, size_t size)
 {
     if (size > (uint64_t)(c->dry ? host_memory_left() : call_memory_left(c)))

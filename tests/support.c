@@ -345,6 +345,13 @@ tg_hardware named_card(const char *name)
     return card;
 }
 
+static int64_t tasks_of_pauses;
+
+void expect_pauses(void)
+{
+    tasks_of_pauses += 3;
+}
+
 void assert_ran_as_placed(tg_context *ctx)
 {
     while (tg_wait(ctx) != TG_OK)
@@ -355,7 +362,8 @@ void assert_ran_as_placed(tg_context *ctx)
     if (placement_in_use->workers == CORES_ONLY)
         ck_assert_int_eq(on_gpu, 0);
     if (placement_in_use->workers == GPUS_ONLY)
-        ck_assert_int_eq(on_cpu, 0);
+        ck_assert_int_le(on_cpu, sum_over_ranks(tasks_of_pauses));
+    tasks_of_pauses = 0;
 }
 
 int64_t tasks_so_far(void)

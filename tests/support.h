@@ -167,6 +167,8 @@ tg_hardware named_card(const char *name);
     } while (0)
 /* Waits for ctx. Some of its tasks have run, and none where the placement forbids it. */
 void assert_ran_as_placed(tg_context *ctx);
+/* For a call that pauses for its input's size, its bounds and its verdict. Each time a task on the host takes them. */
+void expect_pauses(void);
 /* Waits for the test's context, and counts its tasks on all ranks. */
 int64_t tasks_so_far(void);
 

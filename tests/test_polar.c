@@ -22,6 +22,7 @@ static void check_polar(trial *t)
                                                                   : new_matrix(t->type, n, n);
     const view report = new_real_column(t->type, random_below(REPORT_ROWS + 1));
     const dense a = fill_randomly(A);
+    expect_pauses();
     assert_ok(tg_polar(context, -(double)random_below(2), use(A), use(U), has_h ? use(H) : TG_NONE, use(report)));
     if (has_h)
         accept_changes(H, TG_OK);

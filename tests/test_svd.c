@@ -46,6 +46,7 @@ static void check_gesvd(trial *t)
     t->variant = random_below((int64_t)ORIENTATION_COUNT * ORIENTATION_COUNT);
     const view U = left ? operand(t, m, left == THIN ? k : m) : (view){0};
     const view VH = right ? operand(t, right == THIN ? k : n, n) : (view){0};
+    expect_pauses();
     assert_decomposes(A, random_dense(t->type, m, n), U, VH);
 }
 

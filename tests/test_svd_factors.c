@@ -67,6 +67,7 @@ static void check_svd_factor(trial *t)
     int64_t rank = 0;
     const view A = operand(t, m, n);
     const dense a = fill(A, deficient(t->type, m, n, &rank));
+    expect_pauses();
     const tg_factor *F = factor_by(TG_SVD, flags, use(A));
     if (flags & TG_IN_PLACE)
         accept_changes(A, TG_OK);

@@ -1,6 +1,7 @@
 /* With M = X H and H = V diag(s) V^H, M = (X V) diag(s) V^H. A wide matrix is the adjoint of a tall one. */
 #include "algorithms/polar/core.h"
 #include "algorithms/polar/svd.h"
+#include "algorithms/qr/panels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,8 +12,17 @@ typedef struct {
     view s, residual;
 } svd_outputs;
 
-/* Those of -H ascend in the order that is wanted. V may be the workspace's top, or be without storage. */
-static view negated_values(call *c, const polar_core *p, spectrum_plan planned, view V)
+/* Where the eigensolver wants other tiles than the core's, H lies where its vectors will. */
+static view room_for_vectors(call *c, const polar_core *p, spectrum_plan planned, view V)
+{
+    const int64_t n = p->M.whole.rows;
+    if (V.storage)
+        return V;
+    return min64(planned.tile, n) == p->top.nb ? p->top.whole : temporary(c, p->M.whole.type, n, n, planned.tile);
+}
+
+/* Those of -H ascend in the order that is wanted. */
+static view negated_values(call *c, const polar_core *p, spectrum_plan planned, view V, bool with_vectors)
 {
     const int64_t n = p->M.whole.rows;
     const view w = temporary(c, TG_DOUBLE, n, 1, n);
@@ -20,10 +30,10 @@ static view negated_values(call *c, const polar_core *p, spectrum_plan planned, 
     tiles H = cut(lower(p->top.whole), p->top.nb);
     clear_imaginary_diagonal(c, H);
     if (min64(planned.tile, n) != H.nb) {
-        H = cut(lower(temporary(c, H.whole.type, n, n, planned.tile)), planned.tile);
+        H = cut(lower(V.look.transposed ? adjoint(V) : V), planned.tile);
         copy_pieces(c, p->top.whole, H.whole);
     }
-    syevd(c, planned, H, false, (eigenpairs){0, w, V});
+    syevd(c, planned, H, false, (eigenpairs){0, w, with_vectors ? V : (view){0}});
     return w;
 }
 
@@ -53,10 +63,11 @@ static void decompose(call *c, tiles A, tiles X, spectrum_plan of_h, svd_outputs
     const tiles given = out.residual.storage ? copy_of(c, A.whole, A.nb) : (tiles){0};
     const polar_core p = reduce_to_core(c, A, sizes.largest_in_graph, X);
     orthogonalize(c, &p, triangle_of_core(c, &p), has_u);
-    const tiles V = out.V.whole.storage || !has_u ? out.V : p.top;
-    const view w = negated_values(c, &p, of_h, V.whole);
+    const view V = room_for_vectors(c, &p, of_h, out.V.whole);
+    const view w = negated_values(c, &p, of_h, V, has_u || out.V.whole.storage);
     if (has_u) {
-        gemm(c, 1, 1, p.X, V, 0, p.M);
+        copy_unless_same(c, V, p.top.whole);
+        gemm(c, 1, 1, p.X, p.top, 0, p.M);
         expand_core(c, &p, p.M.whole, out.U);
     }
     if (out.residual.storage) {
@@ -96,7 +107,7 @@ void gesvd(call *c, view A, bool may_destroy, singular_parts wanted)
     tiles input = may_destroy ? conform_to_destroy(c, tall, planned.tile) : (tiles){0};
     const svd_outputs none = {0};
     svd_outputs out = {.U = U.storage ? conform(c, U, OVERWRITES, planned.tile) : none.U};
-    out.V = V.storage ? conform(c, V, OVERWRITES, planned.core_tile) : none.V;
+    out.V = V.storage ? conform(c, V, OVERWRITES, of_h.tile) : none.V;
     out.s = as_tiled(c, wanted.s, OVERWRITES);
     out.residual = wanted.residual.storage ? as_tiled(c, wanted.residual, OVERWRITES) : none.residual;
     if (!may_destroy)

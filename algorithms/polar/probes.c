@@ -41,8 +41,8 @@ singular_bounds bound_singular_values(call *c, tiles R)
     numbers[NORM] = length_of(c, R.whole);
     numbers[GROWN] = length_of_power(c, trmm, R);
     numbers[SOLVED] = length_of_power(c, trsm, R);
-    /* What a dry run goes by. */
-    double lengths[COUNT] = {1, 1, LEAST_COMPONENT * pow(epsilon_of(R.whole.type), -POWERS)};
+    /* A dry run goes by these, of a matrix that is all but singular. */
+    double lengths[COUNT] = {1, 1, LEAST_COMPONENT * pow(4 * epsilon_of(R.whole.type), -POWERS)};
     await_numbers(c, numbers, COUNT, lengths);
     const double least = pow(LEAST_COMPONENT / lengths[SOLVED], 1.0 / POWERS);
     const double most = fmin(lengths[NORM], pow(lengths[GROWN] / LEAST_COMPONENT, 1.0 / POWERS));

@@ -11,6 +11,7 @@ void copy_tau(call *c, view T, view tau)
 
 void geqrf(call *c, qr_factors F)
 {
+    const storage *earlier = c->temporaries;
     reflection r = begin_reflection(c, F.packed, F.packed);
     for (int64_t k = 0; k < panel_count(F.packed) && !c->stopped; k++) {
         const tiles A = r.C = within_reach(F, k, F.packed);
@@ -26,6 +27,7 @@ void geqrf(call *c, qr_factors F)
     }
     end_reflection(r);
     check_last_row(c, F.packed.whole);
+    drop_temporaries_after(c, earlier);
 }
 
 int64_t plan_qr(call *c, view A)

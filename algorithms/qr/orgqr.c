@@ -6,6 +6,7 @@
 void orgqr(call *c, qr_factors F, tiles Q)
 {
     const int64_t reflectors = min64(F.packed.whole.rows, F.packed.whole.cols), width = panel_width(F.packed);
+    const storage *earlier = c->temporaries;
     reflection r = begin_reflection(c, F.packed, Q);
     const view identity = temporary(c, Q.whole.type, width, width, width);
     Q.whole.look.diagonal = 0;
@@ -24,6 +25,7 @@ void orgqr(call *c, qr_factors F, tiles Q)
         laset(c, 0, 0, part(Q.whole, 0, first, first, V.cols));
     }
     end_reflection(r);
+    drop_temporaries_after(c, earlier);
 }
 
 static void conform_and_generate(call *c, view V, view tau, view Q)

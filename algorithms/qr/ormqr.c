@@ -2,6 +2,7 @@
 
 void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C)
 {
+    const storage *earlier = c->temporaries;
     const reflection r = begin_reflection(c, F.packed, C);
     const int64_t count = C.nt > 0 ? panel_count(F.packed) : 0;
     for (int64_t step = 0; step < count && !c->stopped; step++) {
@@ -11,6 +12,7 @@ void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C)
         reflect_from(c, r, V, adjoint_of_q ? adjoint(T) : T, 0);
     }
     end_reflection(r);
+    drop_temporaries_after(c, earlier);
 }
 
 /* C Q is the adjoint of Q^H C^H, and Q^T C is the conjugate of Q^H conj(C). */

@@ -134,6 +134,14 @@ static void add_temporaries(call *c)
     }
 }
 
+void tally_temporaries(call *c)
+{
+    double bytes = 0;
+    for (const storage *s = c->temporaries; s; s = s->next_temporary)
+        bytes += s->tiling.registered_bytes;
+    tally_of(c)->earlier_temporaries = fmax(tally_of(c)->earlier_temporaries, bytes);
+}
+
 /* They stay on a GPU from call to call. */
 static double copies_of_wrapped_tiles(const dry_run *run)
 {
@@ -157,7 +165,7 @@ static rank_memory at_their_most(const call_tally *t)
         most.most_parcels = fmax(most.most_parcels, m->most_parcels);
         most.on_host = fmax(most.on_host, m->on_host);
     }
-    most.temporaries += t->on_every_rank.temporaries;
+    most.temporaries = fmax(most.temporaries + t->on_every_rank.temporaries, t->earlier_temporaries);
     most.on_host += t->on_every_rank.on_host;
     return most;
 }

@@ -22,6 +22,7 @@ typedef struct {
     int64_t steps; /* that compiling it has taken */
     int64_t tasks;
     double flops, bytes_sent;
+    double earlier_temporaries; /* at their most, before some ended */
     scratch_need scratch[PROCESSOR_KINDS];
     rank_memory on_every_rank, *ranks;
     int rank_count;
@@ -45,6 +46,8 @@ void tally_task(call *c, const task *t);
 void tally_transfer(call *c, view tile, access_mode mode, int64_t bytes_sent, bool passes_host);
 /* `change` is 1 when it is made, and -1 when it is destroyed. */
 void tally_parcel(call *c, const storage *parcel, int change);
+/* Before some of them end early, with no grid. */
+void tally_temporaries(call *c);
 /* While the call still has its temporaries. */
 void tally_end_call(call *c);
 /* The calls so far would have ended. */
