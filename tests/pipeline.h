@@ -33,6 +33,7 @@ typedef struct {
     bool (*compute)(step *s, dense *result);
     tg_status (*submit)(tg_context *ctx, step *s);
     bool can_fail, allows_overlap, is_answered_later;
+    bool is_steered; /* by its values, which a dry run cannot know */
 } routine;
 
 struct step {

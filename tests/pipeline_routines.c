@@ -1,7 +1,7 @@
 /* The calls that random pipelines are made of. */
 #include "pipeline.h"
 #include "reflectors.h"
-#include "spectra.h"
+#include "singular.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -717,6 +717,47 @@ static tg_status submit_eigen(tg_context *ctx, step *s)
     return status;
 }
 
+static bool propose_singular_values(pipeline *p, step *s)
+{
+    const int64_t rows = 1 + random_below(LONGEST_SIDE), cols = 1 + random_below(LONGEST_SIDE);
+    add_input(s, random_view(p, rows, cols));
+    s->output = random_view(p, rows < cols ? rows : cols, 1);
+    return true;
+}
+
+static bool compute_singular_values(step *s, dense *result)
+{
+    *result = lapack_svd(seen(s->inputs[0])).s;
+    return true;
+}
+
+static tg_status submit_singular_values(tg_context *ctx, step *s)
+{
+    tg_factor *F = NULL;
+    tg_matrix values;
+    tg_status status = tg_factorize(ctx, TG_SVD, TG_VALUES_ONLY, input(s, 0), &F);
+    if (!status)
+        status = tg_factor_part(F, TG_PART_VALUES, &values);
+    if (!status)
+        status = tg_copy(ctx, values, s->output.handle);
+    tg_factor_free(F);
+    return status;
+}
+
+static bool compute_polar(step *s, dense *result)
+{
+    if (!is_dominant(seen(s->output)))
+        return false;
+    const dense_svd parts = lapack_svd(seen(s->output));
+    *result = product_plus(1, parts.U, parts.VH, 0, seen(s->output));
+    return true;
+}
+
+static tg_status submit_polar(tg_context *ctx, step *s)
+{
+    return tg_polar(ctx, 0, s->output.handle, s->output.handle, TG_NONE, TG_NONE);
+}
+
 /* ---- Calls that write nothing ---- */
 
 static bool propose_then(pipeline *p, step *s)
@@ -816,6 +857,9 @@ const routine routines[] = {
     {"factor and solve", 6, propose_factor_solve, compute_factor_solve, submit_factor_solve, .can_fail = true,
      .allows_overlap = true},
     {"eigenvalues", 3, propose_eigen, compute_eigen, submit_eigen, .can_fail = true, .allows_overlap = true},
+    {"singular values", 2, propose_singular_values, compute_singular_values, submit_singular_values, .can_fail = true,
+     .is_steered = true, .allows_overlap = true},
+    {"polar", 2, propose_in_square, compute_polar, submit_polar, .can_fail = true, .is_steered = true},
     {"then", 8, propose_then, NULL, submit_then, .is_answered_later = true},
     {"element", 1, propose_element, NULL, .submit = submit_element},
     {"sync", 1, propose_sync, NULL, .submit = submit_sync},

@@ -1,4 +1,5 @@
 #include "shell.h"
+#include "model.h"
 #include "ranks.h"
 
 #include <stdlib.h>
@@ -88,3 +89,23 @@ const char *on_ranks(int ranks, const char *line)
     return scratch_text("%s \"$COMMAND\" \"$@\"; }; %s", text, line);
 }
 #endif
+
+const char *saved(tg_type type, dense values)
+{
+    const char *path = scratch_text("%s/saved.npy", scratch_folder());
+    assert_ok(tg_write(context, use(new_holding(type, values)), path));
+    return path;
+}
+
+const char *setting_for(int place)
+{
+    if (place == 0)
+        return CPU_ONLY "export TEGULA_TILE=48; ";
+    if (place == 1)
+        return machine_has_gpu() ? "export TEGULA_CORES=0 TEGULA_TILE=48; " : NULL;
+#ifdef HAVE_MPI
+    return scratch_text(CPU_ONLY "%s", on_ranks(4, ""));
+#else
+    return NULL;
+#endif
+}

@@ -27,4 +27,12 @@ double number_after(const char *text, const char *label);
 /* With MPI: a line of shell in which `tegula` runs on so many ranks. */
 const char *on_ranks(int ranks, const char *line);
 
+/* The path of a new file. */
+const char *saved(tg_type type, dense values);
+
+/* Cores, a GPU, and a grid. */
+enum { PLACES = 3 };
+/* What a line of shell starts with to run there, or NULL where this machine lacks the place. */
+const char *setting_for(int place);
+
 #endif

@@ -1,6 +1,6 @@
 /* Fails each of the library's calls of calloc in turn, which is where its tasks and tables come from. */
 #include "problems.h"
-#include "spectra.h"
+#include "singular.h"
 #include "suite_parts.h"
 
 #include <dlfcn.h>
@@ -69,7 +69,37 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
+/* The call waits in the middle, so a failure finds it at any stage. */
+START_TEST(any_allocation_of_an_svd_may_fail)
+{
+    enum { STRIDE = 7 };
+    use_tile(SMALL_TILE);
+    const dense a = shaped(EQUAL_COLUMNS, TG_DOUBLE, ORDER, ORDER - 3);
+    for (int64_t spared = 0;; spared += STRIDE) {
+        describe("allocation %d", (int)spared);
+        const view A = new_holding(TG_DOUBLE, a), U = new_in(HOST_MEMORY, TG_DOUBLE, a.rows, a.cols);
+        const view s = new_in(HOST_MEMORY, TG_DOUBLE, a.cols, 1);
+        use(A), use(U), use(s);
+        allocations_left = spared;
+        const tg_status submitted = tg_gesvd(context, A.handle, s.handle, U.handle, TG_NONE, TG_NONE);
+        const bool has_failed = allocations_left < 0;
+        allocations_left = -1;
+        const tg_status status = submitted ? submitted : tg_check(U.handle);
+        while (tg_wait(context) != TG_OK)
+            continue;
+        if (!has_failed && spared == 0)
+            SKIP("calloc cannot be replaced in this build");
+        assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
+        if (!has_failed) {
+            assert_svd(TG_DOUBLE, a, (dense_svd){result_of(U), .s = result_of(s)});
+            return;
+        }
+    }
+}
+END_TEST
+
 void add_allocation_tests(Suite *limits)
 {
     add_test(limits, any_allocation_may_fail);
+    add_test(limits, any_allocation_of_an_svd_may_fail);
 }

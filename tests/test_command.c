@@ -27,7 +27,8 @@
     "for (i = 1; i <= 200; i++) print (i == j) - (i < j) }' >r.mtx; "
 
 static const char *const successes[][2] = {
-    {"tegula --help", "tegula solve A [B] [-o X] [--method cholesky|lu|qr] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
+    {"tegula --help",
+     "tegula solve A [B] [-o X] [--method cholesky|lu|qr|svd] [--type s|d|c|z] [--grid PxQ] [--json]\n"},
     {"tegula solve a.mtx --grid 1x1", "method:         cholesky\n"},
     {"tegula solve --help", "-o, --output X"},
     {"tegula solve a.mtx", "2 x 2, 1 right-hand side, double\nmethod:         cholesky\nbackward error: 0.00e+00\n"},
@@ -91,14 +92,14 @@ static const struct {
     const char *message;
 } failures[] = {
     {"tegula", 2, "no command given"},
-    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, eig, plan, tune, info"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, eig, svd, polar, plan, tune, info"},
     {"tegula --verison", 2, "--help, --version"},
     {"tegula solve", 2, "solve needs the file A"},
     {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
     {"tegula info all", 2, "unexpected argument 'all'"},
     {"tegula solve a.mtx --tpye=s", 2, "unknown flag '--tpye' for solve; valid: -o, --output, --method, --type"},
     {"tegula solve a.mtx --type float", 2, "unknown --type 'float'; valid: s, d, c, z"},
-    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu, qr"},
+    {"tegula solve a.mtx --method choleski", 2, "unknown --method 'choleski'; valid: cholesky, lu, qr, svd"},
     {"tegula solve a.mtx --json=yes", 2, "--json takes no value"},
     {"tegula solve a.mtx --type", 2, "--type needs a value: s|d|c|z"},
     {"TEGULA_PROFILE=off tegula tune", 2, "there is nowhere to store a profile"},
@@ -203,18 +204,6 @@ START_TEST(the_backward_error_of_least_squares_is_that_of_the_solution)
     ck_assert_double_eq_tol(number_after(report, "residual norm:"), sqrt(2. / 3), 1e-6);
 }
 END_TEST
-
-static const char *saved(tg_type type, dense A)
-{
-    const char *path = scratch_text("%s/matrix.npy", scratch_folder());
-    void *values = scratch(size_of(type) * (size_t)(A.rows * A.cols));
-    for (int64_t i = 0; i < A.rows * A.cols; i++)
-        store(type, values, i, A.values[i]);
-    tg_matrix *wrapped = scratch_matrix();
-    assert_ok(tg_wrap(context, wrapped, type, A.rows, A.cols, values, A.rows));
-    assert_ok(tg_write(context, *wrapped, path));
-    return path;
-}
 
 static const int64_t qr_shapes[][2] = {{41, 19}, {19, 41}, {20, 20}};
 
@@ -518,6 +507,7 @@ Suite *command_suite(void)
     add_test(suite, json_reports_the_grid);
 #endif
     add_eig_command_tests(suite);
+    add_svd_command_tests(suite);
     add_plan_tests(suite);
     add_tune_tests(suite);
     return suite;

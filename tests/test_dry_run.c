@@ -1,6 +1,7 @@
 #include "files.h"
 #include "pipeline.h"
 #include "problems.h"
+#include "singular.h"
 #include "spread.h"
 #include "tegula/dry_run.h"
 
@@ -102,7 +103,7 @@ static bool is_a_routine(const step *s)
 /* A step with pivots does, so that the bytes of its neighbours stay exact. */
 static bool stands_alone(const step *s)
 {
-    return !is_a_routine(s) || s->has_pivots;
+    return !is_a_routine(s) || s->has_pivots || s->routine->is_steered;
 }
 
 /* The dry run comes first, so the pipeline's own checks show that it has changed nothing. */
@@ -119,7 +120,7 @@ static void assert_steps_are_foreseen(pipeline *p, step *first, const step *end)
     assert_counted((tg_plan){0}, counted_since(before));
     for (step *s = first; s < end; s++)
         submit_step(context, s);
-    if (is_a_routine(first))
+    if (is_a_routine(first) && !first->routine->is_steered)
         (first->has_pivots ? assert_bounded : assert_counted)(plan, counted_since(before));
 }
 
@@ -224,6 +225,32 @@ START_TEST(eigenproblems_are_foreseen_exactly)
     solve_eigenproblems(A, B, T, Z);
     const tg_plan plan = ended();
     solve_eigenproblems(A, B, T, Z);
+    assert_counted(plan, counted_since(before));
+}
+END_TEST
+
+static void take_apart(tg_matrix A, tg_matrix X, tg_matrix s, tg_matrix VH)
+{
+    assert_ok(tg_newton_schulz(context, 0, 5, NULL, A, X));
+    assert_ok(tg_polar(context, 0, A, X, VH, TG_NONE));
+    assert_ok(tg_gesvd(context, A, s, X, VH, TG_NONE));
+}
+
+/* A dry run cannot know the condition, and takes a poor one. */
+START_TEST(singular_values_are_foreseen_for_an_ill_conditioned_matrix)
+{
+    enum { ROWS = 100, COLS = 48 };
+    cut_plainly(16);
+    const dense values = constant(COLS, 1, 1);
+    values.values[COLS - 1] = 4e-15;
+    const tg_matrix A = use(new_holding(TG_DOUBLE, with_singular_values(TG_DOUBLE, ROWS, COLS, values)));
+    const tg_matrix X = created(TG_DOUBLE, ROWS, COLS), s = created(TG_DOUBLE, COLS, 1);
+    const tg_matrix VH = created(TG_DOUBLE, COLS, COLS);
+    const counts before = counted_so_far();
+    assert_ok(tg_dry_run_begin(context, NULL));
+    take_apart(A, X, s, VH);
+    const tg_plan plan = ended();
+    take_apart(A, X, s, VH);
     assert_counted(plan, counted_since(before));
 }
 END_TEST
@@ -742,6 +769,7 @@ Suite *dry_run_suite(void)
     Suite *suite = suite_create("dry_run");
     add_loop_test(suite, random_calls_are_foreseen_exactly, 2);
     add_loop_test(suite, eigenproblems_are_foreseen_exactly, 2);
+    add_test(suite, singular_values_are_foreseen_for_an_ill_conditioned_matrix);
     add_loop_test(suite, pivoting_sends_no_more_than_foreseen, 12);
     add_loop_test(suite, partial_sums_are_foreseen_exactly, 8);
     add_test(suite, a_described_machine_counts_like_the_real_one);

@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *saved(tg_type type, dense values)
-{
-    const char *path = scratch_text("%s/saved.npy", scratch_folder());
-    assert_ok(tg_write(context, use(new_holding(type, values)), path));
-    return path;
-}
-
 START_TEST(eig_lists_the_values)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
@@ -87,8 +80,8 @@ static const struct {
     {"a.mtx --range 1:2", 2, "--range 1:2 goes past the 2 eigenvalues of a.mtx; FIRST counts from 0"},
     {"a.mtx --vectors a.mtx", 2, "would replace the input"},
     {"a.mtx --vectors z.txt", 2, "must end in .mtx"},
-    {"a.mtx --vectors ./old.mtx", 2, "the vectors would replace the eigenvalues"},
-    {"a.mtx -o new.mtx --vectors ./new.mtx", 2, "the vectors would replace the eigenvalues"},
+    {"a.mtx --vectors ./old.mtx", 2, "--output and --vectors name the same file"},
+    {"a.mtx -o new.mtx --vectors ./new.mtx", 2, "--output and --vectors name the same file"},
     {"a.mtx indefinite.mtx", 1,
      "indefinite.mtx: the matrix is not positive definite, as B must be: Cholesky fails at column 2"},
     {"overflowing.mtx", 1, "the eigenvalues overflow double"},
@@ -105,23 +98,6 @@ START_TEST(eig_fails_clearly_and_writes_nothing)
     ck_assert_str_eq(result.out, "old");
 }
 END_TEST
-
-/* Cores, a GPU, and a grid. */
-enum { PLACES = 3 };
-
-/* NULL where this machine lacks the place. */
-static const char *setting_for(int place)
-{
-    if (place == 0)
-        return CPU_ONLY "export TEGULA_TILE=48; ";
-    if (place == 1)
-        return machine_has_gpu() ? "export TEGULA_CORES=0 TEGULA_TILE=48; " : NULL;
-#ifdef HAVE_MPI
-    return scratch_text(CPU_ONLY "%s", on_ranks(4, ""));
-#else
-    return NULL;
-#endif
-}
 
 START_TEST(eig_solves_collected_matrices)
 {

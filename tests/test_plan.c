@@ -108,6 +108,20 @@ START_TEST(eigenproblems_are_planned)
 }
 END_TEST
 
+/* The figure for a GPU would add a task's largest scratch for every stream. */
+START_TEST(thin_results_take_at_most_six_matrices_of_workspace)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
+    static const int sizes[][2] = {{16384, 16384}, {8192, 8192}, {9001, 9000}, {4096, 16384}, {1048576, 256}};
+    const int m = sizes[_i][0], n = sizes[_i][1];
+    for (const char *const *routine = STRINGS("gesvd", "newton_schulz", m >= n ? "polar" : NULL); *routine; routine++) {
+        const json *run = eigenproblem(scratch_text("%s %d %d --cores 1", *routine, m, n));
+        ck_assert_double_le(number_in(run, "host_workspace"), 6. * m * n * sizeof(double));
+        ck_assert_double_gt(number_in(run, "flops"), 4. * m * n * fmin(m, n));
+    }
+}
+END_TEST
+
 /* A's own share is not counted, and is 1/16. */
 START_TEST(no_rank_holds_a_whole_eigenproblem)
 {
@@ -297,6 +311,7 @@ void add_plan_tests(Suite *command)
     add_loop_test(command, every_routine_is_planned, COUNT(routines));
     add_loop_test(command, every_blocked_routine_is_planned, COUNT(blocked_routines));
     add_test(command, eigenproblems_are_planned);
+    add_loop_test(command, thin_results_take_at_most_six_matrices_of_workspace, 5);
     add_test(command, no_rank_holds_a_whole_eigenproblem);
     add_test(command, a_thin_qr_copies_no_panels_for_bundles);
     add_test(command, the_dry_run_is_the_librarys);

@@ -1,7 +1,7 @@
 /* Problems with fewer elements than the grid has ranks, and others that are quick on many ranks. */
 #include "pipeline.h"
 #include "problems.h"
-#include "spectra.h"
+#include "singular.h"
 #include "spread.h"
 
 static void assert_solves(dense a, int64_t block, int64_t tile)
@@ -23,6 +23,10 @@ static void assert_solves(dense a, int64_t block, int64_t tile)
     fill(Z, a);
     assert_ok(tg_syevd(context, tg_lower(use(Z)), 0, use(w), Z.handle));
     assert_eigenpairs(TG_DOUBLE, a, 0, result_of(w), result_of(Z));
+
+    fill(A, general);
+    assert_ok(tg_gesvd(context, use(A), use(w), use(Z), TG_NONE, TG_NONE));
+    assert_svd(TG_DOUBLE, general, (dense_svd){result_of(Z), .s = result_of(w)});
 }
 
 START_TEST(ranks_that_own_nothing_succeed)

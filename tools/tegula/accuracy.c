@@ -60,9 +60,8 @@ static void form_gradient(const dense *A, dense *R, dense *G, side *sides)
     subtract_product(CblasConjTrans, A, R, 0, G);
 }
 
-bool measure_accuracy(const dense *A, dense *X, dense *B, accuracy *found)
+bool measure_accuracy(const dense *A, bool is_least_squares, dense *X, dense *B, accuracy *found)
 {
-    const bool is_tall = A->rows > A->cols;
     *found = (accuracy){0};
     side *sides = calloc((size_t)B->cols + 1, sizeof *sides);
     if (!sides)
@@ -74,14 +73,14 @@ bool measure_accuracy(const dense *A, dense *X, dense *B, accuracy *found)
     for (int64_t col = 0; col < B->cols; col++)
         found->residual_norm =
             (double)larger(found->residual_norm, ldexpl(column_length(B, col), -sides[col].exponent));
-    if (is_tall) {
+    if (is_least_squares) {
         found->misfit = largest_misfit(A, X, B, sides);
         form_gradient(A, B, X, sides);
     }
     for (int64_t col = 0; col < B->cols; col++)
         if (sides[col].bound != 0)
             found->backward_error =
-                (double)larger(found->backward_error, column_norm(is_tall ? X : B, col) / sides[col].bound);
+                (double)larger(found->backward_error, column_norm(is_least_squares ? X : B, col) / sides[col].bound);
     free(sides);
     return true;
 }

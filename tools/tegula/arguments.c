@@ -146,8 +146,8 @@ static bool parse_flag(const subcommand *command, char *const **words, arguments
     if (index < 0)
         return false;
     const flag *found = flag_at(command, index);
-    if (found == &json_flag) {
-        given->json = word;
+    if (!found->placeholder && !found->choices) {
+        *(found == &json_flag ? &given->json : &given->values[index]) = word;
         return !word[length] || refuse("%s takes no value", found->name);
     }
     const char *value = word[length] ? word + length + 1 : *++*words;

@@ -3,68 +3,14 @@
 #include "tools/tegula/failure.h"
 #include "tools/tegula/ranks.h"
 
-#include <errno.h>
 #include <float.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define POSITION "(%" PRId64 ", %" PRId64 ")"
 
-/* ---- Files and sizes ---- */
-
-static bool is_same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
-static bool check_folder(const char *path)
-{
-    char resolved[PATH_MAX];
-    if (!realpath(path, resolved))
-        snprintf(resolved, sizeof resolved, "%s", path);
-    const char *folder = dirname(resolved);
-    return access(folder, W_OK | X_OK) == 0 ||
-           refuse("%s: cannot write in the folder %s: %s", path, folder, strerror(errno));
-}
-
-bool check_output(const char *path, const arguments *given)
-{
-    const char *extension = strrchr(path, '.');
-    if (!extension || (strcasecmp(extension, ".mtx") != 0 && strcasecmp(extension, ".npy") != 0))
-        return refuse("%s: the output must end in .mtx (Matrix Market) or .npy (NumPy)", path);
-
-    struct stat file;
-    if (stat(path, &file) != 0)
-        return errno == ENOENT ? check_folder(path) : refuse("%s: cannot write it: %s", path, strerror(errno));
-    for (int i = 0; i < MOST_OPERANDS; i++)
-        if (given->operands[i] && is_same_file(&file, given->operands[i]))
-            return refuse("%s: the output would replace the input %s", path, given->operands[i]);
-    if (S_ISDIR(file.st_mode))
-        return refuse("%s: the output is a folder", path);
-    if (access(path, W_OK) != 0)
-        return refuse("%s: cannot write it: %s", path, strerror(errno));
-    return !S_ISREG(file.st_mode) || check_folder(path);
-}
-
-bool name_one_file(const char *path, const char *other)
-{
-    struct stat file;
-    if (stat(path, &file) == 0)
-        return is_same_file(&file, other);
-    char copies[4][PATH_MAX];
-    for (int i = 0; i < 4; i++)
-        snprintf(copies[i], PATH_MAX, "%s", i % 2 ? other : path);
-    return strcmp(basename(copies[0]), basename(copies[1])) == 0 && stat(dirname(copies[2]), &file) == 0 &&
-           is_same_file(&file, dirname(copies[3]));
-}
+/* ---- Sizes and types ---- */
 
 bool check_square(tg_matrix A, const char *name, const char *needed_by, const char *advice)
 {

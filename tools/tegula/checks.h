@@ -2,7 +2,6 @@
 #ifndef TOOLS_TEGULA_CHECKS_H
 #define TOOLS_TEGULA_CHECKS_H
 
-#include "tools/tegula/arguments.h"
 #include "tools/tegula/dense.h"
 #include "tools/tegula/types.h"
 
@@ -19,10 +18,6 @@ bool find_non_finite(const dense *A, position *found);
 /* Or symmetric, to within the rounding of `type`. */
 bool is_hermitian(const dense *A, const number_type *type);
 
-/* That tg_write can be expected to write path, and that it is none of the operands. */
-bool check_output(const char *path, const arguments *given);
-/* Neither has to exist yet. */
-bool name_one_file(const char *path, const char *other);
 bool check_square(tg_matrix A, const char *name, const char *needed_by, const char *advice);
 /* The one that is asked for, or with NULL the widest of the files'. There is no B if its path is NULL. */
 bool choose_type(const number_type *asked, tg_matrix A, const char *a_path, tg_matrix B, const char *b_path,

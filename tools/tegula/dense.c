@@ -16,11 +16,17 @@ static double *column_parts(const dense *A, int64_t col)
     return (double *)A->data + col * parts_in_column(A);
 }
 
+bool local_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols)
+{
+    *A = (dense){.rows = rows, .cols = cols, .is_complex = is_complex};
+    A->data = calloc((size_t)(parts_in_column(A) * cols) + 1, sizeof(double));
+    return A->data || refuse("out of memory for a %" PRId64 " x %" PRId64 " matrix", rows, cols);
+}
+
 bool dense_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols)
 {
     *A = (dense){.rows = rows, .cols = cols, .is_complex = is_complex};
-    return ON_LEADER(A->data = calloc((size_t)(parts_in_column(A) * cols) + 1, sizeof(double))) ||
-           refuse("out of memory for a %" PRId64 " x %" PRId64 " matrix", rows, cols);
+    return ON_LEADER(local_zeros(A, is_complex, rows, cols));
 }
 
 void dense_free(dense *A)

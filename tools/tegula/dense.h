@@ -37,6 +37,8 @@ static inline double larger_part(double complex value)
     return isnan(real) || real > imaginary ? real : imaginary;
 }
 
+/* For the leader alone. */
+bool local_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols);
 /* For all ranks. The caller frees what each of the first three makes, after a failure too. */
 bool dense_zeros(dense *A, bool is_complex, int64_t rows, int64_t cols);
 bool dense_from_matrix(tg_matrix A, bool is_complex, dense *copy);

@@ -4,6 +4,7 @@
 #include "tools/tegula/eigen_accuracy.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/measure.h"
+#include "tools/tegula/outputs.h"
 #include "tools/tegula/ranks.h"
 #include "tools/tegula/report.h"
 
@@ -11,7 +12,7 @@
 #include <string.h>
 
 enum { OPERAND_A, OPERAND_B };
-enum { FLAG_OUTPUT, FLAG_VECTORS, FLAG_RANGE, FLAG_TYPE };
+enum { FLAG_OUTPUT, FLAG_VECTORS, OUTPUTS, FLAG_RANGE = OUTPUTS, FLAG_TYPE };
 
 typedef struct {
     const char *a_path, *b_path, *w_path, *z_path, *range;
@@ -31,13 +32,6 @@ static bool read_range(eigenproblem *p)
     snprintf(first, sizeof first, "%.*s", (int)length, p->range);
     return read_count(first, "FIRST of --range", 0, INT32_MAX, &p->first) &&
            read_count(p->range + length + 1, "COUNT of --range", 1, INT32_MAX, &p->count);
-}
-
-static bool check_outputs(const eigenproblem *p, const arguments *given)
-{
-    return (!p->w_path || check_output(p->w_path, given)) && (!p->z_path || check_output(p->z_path, given)) &&
-           (!p->w_path || !p->z_path || !name_one_file(p->w_path, p->z_path) ||
-            refuse("%s: the vectors would replace the eigenvalues", p->z_path));
 }
 
 static bool read_files(eigenproblem *p)
@@ -139,21 +133,14 @@ static bool report_accuracy(eigenproblem *p)
 static bool report(eigenproblem *p)
 {
     const double *w = p->values.data;
-    const int digits = p->type->is_double ? 17 : 9;
+    const int digits = p->type->digits;
     report_problem(p);
     if (p->count > 0)
         say("lowest:         %.*g\nhighest:        %.*g\n", digits, w[0], digits, w[p->count - 1]);
     if (p->z_path && !report_accuracy(p))
         return false;
     report_measurement(&p->measured);
-    say("%s", p->w_path ? "" : "eigenvalues:\n");
-    json_open_list("eigenvalues");
-    for (int64_t i = 0; i < p->count; i++) {
-        json_digits(NULL, w[i], digits);
-        if (!p->w_path)
-            say("%.*g\n", digits, w[i]);
-    }
-    json_close();
+    report_values("eigenvalues", "eigenvalues", w, p->count, digits, !p->w_path);
     return true;
 }
 
@@ -161,11 +148,11 @@ static bool run_eig(const arguments *given)
 {
     eigenproblem p = {given->operands[OPERAND_A], given->operands[OPERAND_B], given->values[FLAG_OUTPUT],
                       given->values[FLAG_VECTORS], .range = given->values[FLAG_RANGE]};
-    const number_type *asked = given->values[FLAG_TYPE] ? type_at(given->choices[FLAG_TYPE]) : NULL;
-    const bool solved = (!p.range || read_range(&p)) && ON_LEADER(check_outputs(&p, given)) && read_files(&p) &&
-                        choose_type(asked, p.A, p.a_path, p.B, p.b_path, &p.type) && prepare(&p) && compute(&p) &&
-                        ON_LEADER(report(&p)) && (!p.z_path || succeeded(tg_write(NULL, p.Z, p.z_path))) &&
-                        (!p.w_path || succeeded(tg_write(NULL, p.w, p.w_path)));
+    const number_type *asked = asked_type(given, FLAG_TYPE);
+    const bool solved = (!p.range || read_range(&p)) && ON_LEADER(check_outputs(&eig_command, given, OUTPUTS)) &&
+                        read_files(&p) && choose_type(asked, p.A, p.a_path, p.B, p.b_path, &p.type) && prepare(&p) &&
+                        compute(&p) && ON_LEADER(report(&p)) &&
+                        write_outputs(given, (const tg_matrix[]){p.w, p.Z}, OUTPUTS);
     tg_free(&p.A);
     tg_free(&p.B);
     tg_free(&p.w);
@@ -188,7 +175,6 @@ const subcommand eig_command = {
               [FLAG_VECTORS] = {"--vectors", NULL, "Z", NULL, "write the eigenvectors to Z, one in each column"},
               [FLAG_RANGE] = {"--range", NULL, "FIRST:COUNT", NULL,
                               "only so many, from number FIRST on; the lowest is number 0"},
-              [FLAG_TYPE] = {"--type", NULL, NULL, type_letter,
-                             "float, double, complex float or complex double; by default that of the files"}},
+              [FLAG_TYPE] = TYPE_FLAG},
     .run = run_eig,
 };

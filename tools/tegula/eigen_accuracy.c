@@ -15,11 +15,6 @@ static int normalize(dense *A)
     return exponent;
 }
 
-static int64_t checked_column(const dense *Z, const dense *checked, int64_t index)
-{
-    return checked->cols > 1 ? index * (Z->cols - 1) / (checked->cols - 1) : 0;
-}
-
 /* X, AX and BX have the shape of the checked vectors, and G a row for each vector. */
 static eigen_accuracy measure(dense *A, dense *B, const dense *w, dense *Z, dense X, dense AX, dense BX, dense G)
 {
@@ -28,11 +23,11 @@ static eigen_accuracy measure(dense *A, dense *B, const dense *w, dense *Z, dens
         scale_column(Z, col, -of_b / 2);
     for (int64_t j = 0; j < X.cols; j++) {
         for (int64_t i = 0; i < X.rows; i++) {
-            const double complex element = dense_at(Z, i, checked_column(Z, &X, j));
+            const double complex element = dense_at(Z, i, checked_vector(Z->cols, j));
             dense_set_scaled(&X, i, j, -element, 0);
             dense_set_scaled(&BX, i, j, element, 0);
         }
-        dense_set_scaled(&G, checked_column(Z, &X, j), j, 1, 0);
+        dense_set_scaled(&G, checked_vector(Z->cols, j), j, 1, 0);
     }
     subtract_product(CblasNoTrans, A, &X, 0, &AX);
     if (B->data)
@@ -42,7 +37,7 @@ static eigen_accuracy measure(dense *A, dense *B, const dense *w, dense *Z, dens
     const long double norm_of_a = infinity_norm(A), norm_of_b = B->data ? infinity_norm(B) : 1;
     long double residual = 0, orthogonality = 0;
     for (int64_t j = 0; j < X.cols; j++) {
-        const double value = ldexp(creal(dense_at(w, checked_column(Z, &X, j), 0)), of_a - of_b);
+        const double value = ldexp(creal(dense_at(w, checked_vector(Z->cols, j), 0)), of_a - of_b);
         const long double bound = (norm_of_a + fabs(value) * norm_of_b) * column_norm(&X, j);
         for (int64_t i = 0; i < X.rows; i++)
             dense_set_scaled(&AX, i, j, dense_at(&AX, i, j) - value * dense_at(&BX, i, j), 0);
@@ -54,7 +49,7 @@ static eigen_accuracy measure(dense *A, dense *B, const dense *w, dense *Z, dens
 
 bool measure_eigen_accuracy(dense *A, dense *B, const dense *w, dense *Z, eigen_accuracy *found)
 {
-    const int64_t n = Z->rows, count = Z->cols < MOST_CHECKED_VECTORS ? Z->cols : MOST_CHECKED_VECTORS;
+    const int64_t n = Z->rows, count = checked_among(Z->cols);
     const int64_t length = n * count * (Z->is_complex ? 2 : 1);
     double *room = calloc((size_t)(4 * length + 1), sizeof *room);
     if (!room)

@@ -4,10 +4,7 @@
 
 #include "tools/tegula/dense.h"
 
-/* Evenly spaced, with the first and the last. To check all would take longer than to find them. */
-enum { MOST_CHECKED_VECTORS = 32 };
-
-/* Each is the largest over those vectors z. */
+/* Each is the largest over the checked vectors z. */
 typedef struct {
     double residual;      /* |A z - w B z| / ((|A| + |w| |B|) |z|) in the infinity norm */
     double orthogonality; /* the distance of an element of Z^H B z from 0 or 1 */

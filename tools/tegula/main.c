@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const subcommand *const commands[] = {&solve_command, &eig_command,  &plan_command,
-                                             &tune_command,  &info_command, NULL};
+static const subcommand *const commands[] = {&solve_command, &eig_command,  &svd_command,  &polar_command,
+                                             &plan_command,  &tune_command, &info_command, NULL};
 
 static const char *command_name(int index)
 {

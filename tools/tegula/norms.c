@@ -57,6 +57,17 @@ long double infinity_norm(const dense *A)
     return norm;
 }
 
+int64_t checked_among(int64_t count)
+{
+    enum { MOST_CHECKED = 32 };
+    return count < MOST_CHECKED ? count : MOST_CHECKED;
+}
+
+int64_t checked_vector(int64_t count, int64_t index)
+{
+    return count > 1 ? index * (count - 1) / (checked_among(count) - 1) : 0;
+}
+
 void scale_column(dense *A, int64_t col, int exponent)
 {
     for (int64_t row = 0; row < A->rows; row++)

@@ -15,6 +15,10 @@ long double column_length(const dense *A, int64_t col);
 long double one_norm(const dense *A);
 long double infinity_norm(const dense *A);
 
+/* To check all of so many vectors would take longer than to find them. A few are, evenly spaced from first to last. */
+int64_t checked_among(int64_t count);
+int64_t checked_vector(int64_t count, int64_t index);
+
 /* By 2^exponent. */
 void scale_column(dense *A, int64_t col, int exponent);
 /* C = beta C - op(A) B */

@@ -54,6 +54,9 @@ static tg_matrix vectors_in(tg_matrix A, tg_matrix Z)
     ROW(stedc, "NV", 1, "N1r E1r W1r NV", X[0], X[1], 0, X[2], vectors_in(X[3], X[3]))                                \
     ROW(sygst, "N", 1, "NN NN", TG_AX_BX, tg_lower(X[0]), tg_lower(X[1]))                                             \
     ROW(sygvd, "NV", 1, "NN NN W1r 1V", TG_AX_BX, 0, tg_lower(X[0]), tg_lower(X[1]), 0, X[2], vectors_in(X[0], X[3])) \
+    ROW(polar, "MN", 1, "MN NN", 0, X[0], X[0], X[1], TG_NONE)                                                        \
+    ROW(newton_schulz, "MN", 1, "MN", 0, 5, NULL, X[0], X[0])                                                         \
+    ROW(gesvd, "MN", 1, "MN L1r ML LN", X[0], X[1], X[2], X[3], TG_NONE)                                              \
     ROW(copy, "MN", 1, "MN MN", X[0], X[1])                                                                           \
     ROW(add, "MN", 1, "MN MN", 1, X[0], 1, X[1])                                                                      \
     ROW(laset, "MN", 1, "MN", 0, 1, X[0])                                                                             \
@@ -107,9 +110,9 @@ static usage usage_of(int routine)
 
 void print_routines(void)
 {
-    enum { IN_A_LINE = 5 };
+    enum { IN_A_LINE = 4 };
     for (int i = 0; routine_name(i); i++)
-        printf("%s%-*s", i % IN_A_LINE == 0 ? "\n  " : "", (i + 1) % IN_A_LINE && routine_name(i + 1) ? 17 : 0,
+        printf("%s%-*s", i % IN_A_LINE == 0 ? "\n  " : "", (i + 1) % IN_A_LINE && routine_name(i + 1) ? 22 : 0,
                usage_of(i).text);
     putchar('\n');
 }

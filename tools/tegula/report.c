@@ -140,6 +140,19 @@ void json_close(void)
     needs_comma = true;
 }
 
+void report_values(const char *title, const char *name, const double *values, int64_t count, int digits, bool is_listed)
+{
+    if (is_listed)
+        say("%s:\n", title);
+    json_open_list(name);
+    for (int64_t i = 0; i < count; i++) {
+        json_digits(NULL, values[i], digits);
+        if (is_listed)
+            say("%.*g\n", digits, values[i]);
+    }
+    json_close();
+}
+
 bool json_print(int status, const char *error)
 {
     while (depth > 0)

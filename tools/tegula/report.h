@@ -20,6 +20,10 @@ void json_open_object(const char *name);
 void json_open_list(const char *name);
 void json_close(void);
 
+/* As a list in JSON and, if it is_listed, one on each line under the title. */
+void report_values(const char *title, const char *name, const double *values, int64_t count, int digits,
+                   bool is_listed);
+
 /* Closes what is open, and adds the outcome. `error` is NULL after a success. False when memory has run out. */
 bool json_print(int status, const char *error);
 

@@ -48,26 +48,40 @@ static void measure_cols(const dense *A, const int *of_rows, int *of_cols)
     }
 }
 
-static bool measure(const dense *A, const dense *B, bool keeps_symmetry, scaling *s)
+static void measure_whole(const dense *A, int *of_cols)
+{
+    int largest = OF_ZERO;
+    for (int64_t col = 0; col < A->cols; col++)
+        for (int64_t row = 0; row < A->rows; row++)
+            largest = larger_exponent(largest, dense_at(A, row, col), 0);
+    for (int64_t col = 0; col < A->cols; col++)
+        of_cols[col] = usable(largest);
+}
+
+static bool measure(const dense *A, const dense *B, tg_method method, scaling *s)
 {
     s->of_rows = calloc((size_t)(A->rows + A->cols + B->cols) + 1, sizeof *s->of_rows);
     if (!s->of_rows)
         return refuse("out of memory for the scaling");
     s->of_cols = s->of_rows + A->rows;
     s->of_sides = s->of_cols + A->cols;
-    if (keeps_symmetry)
+    if (method == TG_CHOLESKY) {
         measure_diagonal(A, s->of_rows, s->of_cols);
-    if (!keeps_symmetry && A->rows <= A->cols)
-        measure_rows(A, s->of_rows);
-    if (!keeps_symmetry && A->rows >= A->cols)
-        measure_cols(A, s->of_rows, s->of_cols);
+    } else if (method == TG_SVD) {
+        measure_whole(A, s->of_cols);
+    } else {
+        if (A->rows <= A->cols)
+            measure_rows(A, s->of_rows);
+        if (A->rows >= A->cols)
+            measure_cols(A, s->of_rows, s->of_cols);
+    }
     measure_cols(B, s->of_rows, s->of_sides);
     return true;
 }
 
-bool choose_scaling(const dense *A, const dense *B, bool keeps_symmetry, scaling *s)
+bool choose_scaling(const dense *A, const dense *B, tg_method method, scaling *s)
 {
-    return ON_LEADER(measure(A, B, keeps_symmetry, s));
+    return ON_LEADER(measure(A, B, method, s));
 }
 
 void scaling_free(scaling *s)

@@ -12,9 +12,9 @@ typedef struct {
     int *of_sides; /* the columns of B */
 } scaling;
 
-/* Leaves alone the rows of a tall A and the columns of a wide one, since they weigh what is made least. The caller
- * frees the scaling, after a failure too. */
-bool choose_scaling(const dense *A, const dense *B, bool keeps_symmetry, scaling *s);
+/* Leaves alone the rows of a tall A and the columns of a wide one, since they weigh what is made least. For an SVD both
+ * may, so all of A has one factor. The caller frees the scaling, after a failure too. */
+bool choose_scaling(const dense *A, const dense *B, tg_method method, scaling *s);
 void scaling_free(scaling *s);
 
 /* Creates the matrix, which the caller frees. */

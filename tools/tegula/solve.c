@@ -5,6 +5,7 @@
 #include "tools/tegula/failure.h"
 #include "tools/tegula/measure.h"
 #include "tools/tegula/methods.h"
+#include "tools/tegula/outputs.h"
 #include "tools/tegula/ranks.h"
 #include "tools/tegula/report.h"
 #include "tools/tegula/scaling.h"
@@ -25,6 +26,7 @@ typedef struct {
     scaling scales;
     tg_factor *factor;
     dense original_A, original_B, solution;
+    int64_t rank; /* full, unless an SVD finds less */
     double condition;
     measurement measured;
 } linear_system;
@@ -33,8 +35,8 @@ static bool read_files(linear_system *problem)
 {
     if (!succeeded(tg_read(NULL, &problem->A, TG_DENSE, problem->a_path)))
         return false;
-    if (!problem->may_choose_method && problem->method != TG_QR &&
-        !check_square(problem->A, problem->a_path, method_name((int)problem->method), "; use --method qr"))
+    if (!problem->may_choose_method && problem->method != TG_QR && problem->method != TG_SVD &&
+        !check_square(problem->A, problem->a_path, method_name(problem->method), "; use --method qr"))
         return false;
     if (!problem->b_path)
         return true;
@@ -84,11 +86,10 @@ static bool try_method(linear_system *problem, tg_status *status)
     const tg_type type = problem->type->tag;
     scaling *s = &problem->scales;
     free_attempt(problem);
-    if (!choose_scaling(A, B, problem->method == TG_CHOLESKY, s) ||
-        !scaled_matrix(A, s->of_rows, s->of_cols, type, &problem->A) ||
+    if (!choose_scaling(A, B, problem->method, s) || !scaled_matrix(A, s->of_rows, s->of_cols, type, &problem->A) ||
         !scaled_matrix(B, s->of_rows, s->of_sides, type, &problem->B) ||
         !succeeded(tg_create(NULL, &problem->X, type, A->cols, B->cols)) ||
-        !start_measuring(&problem->measured, method_name((int)problem->method)))
+        !start_measuring(&problem->measured, method_name(problem->method)))
         return false;
     const tg_status submitted =
         factor_and_solve(problem->measured.ctx, problem->method, problem->A, problem->B, problem->X, &problem->factor);
@@ -131,6 +132,14 @@ static bool fetch_solution(linear_system *problem)
     return stored && dense_from_matrix(problem->X, problem->type->is_complex, X);
 }
 
+static bool examine_factor(linear_system *problem)
+{
+    const dense *A = &problem->original_A;
+    problem->rank = A->rows < A->cols ? A->rows : A->cols;
+    return problem->method == TG_SVD ? find_rank_and_condition(problem->factor, &problem->rank, &problem->condition)
+                                     : estimate_condition(problem->factor, &problem->condition);
+}
+
 static bool compute_solution(linear_system *problem)
 {
     tg_status status = TG_OK;
@@ -144,12 +153,12 @@ static bool compute_solution(linear_system *problem)
         if (!try_method(problem, &status))
             return false;
     }
-    json_text("method", method_name((int)problem->method));
+    json_text("method", method_name(problem->method));
     if (problem->cholesky_failed_at > 0)
         json_integer("cholesky_failed_at", problem->cholesky_failed_at);
     if (status == TG_SINGULAR)
         return fail_at_dependence(problem, tg_last_error()->info);
-    return succeeded(status) && estimate_condition(problem->factor, &problem->condition) && fetch_solution(problem);
+    return succeeded(status) && examine_factor(problem) && fetch_solution(problem);
 }
 
 static void report_system(const linear_system *problem)
@@ -157,10 +166,16 @@ static void report_system(const linear_system *problem)
     const int64_t rows = problem->original_A.rows, cols = problem->original_A.cols, sides = problem->solution.cols;
     say("system:         %" PRId64 " x %" PRId64 ", %" PRId64 " right-hand side%s, %s\n", rows, cols, sides,
         plural(sides), problem->type->name);
-    say("method:         %s", method_name((int)problem->method));
+    say("method:         %s", method_name(problem->method));
     if (problem->cholesky_failed_at > 0)
         say(", since cholesky failed at column %" PRId64, problem->cholesky_failed_at);
-    say("%s\n", rows > cols ? ", for least squares" : rows < cols ? ", for the least norm" : "");
+    const char *const aims[2][2] = {{"", ", for the least norm"},
+                                    {", for least squares", ", for least squares and then the least norm"}};
+    say("%s\n", aims[problem->rank < rows][problem->rank < cols]);
+    if (problem->method == TG_SVD) {
+        say("rank:           %" PRId64 "\n", problem->rank);
+        json_integer("rank", problem->rank);
+    }
     if (rows == cols)
         json_integer("order", rows);
     json_integer("rows", rows);
@@ -172,9 +187,9 @@ static void report_system(const linear_system *problem)
 static void report_accuracy(const linear_system *problem, const accuracy *found)
 {
     const dense *A = &problem->original_A;
-    if (A->rows > A->cols)
+    if (problem->rank < A->rows)
         say("residual norm:  %.6e\n", found->residual_norm);
-    if (A->rows < A->cols)
+    if (problem->rank < A->cols)
         say("solution norm:  %.6e\n", found->solution_norm);
     say("backward error: %.2e\n", found->backward_error);
     say("condition:      %.1e\n", problem->condition);
@@ -215,14 +230,18 @@ static bool judge_solution(linear_system *problem)
         return fail_numerically("the solution overflows %s: element (%" PRId64 ", %" PRId64 ") is not finite",
                                 type->name, at.row + 1, at.col + 1);
     accuracy found;
-    if (!measure_accuracy(A, &problem->solution, &problem->original_B, &found))
+    if (!measure_accuracy(A, problem->rank < A->rows, &problem->solution, &problem->original_B, &found))
         return false;
     report_system(problem);
     report_accuracy(problem, &found);
     report_measurement(&problem->measured);
 
     /* The threshold of LAPACK's tests. Underflow is the usual way past it. */
-    if (!(found.backward_error <= 30 * (double)(A->rows > A->cols ? A->rows : A->cols) * type->epsilon))
+    double bound = 30 * (double)(A->rows > A->cols ? A->rows : A->cols) * type->epsilon;
+    /* The singular values that were left out are small in the 2-norm, which is not the one that is measured. */
+    if (problem->rank < A->rows && problem->rank < A->cols)
+        bound *= sqrt((double)A->rows * (double)A->cols);
+    if (!(found.backward_error <= bound))
         return fail_numerically("the backward error is too large for %s: the system may need scaling", type->name);
     warn_of_lost_digits(problem, &found);
     return true;
@@ -230,16 +249,15 @@ static bool judge_solution(linear_system *problem)
 
 static bool run_solve(const arguments *given)
 {
-    const char *output = given->values[FLAG_OUTPUT];
     linear_system problem = {.a_path = given->operands[OPERAND_A],
                              .b_path = given->operands[OPERAND_B],
                              .may_choose_method = !given->values[FLAG_METHOD],
-                             .method = (tg_method)given->choices[FLAG_METHOD]};
-    const number_type *asked = given->values[FLAG_TYPE] ? type_at(given->choices[FLAG_TYPE]) : NULL;
-    bool solved = (!output || ON_LEADER(check_output(output, given))) && read_files(&problem) &&
+                             .method = method_at(given->choices[FLAG_METHOD])};
+    const number_type *asked = asked_type(given, FLAG_TYPE);
+    bool solved = ON_LEADER(check_outputs(&solve_command, given, 1)) && read_files(&problem) &&
                   choose_type(asked, problem.A, problem.a_path, problem.B, problem.b_path, &problem.type) &&
                   keep_originals(&problem) && ON_LEADER(check_originals(&problem)) && compute_solution(&problem) &&
-                  ON_LEADER(judge_solution(&problem)) && (!output || succeeded(tg_write(NULL, problem.X, output)));
+                  ON_LEADER(judge_solution(&problem)) && write_outputs(given, &problem.X, 1);
     free_attempt(&problem);
     dense_free(&problem.original_A);
     dense_free(&problem.original_B);
@@ -251,15 +269,15 @@ const subcommand solve_command = {
     .name = "solve",
     .purpose = "Solves A X = B, and prints the method, the backward error, the condition, the time and the devices.",
     .details = "A and B are Matrix Market or NumPy files. Without B it solves for A times ones.\n"
-               "A tall A gets the solution of least squares, and a wide one that of least norm.",
+               "A tall A gets the solution of least squares, and a wide one that of least norm.\n"
+               "With --method svd, A may have any rank.",
     .operands = {[OPERAND_A] = "A", [OPERAND_B] = "B"},
     .required_operands = 1,
     .takes_files = true,
     .flags =
         {[FLAG_OUTPUT] = {"--output", "-o", "X", NULL, "write the solution to X, which ends in .mtx or .npy"},
-         [FLAG_METHOD] = {"--method", NULL, NULL, method_name,
+         [FLAG_METHOD] = {"--method", NULL, NULL, method_choice,
                           "by default qr if A is not square, cholesky if it is positive definite, and otherwise lu"},
-         [FLAG_TYPE] = {"--type", NULL, NULL, type_letter,
-                        "float, double, complex float or complex double; by default that of the files"}},
+         [FLAG_TYPE] = TYPE_FLAG},
     .run = run_solve,
 };
