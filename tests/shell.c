@@ -66,6 +66,15 @@ const char *output_of(const char *line)
     return result.out;
 }
 
+void assert_fails_and_writes_nothing(const char *words, int status, const char *message)
+{
+    const program_result result =
+        shell(scratch_text(CPU_ONLY "tegula %s; status=$?; cat old.mtx; exit $status", words));
+    assert_contains(result.err, message);
+    ck_assert_int_eq(result.status, status);
+    ck_assert_str_eq(result.out, "old");
+}
+
 double number_after(const char *text, const char *label)
 {
     assert_contains(text, label);

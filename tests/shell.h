@@ -23,6 +23,8 @@ const char *path_in_variable(const char *name);
 program_result shell(const char *line);
 /* Of a line that must succeed, with nothing on stderr. */
 const char *output_of(const char *line);
+/* Of `tegula` with those words, which leaves its output alone. */
+void assert_fails_and_writes_nothing(const char *words, int status, const char *message);
 double number_after(const char *text, const char *label);
 /* With MPI: a line of shell in which `tegula` runs on so many ranks. */
 const char *on_ranks(int ranks, const char *line);

@@ -1,5 +1,6 @@
 #include "singular.h"
 
+#include "ranks.h"
 #include "reflectors.h"
 
 #include <lapacke.h>
@@ -113,6 +114,21 @@ static dense_svd by_lapack(dense A, bool has_vectors)
     for (int i = 0; i < k; i++)
         found.s.values[i] = values[i];
     return found;
+}
+
+void for_hard_matrices(tg_type type, const layout layouts[], int count,
+                       void (*check)(tg_type type, shaping kind, dense A))
+{
+    for (int kind = 0; kind < SHAPING_COUNT; kind++) {
+        for (int l = 0; l < count; l++) {
+            if (!is_our_share((int)type + kind + l) || (this_launch && ((int)type + kind) % (3 * count) != l))
+                continue;
+            describe("%s, kind %d, %d x %d", name_of(type), kind, (int)layouts[l].m, (int)layouts[l].n);
+            use_tile(layouts[l].tile);
+            check(type, (shaping)kind, shaped((shaping)kind, type, layouts[l].m, layouts[l].n));
+            clean_up();
+        }
+    }
 }
 
 dense_svd lapack_svd(dense A)

@@ -3,6 +3,7 @@
 #define TESTS_SINGULAR_H
 
 #include "spectra.h"
+#include "sweep.h"
 
 typedef enum {
     RANDOM_ELEMENTS,
@@ -34,6 +35,9 @@ typedef enum {
 
 /* Rounded to the type. */
 dense shaped(shaping kind, tg_type type, int64_t m, int64_t n);
+/* This run's share of all kinds in all the layouts. */
+void for_hard_matrices(tg_type type, const layout layouts[], int count,
+                       void (*check)(tg_type type, shaping kind, dense A));
 /* With random vectors. s has min(m, n) values. */
 dense with_singular_values(tg_type type, int64_t m, int64_t n, dense s);
 dense part_of_dense(dense A, int64_t rows, int64_t cols);

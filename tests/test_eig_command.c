@@ -91,11 +91,8 @@ static const struct {
 START_TEST(eig_fails_clearly_and_writes_nothing)
 {
     REQUIRE_VARIABLE("TEGULA_TEST_COMMAND");
-    const program_result result = shell(
-        scratch_text(CPU_ONLY "tegula eig -o old.mtx %s; status=$?; cat old.mtx; exit $status", failures[_i].words));
-    assert_contains(result.err, failures[_i].message);
-    ck_assert_int_eq(result.status, failures[_i].status);
-    ck_assert_str_eq(result.out, "old");
+    assert_fails_and_writes_nothing(scratch_text("eig -o old.mtx %s", failures[_i].words), failures[_i].status,
+                                    failures[_i].message);
 }
 END_TEST
 

@@ -54,26 +54,19 @@ static polar_results polar_of(double perturbation, view A)
     return found;
 }
 
+static void check_hard_matrix(tg_type type, shaping kind, dense a)
+{
+    const polar_results found = polar_of(0, new_holding(type, a));
+    assert_polar(type, a, found.U, found.H);
+    const bool may_be_retried = kind >= GROWING_COLUMNS && kind <= KAHAN;
+    ck_assert_double_le(creal(found.report.values[TG_POLAR_ITERATIONS]), (1 + may_be_retried) * MOST_ITERATIONS);
+}
+
 START_TEST(polar_factors_of_hard_matrices)
 {
     static const layout layouts[] = {
         {.m = 100, .n = 100, .tile = 48}, {.m = 60, .n = 27, .tile = 8}, {.m = 19, .n = 44}, {.m = 2, .n = 2}};
-    const tg_type type = (tg_type)_i;
-    for (shaping kind = 0; kind < SHAPING_COUNT; kind++) {
-        for (int l = 0; l < COUNT(layouts); l++) {
-            if (!is_our_share(_i + kind + l) || (this_launch && (_i + kind) % (3 * COUNT(layouts)) != (unsigned)l))
-                continue;
-            describe("%s, kind %d, %d x %d", name_of(type), kind, (int)layouts[l].m, (int)layouts[l].n);
-            use_tile(layouts[l].tile);
-            const dense a = shaped(kind, type, layouts[l].m, layouts[l].n);
-            const polar_results found = polar_of(0, new_holding(type, a));
-            assert_polar(type, a, found.U, found.H);
-            const bool may_be_retried = kind >= GROWING_COLUMNS && kind <= KAHAN;
-            ck_assert_double_le(creal(found.report.values[TG_POLAR_ITERATIONS]),
-                                (1 + may_be_retried) * MOST_ITERATIONS);
-            clean_up();
-        }
-    }
+    for_hard_matrices((tg_type)_i, layouts, COUNT(layouts), check_hard_matrix);
 }
 END_TEST
 

@@ -65,22 +65,17 @@ static void assert_thin_svd(tg_type type, dense a, int sides)
 
 enum { BOTH_SIDES = 3 };
 
+static void check_hard_matrix(tg_type type, shaping kind, dense a)
+{
+    (void)kind;
+    assert_thin_svd(type, a, one_in(3) ? (int)random_below(BOTH_SIDES) : BOTH_SIDES);
+}
+
 START_TEST(hard_singular_values)
 {
     static const layout layouts[] = {
         {.m = 70, .n = 70, .tile = 32}, {.m = 90, .n = 21, .tile = 8}, {.m = 37, .n = 50}, {.m = 3, .n = 3}};
-    const tg_type type = (tg_type)_i;
-    for (shaping kind = 0; kind < SHAPING_COUNT; kind++) {
-        for (int l = 0; l < COUNT(layouts); l++) {
-            if (!is_our_share(_i + kind + l) || (this_launch && (_i + kind) % (3 * COUNT(layouts)) != (unsigned)l))
-                continue;
-            describe("%s, kind %d, %d x %d", name_of(type), kind, (int)layouts[l].m, (int)layouts[l].n);
-            use_tile(layouts[l].tile);
-            assert_thin_svd(type, shaped(kind, type, layouts[l].m, layouts[l].n),
-                            one_in(3) ? (int)random_below(BOTH_SIDES) : BOTH_SIDES);
-            clean_up();
-        }
-    }
+    for_hard_matrices((tg_type)_i, layouts, COUNT(layouts), check_hard_matrix);
 }
 END_TEST
 

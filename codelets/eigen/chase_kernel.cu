@@ -3,8 +3,8 @@
  *
  * A step keeps the bulge and the triangle in registers. A warp has eight of their columns, and a lane two rows. */
 #include "codelets/eigen/chase.h"
-#include "codelets/qr/sums.cuh"
 #include "codelets/qr/wide.cuh"
+#include "codelets/sums.cuh"
 
 #include <cuda/atomic>
 

@@ -3,8 +3,8 @@
  * terms changed. A fragment has 16 real columns, or 8 complex ones with their imaginary parts below. */
 #include "codelets/eigen/sweeps.h"
 #include "codelets/matrix_units.cuh"
-#include "codelets/qr/sums.cuh"
 #include "codelets/qr/wide.cuh"
+#include "codelets/sums.cuh"
 
 /* NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): these offsets lie within a packet or a column. */
 namespace

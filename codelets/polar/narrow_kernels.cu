@@ -1,11 +1,12 @@
 #include "codelets/polar/narrow.h"
+#include "codelets/sums.cuh"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 namespace
 {
-constexpr int WARP = 32, THREADS = 256, WIDEST = 8, AT_ONCE = 4;
+constexpr int WIDEST = 8, AT_ONCE = 4;
 
 template <typename T, int WIDTH> struct alignas(WIDTH * sizeof(T)) pack {
     T elements[WIDTH];
@@ -41,24 +42,10 @@ template <typename T, int WIDTH, typename Visit> __device__ void for_own_packs(c
     }
 }
 
-/* For all its threads, and in a fixed order. */
-__device__ double sum_over_block(double own)
-{
-    __shared__ double of_warps[THREADS / WARP];
-    for (int apart = WARP / 2; apart > 0; apart /= 2)
-        own += __shfl_xor_sync(~0U, own, apart);
-    if (threadIdx.x % WARP == 0)
-        of_warps[threadIdx.x / WARP] = own;
-    __syncthreads();
-    double sum = 0;
-    for (const double term : of_warps)
-        sum += term;
-    return sum;
-}
-
 /* A double holds the square of any bfloat16. */
 template <typename T, int WIDTH> __global__ void __launch_bounds__(THREADS) sum_squares(const array A, double *sums)
 {
+    __shared__ double of_warps[WARPS];
     double sum = 0;
     for_own_packs<T, WIDTH>(A, [&](unsigned, const pack<T, WIDTH> &p) {
         for (const T element : p.elements) {
@@ -66,7 +53,7 @@ template <typename T, int WIDTH> __global__ void __launch_bounds__(THREADS) sum_
             sum += value * value;
         }
     });
-    sum = sum_over_block(sum);
+    sum = sum_over_block(sum, of_warps);
     if (threadIdx.x == 0)
         sums[blockIdx.x] = sum;
 }
@@ -76,10 +63,11 @@ __global__ void __launch_bounds__(THREADS)
     scale(const array A, double factor, const double *sums, int *info, const array B)
 {
     if (sums) {
+        __shared__ double of_warps[WARPS];
         double sum = 0;
         for (unsigned i = threadIdx.x; i < gridDim.x; i += THREADS)
             sum += sums[i];
-        sum = sum_over_block(sum);
+        sum = sum_over_block(sum, of_warps);
         factor *= sum == 0 ? 0 : rsqrt(sum);
     }
     /* The factor for a tiny matrix is beyond a float. */
@@ -108,14 +96,16 @@ template <int WIDTH> array array_of(const operand *A)
 bool lies_in_packs(const operand *A)
 {
     const int rows = A->seen.transposed ? A->cols : A->rows;
-    return rows % WIDEST == 0 && A->ld % WIDEST == 0 && reinterpret_cast<uintptr_t>(A->data) % (2 * WIDEST) == 0;
+    return rows % WIDEST == 0 && A->ld % WIDEST == 0 &&
+           reinterpret_cast<uintptr_t>(A->data) % sizeof(pack<__half, WIDEST>) == 0;
 }
 
 template <typename From, typename To, int WIDTH>
 void launch_in_packs(const operand *A, double factor, double *sums, int *info, const operand *B, cudaStream_t stream)
 {
     const array from = array_of<WIDTH>(A);
-    const auto blocks = static_cast<unsigned>(min64(divide_up(from.packs, THREADS * AT_ONCE), MOST_PARTIAL_SUMS));
+    const auto blocks =
+        static_cast<unsigned>(min64(divide_up(from.packs, int64_t{THREADS} * AT_ONCE), MOST_PARTIAL_SUMS));
     if (sums)
         sum_squares<From, WIDTH><<<blocks, THREADS, 0, stream>>>(from, sums);
     scale<From, To, WIDTH><<<blocks, THREADS, 0, stream>>>(from, factor, sums, info, array_of<WIDTH>(B));

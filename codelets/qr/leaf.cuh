@@ -2,8 +2,8 @@
 #ifndef CODELETS_QR_LEAF_CUH
 #define CODELETS_QR_LEAF_CUH
 
-#include "codelets/qr/sums.cuh"
 #include "codelets/qr/wide.cuh"
+#include "codelets/sums.cuh"
 
 #include <cstdint>
 

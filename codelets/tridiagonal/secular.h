@@ -4,7 +4,7 @@
 
 #include "codelets/tridiagonal/table.h"
 
-/* Halving alone would need fewer than twice those that it is left. */
+/* After the steps of the model, there are far more left than bisection needs. */
 enum { MODEL_STEPS = 40, MOST_ROOT_STEPS = 400 };
 
 /* The slots of a node's roots. */

@@ -1,6 +1,6 @@
 /* Sums over a warp, a block and a cooperative grid. Their order is fixed, and all who take part get the same bits. */
-#ifndef CODELETS_QR_SUMS_CUH
-#define CODELETS_QR_SUMS_CUH
+#ifndef CODELETS_SUMS_CUH
+#define CODELETS_SUMS_CUH
 
 #include <cooperative_groups.h>
 
