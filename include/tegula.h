@@ -330,7 +330,7 @@ tg_status tg_polar(tg_context *ctx, double perturbation, tg_matrix A, tg_matrix 
 
 /* X = A / |A|, in the Frobenius norm, and then so many steps of X = a X + b X (X^T X) + c X (X^T X)^2, which bring it
  * near U. coefficients has a, b and c for each step and is copied, or is NULL for a default. It takes real types, half
- * and bfloat16 too, and never waits. X may be A. With the flag TG_NORMALIZED, A has a 2-norm of about 1 or less and is
+ * and bfloat16 too, and never waits. X may be A. With the flag TG_NORMALIZED, A has a 2-norm of at most 1 and is
  * not divided. With TG_NARROW_SUMS, ranks add up X^T X of half or bfloat16 in 16 bits, and otherwise in float. */
 tg_status tg_newton_schulz(tg_context *ctx, unsigned flags, int64_t steps, const double *coefficients, tg_matrix A,
                            tg_matrix X);
@@ -377,8 +377,8 @@ tg_status tg_rank(tg_context *ctx, const tg_factor *F, double threshold, tg_matr
 tg_status tg_factor_part(const tg_factor *F, tg_part part, tg_matrix *view);
 /* det(A) = sign exp(log_magnitude). Both are 1 x 1, and sign may be TG_NONE, as for TG_SVD it must. */
 tg_status tg_logdet(tg_context *ctx, const tg_factor *F, tg_matrix log_magnitude, tg_matrix sign);
-/* Estimates 1 / (|A| |A^-1|) in the 1-norm; for QR that of R, and for TG_EIGEN and TG_SVD in the 2-norm. rcond is 1
- * x 1. */
+/* Estimates 1 / (|A| |A^-1|) in the 1-norm; for QR that of R, and for TG_EIGEN and TG_SVD in the 2-norm.
+ * rcond is 1 x 1. */
 tg_status tg_rcond(tg_context *ctx, const tg_factor *F, tg_matrix rcond);
 /* X = A^-1 or, where A is not square, its pseudoinverse. */
 tg_status tg_inverse(tg_context *ctx, const tg_factor *F, tg_matrix X);

@@ -207,6 +207,14 @@ storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols)
     return c->dry ? storage_create_dry(type, rows, cols, dry_machine(c)) : storage_create(type, rows, cols);
 }
 
+void expect_workspace(call *c, double more_bytes)
+{
+    const double bytes = c->temporary_bytes + more_bytes;
+    if (!c->dry && bytes > (double)call_memory_left(c))
+        call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", bytes / 1e9,
+                  (double)call_memory_left(c) / 1e9);
+}
+
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb)
 {
     const view nothing = {.type = type, .rows = rows, .cols = cols, .look = plain_look()};
@@ -215,9 +223,7 @@ view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t co
     /* What one rank of a grid needs for itself must not make it refuse alone. */
     if (grid || !c->grid)
         c->temporary_bytes += bytes;
-    if (!c->dry && c->temporary_bytes > (double)call_memory_left(c))
-        call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", c->temporary_bytes / 1e9,
-                  (double)call_memory_left(c) / 1e9);
+    expect_workspace(c, 0);
     storage *s = may_submit(c) ? call_storage(c, type, rows, cols) : NULL;
     if (!s) {
         call_out_of_memory(c);

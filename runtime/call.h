@@ -130,6 +130,9 @@ view temporary_in_turn(call *c, int64_t turn, tg_type type, int64_t rows, int64_
 view temporary_at(call *c, int grid_row, int grid_col, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* With a copy on every rank. A task that only adds to it runs where its inputs lie, and an all-reduce sums those up. */
 view temporary_everywhere(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
+/* Stops the call unless each rank has room for so much beside its temporaries. For those that follow its first write.
+ */
+void expect_workspace(call *c, double more_bytes);
 /* Ends those made since `last` was the newest, once their tasks have run. On a grid they last until the call's end,
  * since its messages may refer to them. */
 void drop_temporaries_after(call *c, const storage *last);

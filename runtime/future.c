@@ -2,6 +2,7 @@
 
 #include "runtime/grid/grid.h"
 #include "runtime/lane.h"
+#include "runtime/pause.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
@@ -113,13 +114,13 @@ bool tg_ready(tg_matrix A)
     /* Two calls, since the first is itself what brings the tiles home. Neither follows a record, so that polling
      * takes no memory. */
     call *c = call_begin_internal(__func__);
-    if (require_view(c, 1, "A", A))
+    if (!is_held(A) && require_view(c, 1, "A", A))
         start_peek(c, view_of(A));
     if (call_end(c))
         return true;
     c = call_begin_internal(__func__);
-    const bool ready =
-        !require_view(c, 1, "A", A) || (marks_have_ended(view_of(A)) && for_pending_peek(c, view_of(A), NULL));
+    const bool ready = !is_held(A) && (!require_view(c, 1, "A", A) ||
+                                       (marks_have_ended(view_of(A)) && for_pending_peek(c, view_of(A), NULL)));
     call_end(c);
     return ready;
 }

@@ -8,6 +8,7 @@
 /* Until the tasks that the call has submitted are done on this rank. */
 void call_pause(call *c);
 /* Until no paused call holds A, or an earlier argument. */
-void wait_until_released(const call *c, tg_matrix A);
+void wait_until_released(call *c, tg_matrix A);
+bool is_held(tg_matrix A);
 
 #endif

@@ -127,6 +127,13 @@ START_TEST(the_default_steps_converge)
 }
 END_TEST
 
+START_TEST(the_default_steps_allow_for_an_estimated_norm)
+{
+    const dense X = iterated(types[_i], TG_NORMALIZED, 8, NULL, scaled(1.04, identity(9)));
+    ck_assert_double_le(distance(X, identity(9)), RESIDUAL_LIMIT * unit_roundoff(types[_i]));
+}
+END_TEST
+
 /* A power of two changes no bit of the result. */
 START_TEST(the_scale_of_the_input_does_not_matter)
 {
@@ -271,6 +278,7 @@ Suite *newton_schulz_suite(void)
     add_loop_test(suite, newton_schulz_over_views, COUNT(types));
     add_loop_test(suite, bfloat16_is_as_accurate_as_by_three_products_a_step, 3);
     add_loop_test(suite, the_default_steps_converge, this_launch ? 6 : 7);
+    add_loop_test(suite, the_default_steps_allow_for_an_estimated_norm, COUNT(types));
     add_loop_test(suite, the_scale_of_the_input_does_not_matter, 2 * COUNT(types));
     add_loop_test(suite, nan_infinity_or_divergence_fails, 2 * COUNT(types));
     if (!this_launch && current_placement()->workers == CORES_ONLY)

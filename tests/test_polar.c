@@ -71,6 +71,24 @@ START_TEST(polar_factors_of_hard_matrices)
 END_TEST
 
 /* An estimate of the inverse's norm is never too large, and seldom a third of it. */
+/* The singular values drop within a panel, which a grid, or a GPU that is small, factors in groups. */
+START_TEST(a_gap_in_the_singular_values_costs_no_second_try)
+{
+    static const struct {
+        tg_type type;
+        int64_t n, rank, tile;
+    } cases[] = {
+        {TG_DOUBLE, 100, 52, 8}, {TG_COMPLEX_FLOAT, 90, 27, 8}, {TG_DOUBLE, 700, 333, 128}, {TG_DOUBLE, 250, 130, 250}};
+    const tg_type type = cases[_i].type;
+    const dense a = rounded_to(type, product(random_dense(type, cases[_i].n, cases[_i].rank),
+                                             random_dense(type, cases[_i].rank, cases[_i].n)));
+    use_tile(cases[_i].tile);
+    const polar_results found = polar_of(0, new_holding(type, a));
+    assert_polar(type, a, found.U, found.H);
+    ck_assert_double_le(creal(found.report.values[TG_POLAR_ITERATIONS]), MOST_ITERATIONS);
+}
+END_TEST
+
 START_TEST(the_report_has_the_condition_of_r)
 {
     const int64_t n = 20, m = _i == 1 ? 33 : n;
@@ -191,6 +209,30 @@ START_TEST(a_paused_call_holds_up_only_its_own_matrices)
 }
 END_TEST
 
+START_TEST(a_matrix_may_end_while_its_call_waits_behind_a_paused_one)
+{
+    const view A = new_in(HOST_MEMORY, TG_DOUBLE, SMALL_ORDER, SMALL_ORDER);
+    tg_matrix source;
+    assert_ok(tg_create(context, &source, TG_DOUBLE, SMALL_ORDER, SMALL_ORDER));
+    side_call first = {context, use(A)}, second = {scratch_context(), source, A.handle};
+    fill_behind_gate(context, A.handle, 1);
+    pthread_t threads[2];
+    pthread_create(&threads[0], NULL, polar_in_place, &first);
+    const bool has_begun = reaches(&first.has_begun, 1);
+    sleep_seconds(0.2);
+    pthread_create(&threads[1], NULL, copy_in_other_tiles, &second);
+    sleep_seconds(0.2);
+    const bool is_ready = tg_ready(A.handle);
+    const tg_status freed = tg_free(&source);
+    open_gate();
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+    ck_assert(has_begun && !is_ready && !freed && !first.status);
+    assert_status(second.status, TG_INVALID_ARGUMENT);
+    assert_polar(TG_DOUBLE, constant(SMALL_ORDER, SMALL_ORDER, 1), result_of(A), (dense){0});
+}
+END_TEST
+
 START_TEST(polar_refuses_bad_arguments)
 {
     const view M = new_matrix(TG_DOUBLE, 6, 20);
@@ -214,11 +256,14 @@ void add_polar_tests(Suite *svd)
 {
     add_loop_test(svd, polar_over_views, TYPE_COUNT);
     add_loop_test(svd, polar_factors_of_hard_matrices, TYPE_COUNT);
+    add_loop_test(svd, a_gap_in_the_singular_values_costs_no_second_try, 4);
     add_loop_test(svd, the_report_has_the_condition_of_r, 4);
     add_loop_test(svd, a_perturbation_is_added_to_the_diagonal, 3);
     add_loop_test(svd, an_oblong_matrix_is_perturbed_in_its_r, 2);
     add_loop_test(svd, polar_failures_follow_the_data, 2);
-    if (!this_launch && current_placement()->workers == CORES_ONLY)
+    if (!this_launch && current_placement()->workers == CORES_ONLY) {
         add_test(svd, a_paused_call_holds_up_only_its_own_matrices);
+        add_test(svd, a_matrix_may_end_while_its_call_waits_behind_a_paused_one);
+    }
     add_test(svd, polar_refuses_bad_arguments);
 }

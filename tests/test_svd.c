@@ -204,6 +204,12 @@ START_TEST(singular_values_at_the_ends_of_the_range)
     assert_ok(tg_gesvd(context, use(subnormal), use(s), use(U), TG_NONE, TG_NONE));
     ck_assert(result_of(s).values[0] == 10 * 0x1p-145);
     assert_orthonormal(TG_FLOAT, result_of(U));
+
+    const view huge = new_holding(TG_DOUBLE, scaled(1e100, random_dense(TG_DOUBLE, 5, 5)));
+    const view residual = new_matrix(TG_FLOAT, 1, 1);
+    assert_ok(tg_gesvd(context, use(huge), use(new_matrix(TG_DOUBLE, 5, 1)), use(new_matrix(TG_DOUBLE, 5, 5)),
+                       use(new_matrix(TG_DOUBLE, 5, 5)), use(residual)));
+    assert_error(tg_sync(residual.handle), TG_NOT_FINITE, 6);
 }
 END_TEST
 

@@ -24,8 +24,7 @@ static void assert_solves(dense a, int64_t block, int64_t tile)
     assert_ok(tg_syevd(context, tg_lower(use(Z)), 0, use(w), Z.handle));
     assert_eigenpairs(TG_DOUBLE, a, 0, result_of(w), result_of(Z));
 
-    fill(A, general);
-    assert_ok(tg_gesvd(context, use(A), use(w), use(Z), TG_NONE, TG_NONE));
+    assert_ok(tg_gesvd(context, use(new_holding(TG_DOUBLE, general)), use(w), use(Z), TG_NONE, TG_NONE));
     assert_svd(TG_DOUBLE, general, (dense_svd){result_of(Z), .s = result_of(w)});
 }
 

@@ -106,7 +106,7 @@ static void take_step(call *c, step s, const workspace *room, int64_t band, view
     const int64_t col = s.top - band, rows = s.A.whole.rows - s.top;
     const view V = part(s.A.whole, s.top, col, rows, s.width);
     schedule(c, s.number, s.number);
-    const view T = factor_panel(c, V, true);
+    const view T = factor_panel(c, V, V.rows, true);
     for (int64_t i = first_tile(s); i < s.A.mt; i++)
         task_copy(c, part(unit_lower(V), start_of(s, i) - s.top, 0, extent_of(s, i), s.width), v_of(s, i));
     if (s.width < band)

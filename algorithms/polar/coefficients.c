@@ -11,6 +11,8 @@ enum { UNKNOWNS = 4, EXCHANGES = 8 };
 enum { FEW_STEPS = 5, ENOUGH_STEPS = 8 };
 
 static const double USUAL_LEAST = 1e-3, GAIN_OF_A_STEP = 3.5;
+/* The caller may have only estimated it. */
+static const double LARGEST_GIVEN_NORM = 1.05;
 /* A step for a wider interval would bring some large values near 0, where rounding errors tell. */
 static const double WIDEST_RATIO = 40;
 /* Of a narrower interval, the equations say nothing that rounding does not swamp. */
@@ -70,7 +72,8 @@ void choose_coefficients(tg_type type, schulz_steps *steps)
     /* For what rounding adds to the largest values, which would grow from step to step. */
     const double margin = type == TG_DOUBLE ? 1e-6 : type == TG_FLOAT ? 1e-3 : 2e-2;
     const int spare = steps->count - clamped(steps->count, FEW_STEPS, ENOUGH_STEPS);
-    interval now = {fmax(USUAL_LEAST / pow(GAIN_OF_A_STEP, spare), fmin(epsilon_of(type), USUAL_LEAST)), 1};
+    interval now = {fmax(USUAL_LEAST / pow(GAIN_OF_A_STEP, spare), fmin(epsilon_of(type), USUAL_LEAST)),
+                    steps->normalizes ? 1 : LARGEST_GIVEN_NORM};
     for (int i = 0; i < steps->count; i++) {
         now.most *= 1 + margin;
         const schulz_step p = nearest_to_one((interval){fmax(now.least, now.most / WIDEST_RATIO), now.most});

@@ -6,6 +6,8 @@
 
 /* What a condition of 1e12 or so takes. */
 enum { USUAL_QR_STEPS = 2, USUAL_CHOLESKY_STEPS = 4 };
+/* The temporaries of QR, and the eigensolver's tables. */
+enum { PANELS_OF_A_STAGE = 6, PANELS_OF_ALL_STAGES = 32, COLUMNS_OF_TABLES = 2048 };
 /* A full Q cannot have the long tiles of a thin matrix. */
 enum { LARGE_SQUARE_TILE = 32768 };
 
@@ -80,17 +82,21 @@ static void add_workspace(call *c, polar_core *p)
     p->T = temporary(c, stack.type, panel_width(p->top), n, nb);
 }
 
-polar_core reduce_to_core(call *c, tiles A, view largest, tiles X)
+polar_core reduce_to_core(call *c, tiles A, view largest, tiles X, int later_squares)
 {
     const int64_t n = A.whole.cols;
     polar_core p = {.reduction.packed = A, .largest = largest, .is_triangular = A.whole.rows > n, .X = X};
+    const bool is_in_place = !p.is_triangular && lines_up_with_core(A, n, X.nb);
     add_workspace(c, &p);
+    const int64_t panels = c->grid ? PANELS_OF_ALL_STAGES : PANELS_OF_A_STAGE;
+    const double columns =
+        (double)((!is_in_place + max64(later_squares, 1)) * n + panels * panel_width(p.top) + COLUMNS_OF_TABLES);
+    expect_workspace(c, columns * (double)(n * type_size(A.whole.type)) / grid_ranks(call_machine(c)));
     normalize(c, largest, A.whole);
     if (A.whole.rows > n) {
         p.reduction.T = temporary(c, A.whole.type, panel_width(A), n, A.nb);
         geqrf(c, p.reduction);
     }
-    const bool is_in_place = !p.is_triangular && lines_up_with_core(A, n, X.nb);
     p.M = is_in_place ? cut(A.whole, X.nb) : new_square(c, A.whole, X.nb);
     if (!is_in_place)
         copy_pieces(c, p.is_triangular ? r_in(A.whole) : A.whole, p.M.whole);

@@ -40,8 +40,9 @@ typedef struct {
 
 /* It pauses, and fails the call unless A is finite. */
 magnitudes measure_input(call *c, view A, bool needs_norm);
-/* A is destroyed, and X is as from square_in. */
-polar_core reduce_to_core(call *c, tiles A, view largest, tiles X);
+/* A is destroyed, and X is as from square_in. The call is first refused if it lacks room for the iteration and for so
+ * many more squares. */
+polar_core reduce_to_core(call *c, tiles A, view largest, tiles X, int later_squares);
 /* U = Q [C 0; 0 I], where C may be U's own top. */
 void expand_core(call *c, const polar_core *p, view C, tiles U);
 /* An upper triangle with the singular values of M. It may lie in the workspace. */

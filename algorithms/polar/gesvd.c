@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { SQUARES_FOR_EIGENVECTORS = 3 };
+
 /* Of the tall matrix, A = U diag(s) V^H. All but s may be without storage. */
 typedef struct {
     tiles U, V;
@@ -48,7 +50,7 @@ static view residual_of(call *c, const polar_core *p, tiles given, view negated,
                      piece_of(B.whole, q));
     gemm(c, 1, 1, cut(part(out.U.whole, 0, 0, given.whole.rows, n), given.nb), B, 1, given);
     const view length = norm_by_columns(c, EUCLIDEAN, EUCLIDEAN, given.whole);
-    task_restore_scale(c, OTHER_RESULT, p->largest, TG_DOUBLE, n, length);
+    task_restore_scale(c, OTHER_RESULT, p->largest, out.residual.type, n, length);
     return length;
 }
 
@@ -61,10 +63,12 @@ static void decompose(call *c, tiles A, tiles X, spectrum_plan of_h, svd_outputs
         return;
     }
     const tiles given = out.residual.storage ? copy_of(c, A.whole, A.nb) : (tiles){0};
-    const polar_core p = reduce_to_core(c, A, sizes.largest_in_graph, X);
+    const bool has_v = out.V.whole.storage != NULL;
+    const polar_core p =
+        reduce_to_core(c, A, sizes.largest_in_graph, X, !has_v + (has_u || has_v ? SQUARES_FOR_EIGENVECTORS : 0));
     orthogonalize(c, &p, triangle_of_core(c, &p), has_u);
     const view V = room_for_vectors(c, &p, of_h, out.V.whole);
-    const view w = negated_values(c, &p, of_h, V, has_u || out.V.whole.storage);
+    const view w = negated_values(c, &p, of_h, V, has_u || has_v);
     if (has_u) {
         copy_unless_same(c, V, p.top.whole);
         gemm(c, 1, 1, p.X, p.top, 0, p.M);

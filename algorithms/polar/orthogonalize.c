@@ -1,18 +1,20 @@
 /* QDWH leaves zero singular values as they are. And its QR has no pivoting, so it is not backward stable where early
- * columns are small or dependent. A singular M, or one that fails the verdict, is therefore shaken: a random unitary W
- * mixes its columns, and noise as large as its rounding errors makes it regular. */
+ * columns are small or dependent. A singular M, or one that fails the verdict, is therefore shaken: a unitary W brings
+ * its large singular values into the early columns, and noise as large as its rounding errors makes it regular. */
 #include "algorithms/polar/core.h"
 #include "runtime/log.h"
 #include "runtime/options.h"
 
 #include <math.h>
 
-enum { MOST_SHAKES = 2, FIRST_SEED = 2 };
+enum { MOST_SHAKES = 3, FIRST_SEED = 2 };
 enum { VALUES_FAILED = 1, VECTORS_FAILED = 2 };
 
 /* In epsilons: a lower bound from which M counts as singular, and the noise. */
 static const double SINGULAR_BOUND = 2, NOISE = 2;
-/* That the noise leaves a singular value below the bound that is assumed for it. */
+/* Likewise, by which equal rows are told apart, lest their rounding errors in a QR all add up. */
+static const double DITHER = 64;
+/* That the noise leaves a singular value below the bound that is assumed for it, or its square on later tries. */
 static const double CHANCE_OF_LESS = 1e-3;
 
 /* A verdict above 1 is worth another try, and after the last one above this is a failure. */
@@ -20,7 +22,7 @@ static const double WORST_VERDICT = 4;
 
 typedef struct {
     const polar_core *core;
-    double norm;
+    double norm, most;      /* of M, and of its singular values */
     int64_t allowed, taken; /* iterations */
 } progress;
 
@@ -39,11 +41,16 @@ static void iterate(call *c, progress *so_far, double least, double most)
     qdwh(c, p, least);
 }
 
-/* It lies in the workspace, so it is made anew for the way back. */
-static qr_factors random_unitary(call *c, const polar_core *p, int64_t seed)
+/* The Q of M^H G, for a random G. That of G alone would leave the columns before a gap in the singular values as
+ * ill-conditioned as a random square, which now and then costs three digits. */
+static qr_factors revealing_unitary(call *c, const polar_core *p, int64_t seed)
 {
-    const qr_factors W = {p->top, .T = p->T};
+    const int64_t nb = p->M.nb;
+    const qr_factors W = {cut(temporary_like(c, p->top.whole, p->T.type, nb), nb),
+                          .T = temporary_like(c, p->T, p->T.type, nb)};
     randomize(c, (noise){seed, .spread = 1}, p->top.whole);
+    gemm(c, 1, 1, adjoint_tiles(p->M), p->top, 0, W.packed);
+    randomize(c, (noise){seed + 2, .relative_spread = DITHER * epsilon_of(p->T.type)}, W.packed.whole);
     geqrf(c, W);
     return W;
 }
@@ -52,15 +59,17 @@ static void iterate_shaken(call *c, progress *so_far, int number)
 {
     const polar_core *p = so_far->core;
     const double n = (double)p->M.whole.rows, spread = NOISE * epsilon_of(p->M.whole.type);
-    const int64_t seed = FIRST_SEED + 2 * number;
-    log_line(TG_LOG_DECISIONS, "%s: the columns are mixed at random, and noise is added", c->routine);
-    ormqr(c, random_unitary(c, p, seed), true, adjoint_tiles(p->M));
+    const int64_t seed = FIRST_SEED + 3 * number;
+    log_line(TG_LOG_DECISIONS, "%s: the columns are mixed, and noise is added", c->routine);
+    const storage *earlier = c->temporaries;
+    const qr_factors W = revealing_unitary(c, p, seed);
+    ormqr(c, W, true, adjoint_tiles(p->M));
     randomize(c, (noise){seed + 1, spread * so_far->norm / n, .relative_spread = spread}, p->M.whole);
-    iterate(c, so_far, pow(CHANCE_OF_LESS, number + 1) * spread * so_far->norm / (n * sqrt(3 * n)),
-            so_far->norm * (1 + 8 * spread));
-    const qr_factors W = random_unitary(c, p, seed);
+    iterate(c, so_far, pow(CHANCE_OF_LESS, number > 0 ? 2 : 1) * spread * so_far->norm / (n * sqrt(3 * n)),
+            so_far->most + 8 * spread * so_far->norm);
     ormqr(c, W, false, adjoint_tiles(p->M));
     ormqr(c, W, false, adjoint_tiles(p->X));
+    drop_temporaries_after(c, earlier);
 }
 
 static bool is_enough(polar_verdict verdict, bool needs_null_space)
@@ -76,7 +85,7 @@ int orthogonalize(call *c, const polar_core *p, tiles R, bool needs_null_space)
         return 0;
     }
     const int64_t asked = option_number(c->ctx, OPTION_MAX_ITERATIONS);
-    progress so_far = {p, bounds.norm, .allowed = asked == AUTO ? INT64_MAX : asked};
+    progress so_far = {p, bounds.norm, bounds.most, .allowed = asked == AUTO ? INT64_MAX : asked};
     polar_verdict verdict = {INFINITY, INFINITY};
     if (bounds.least > SINGULAR_BOUND * epsilon_of(R.whole.type) * bounds.most) {
         iterate(c, &so_far, bounds.least, bounds.most);

@@ -57,7 +57,7 @@ static void decompose(call *c, double perturbation, tiles A, bool is_triangular,
     }
     const double largest = fmax(sizes.largest, perturbation);
     task_laset(c, largest, largest, sizes.largest_in_graph);
-    polar_core p = reduce_to_core(c, A, sizes.largest_in_graph, X);
+    polar_core p = reduce_to_core(c, A, sizes.largest_in_graph, X, out.H.whole.rows > A.whole.cols);
     p.is_triangular |= is_triangular;
 
     const view report = temporary(c, TG_DOUBLE, REPORT_ROWS, 1, REPORT_ROWS);

@@ -43,9 +43,18 @@ static view compress(call *c, row_group g, view *T)
     return R;
 }
 
-static void factor_in_groups(call *c, view top, view rest, int64_t runs, bool needs_triangle, view T)
+/* Those of the rows above the seam, and then those of the rows below it. */
+static row_group group_beside_seam(view rest, int64_t seam, int64_t runs, int64_t number)
 {
-    const int64_t count = group_count(rest, runs);
+    const int64_t on_a_side = group_count(rest, runs);
+    const view side =
+        number < on_a_side ? part(rest, 0, 0, seam, rest.cols) : part(rest, seam, 0, rest.rows - seam, rest.cols);
+    return group_of(side, runs, number % on_a_side);
+}
+
+static void factor_in_groups(call *c, view top, view rest, int64_t seam, int64_t runs, bool needs_triangle, view T)
+{
+    const int64_t count = group_count(rest, runs) * (seam < rest.rows ? 2 : 1);
     view *stack = calloc((size_t)(2 * count + 1), sizeof *stack);
     if (!stack) {
         call_out_of_memory(c);
@@ -54,15 +63,15 @@ static void factor_in_groups(call *c, view top, view rest, int64_t runs, bool ne
     view *parts = stack + 1, *triangles = parts + count;
     stack[0] = top;
     for (int64_t g = 0; g < count; g++)
-        parts[g] = compress(c, group_of(rest, runs, g), &triangles[g]);
+        parts[g] = compress(c, group_beside_seam(rest, seam, runs, g), &triangles[g]);
     task_geqrf(c, stack, (int)count + 1, needs_triangle, T);
     for (int64_t g = 0; g < count; g++)
         if (triangles[g].storage)
-            expand_panel(c, group_of(rest, runs, g), triangles[g], parts[g]);
+            expand_panel(c, group_beside_seam(rest, seam, runs, g), triangles[g], parts[g]);
     free(stack);
 }
 
-view factor_panel(call *c, view V, bool needs_triangle)
+view factor_panel(call *c, view V, int64_t seam, bool needs_triangle)
 {
     const int64_t width = V.cols;
     const view T = temporary_beside(c, V, V.type, width, width);
@@ -79,7 +88,7 @@ view factor_panel(call *c, view V, bool needs_triangle)
     if (runs * holders == 1 || most_groups < max64(holders, 2))
         task_geqrf(c, &V, 1, needs_triangle, T);
     else
-        factor_in_groups(c, part(V, 0, 0, top_rows, width), rest, min64(runs, most_groups / holders), needs_triangle,
-                         T);
+        factor_in_groups(c, part(V, 0, 0, top_rows, width), rest, seam - top_rows, min64(runs, most_groups / holders),
+                         needs_triangle, T);
     return T;
 }

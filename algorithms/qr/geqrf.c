@@ -18,7 +18,8 @@ void geqrf(call *c, qr_factors F)
         const view V = panel_at(A, k);
         const int64_t first = offset_of(A, V), end = first + V.cols;
         schedule(c, k, k);
-        const view T = factor_panel(c, V, end < A.whole.cols || F.T.storage);
+        const view T =
+            factor_panel(c, V, F.subdiagonals ? F.subdiagonals - first : V.rows, end < A.whole.cols || F.T.storage);
         reflect_looking_ahead(c, r, V, adjoint(upper(T)), k);
         if (F.tau.storage)
             copy_tau(c, T, part(F.tau, first, 0, V.cols, 1));

@@ -21,8 +21,11 @@ int64_t runs_that_fit(const call *c, int64_t wanted, double bytes);
 view block_like(call *c, view like, view home, int64_t rows, int64_t cols);
 void copy_unless_same(call *c, view A, view B);
 
-/* Returns T. Without `needs_triangle`, only its diagonal is right. */
-view factor_panel(call *c, view V, bool needs_triangle);
+/* Returns T. Without `needs_triangle`, only its diagonal is right.
+ * The rows from `seam` on, which is a tile's edge or V's end, may be far smaller than those above. They are not
+ * factored in one group with them, since a blocked QR leaves errors as large as the largest rows in every row of its R.
+ */
+view factor_panel(call *c, view V, int64_t seam, bool needs_triangle);
 /* From the diagonal of T into any tiling. */
 void copy_tau(call *c, view T, view tau);
 /* Replaces a group of reflectors by their product with [Y; 0], for an upper triangle Y that holds its zeros. */

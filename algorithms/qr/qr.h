@@ -10,7 +10,9 @@ typedef struct {
     tiles packed; /* in LAPACK's format */
     view tau;     /* in any tiling, as from as_it_lies */
     view T;
-    int64_t subdiagonals; /* below which there are only zeros, which geqrf and orgqr leave alone; or 0 for all */
+    /* For a square on top of a triangle, the row at which that starts, on a tile's edge; or 0. Below so many
+     * subdiagonals there are only zeros, which geqrf and orgqr leave alone. */
+    int64_t subdiagonals;
 } qr_factors;
 
 /* For the arguments that the call has required, of which A is factored. */

@@ -41,6 +41,9 @@ HOST_AND_GPU void rescale_column(const rescaling *r, int64_t col, int first, int
 
 static inline double largest_of_type(tg_type type)
 {
+    const double largest_half = 65504, largest_bfloat16 = 0x1.fep127;
+    if (type == TG_HALF || type == TG_BFLOAT16)
+        return type == TG_HALF ? largest_half : largest_bfloat16;
     return is_single(type) ? (double)FLT_MAX : DBL_MAX;
 }
 
