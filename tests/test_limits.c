@@ -86,7 +86,7 @@ END_TEST
 /* A created matrix counts against the host's memory, though it takes none until it is used. */
 START_TEST(an_svd_without_room_leaves_its_matrix_alone)
 {
-    enum { N = 200, SQUARE_BYTES = N * N * sizeof(double) };
+    enum { N = 200, SQUARE_BYTES = sizeof(double) * N * N };
     const tg_device_info *host = NULL;
     assert_ok(tg_device(0, &host));
     use_tile(_i ? 48 : 0);
