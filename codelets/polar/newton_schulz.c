@@ -86,10 +86,12 @@ static operand measured(const workspace *w, column_measure measure, operand A)
     return total;
 }
 
+#ifdef HAVE_CUDA
 static bool suits_kernels(const workspace *w, operand A)
 {
     return w->is_narrow_on_gpu && A.seen.transposed == w->slots[0].seen.transposed;
 }
+#endif
 
 static void scale_in(const workspace *w, bool normalizes, operand A)
 {
