@@ -178,14 +178,17 @@ START_TEST(it_returns_before_its_input_is_there)
 }
 END_TEST
 
-/* Orders at which products are computed in parts, with and without whole packs of elements. A product of orthonormal
- * matrices with one small dimension shows what the iteration does to each singular value. */
+/* Orders at which products are computed in parts, with and without whole packs of elements, against tiles in double. */
 START_TEST(large_matrices_in_one_task)
 {
     static const struct {
         tg_type type;
         int64_t m, n;
-    } cases[] = {{TG_BFLOAT16, 3200, 3200}, {TG_HALF, 3141, 4801}, {TG_FLOAT, 3100, 3100}, {TG_BFLOAT16, 6000, 2104}};
+    } cases[] = {{TG_BFLOAT16, 3200, 3200},
+                 {TG_HALF, 3141, 4801},
+                 {TG_FLOAT, 3100, 3100},
+                 {TG_BFLOAT16, 6000, 2104},
+                 {TG_BFLOAT16, 33700, 2101}};
     const tg_type type = cases[_i].type;
     const dense a = rounded_to(type, random_dense(type, cases[_i].m, cases[_i].n));
     const view wide = new_holding(TG_DOUBLE, a);
@@ -284,7 +287,7 @@ Suite *newton_schulz_suite(void)
     if (!this_launch && current_placement()->workers == CORES_ONLY)
         add_loop_test(suite, it_returns_before_its_input_is_there, 2);
     if (!this_launch && current_placement()->memory == DEVICE_MEMORY) {
-        add_loop_test(suite, large_matrices_in_one_task, 4);
+        add_loop_test(suite, large_matrices_in_one_task, 5);
         add_loop_test(suite, many_matrices_side_by_side, 2);
     }
 #ifdef HAVE_MPI

@@ -15,6 +15,8 @@ enum { COLUMN_MULTIPLE = 8, SLOT_MULTIPLE = 256 };
 /* From this order, the parts of a symmetric product still fill a GPU. Below it even a whole one does so only in small,
  * slow blocks, so tasks that run side by side each take a share of the GPU. */
 enum { LEAST_HALVED_ORDER = 2048, MOST_SHARES = 4 };
+/* Narrower parts fill it too where the sums are so many times as long as the order, since they can be split. */
+enum { LEAST_QUARTERED_DEPTH = 16 };
 enum { CUT_MULTIPLE = 4 * MIRRORED_MULTIPLE };
 
 typedef struct {
@@ -163,18 +165,28 @@ static void multiply_and_add(const workspace *w, schulz_product p, operand A, op
     multiply(w->j, p.alpha, A, B, p.beta, C);
 }
 
-/* Three quarters of a large one are computed. */
+static int strip_width(int order, int depth)
+{
+    if (order < LEAST_HALVED_ORDER)
+        return order;
+    const int strips = depth / order >= LEAST_QUARTERED_DEPTH ? 4 : 2;
+    return order / strips / CUT_MULTIPLE * CUT_MULTIPLE;
+}
+
+/* A large one is computed in strips of columns, each from the diagonal down. The last strip takes what is left over. */
 static void multiply_into_square(const workspace *w, schulz_product p)
 {
     const operand A = mirrored_operand(SYMMETRIC, w->slots[p.left]), B = w->slots[p.right], C = w->slots[p.result];
     const operand left = p.left < TALL_SLOTS ? A : w->slots[p.left], addend = p.beta != 0 ? w->slots[p.addend] : C;
-    const int n = C.rows, cut = n >= LEAST_HALVED_ORDER ? n / 2 / CUT_MULTIPLE * CUT_MULTIPLE : n, rest = n - cut;
-    multiply_and_add(w, p, left, slice(false, B, 0, cut), slice(false, addend, 0, cut), slice(false, C, 0, cut));
-    if (rest == 0)
-        return;
-    multiply_and_add(w, p, slice(true, left, cut, rest), slice(false, B, cut, rest),
-                     operand_part(addend, cut, cut, rest, rest), operand_part(C, cut, cut, rest, rest));
-    mirror_square(w, cut, C);
+    const int n = C.rows, width = strip_width(n, left.cols);
+    for (int first = 0, cols = 0; first < n; first += cols) {
+        const int rows = n - first;
+        cols = rows < 2 * width ? rows : width;
+        multiply_and_add(w, p, slice(true, left, first, rows), slice(false, B, first, cols),
+                         operand_part(addend, first, first, rows, cols), operand_part(C, first, first, rows, cols));
+        if (cols < rows)
+            mirror_square(w, cols, operand_part(C, first, first, rows, rows));
+    }
 }
 
 static void multiply_slots(void *arg, schulz_product p)
