@@ -28,6 +28,14 @@ static void *submit_lane(void *arg)
     return NULL;
 }
 
+static void assert_lane_ran_as_placed(const lane *own)
+{
+    for (int s = own->first_step; s < STEP_COUNT; s += own->stride)
+        if (own->pipeline->steps[s].routine->is_steered)
+            expect_pauses();
+    assert_ran_as_placed(own->context);
+}
+
 static void run_together(uint64_t first_seed, int pipeline_count, int threads_each)
 {
     lane lanes[MAX_THREADS];
@@ -46,7 +54,7 @@ static void run_together(uint64_t first_seed, int pipeline_count, int threads_ea
     ck_assert_int_eq(started, lane_count);
     for (int l = 0; l < lane_count; l += threads_each)
         verify_pipeline(lanes[l].pipeline);
-    assert_ran_as_placed(lanes[0].context);
+    assert_lane_ran_as_placed(&lanes[0]);
     clean_up();
 }
 
