@@ -103,7 +103,8 @@ START_TEST(eigenproblems_are_planned)
     ck_assert_double_lt(number_in(tenth, "seconds"), number_in(all, "seconds"));
     ck_assert_double_gt(number_in(eigenproblem("sygvd 16384 --type c"), "seconds"), number_in(all, "seconds"));
     ck_assert_double_lt(number_in(all, "gpu_workspace"), 3 * 8 * n * n);
-    ck_assert_double_lt(number_in(eigenproblem("syevd 16384 0"), "host_workspace"), 8 * n * n / 4);
+    /* Each core adds its scratch to the bound, so their number must not be this machine's. */
+    ck_assert_double_lt(number_in(eigenproblem("syevd 16384 0 --cores 2"), "host_workspace"), 8 * n * n / 4);
     ck_assert_int_le(integer_in(eigenproblem("syevd 1000 --type s"), "tasks"), 3);
 }
 END_TEST
