@@ -3,20 +3,58 @@
 #include "runtime/types.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { MOST_OVERRIDES = 24, ENTRY_SIZE = 64 };
 
 static struct {
     const char *name;
     char *value;
-} saved[24];
+    char empty_entry[ENTRY_SIZE];
+} saved[MOST_OVERRIDES];
 static int saved_count;
+
+/* To add a variable, setenv moves the array of entries and frees the one that another thread may be reading. So the
+ * environment gets an array with room to spare, which lasts until the program itself has replaced it. */
+static void append(char *entry)
+{
+    static char **roomy;
+    static size_t capacity;
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    if (!roomy || environ != roomy) {
+        char **copy = (char **)malloc((count + MOST_OVERRIDES + 1) * sizeof *copy);
+        if (!copy)
+            return;
+        for (size_t i = 0; i < count; i++)
+            copy[i] = environ[i];
+        copy[count] = NULL;
+        atomic_thread_fence(memory_order_release);
+        environ = copy;
+        free((void *)roomy);
+        roomy = copy;
+        capacity = count + MOST_OVERRIDES;
+    }
+    if (count == capacity)
+        return;
+    roomy[count + 1] = NULL;
+    atomic_thread_fence(memory_order_release);
+    roomy[count] = entry;
+}
 
 void environment_override(const char *name, const char *value)
 {
     const char *previous = getenv(name);
     if (saved_count == COUNT_OF(saved))
         return;
+    if (!previous) {
+        snprintf(saved[saved_count].empty_entry, ENTRY_SIZE, "%s=", name);
+        append(saved[saved_count].empty_entry);
+    }
     saved[saved_count].name = name;
     saved[saved_count++].value = previous ? strdup(previous) : NULL;
     setenv(name, value, 1);

@@ -3,10 +3,12 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <starpu.h>
 #include <stdlib.h>
+#include <string.h>
 
 START_TEST(idle_workers_use_no_cpu_time)
 {
@@ -54,6 +56,40 @@ START_TEST(signal_handlers_and_cpu_mask_stay_as_they_were)
     for (int number = 1; number < NSIG; number++)
         ck_assert_msg(before[number] == after[number], "signal %d has a new handler", number);
     ck_assert(CPU_EQUAL(&mask_before, &mask_after));
+}
+END_TEST
+
+static _Atomic bool keeps_reading;
+
+static void *read_variable(void *name)
+{
+    while (keeps_reading) {
+        const char *value = getenv(name);
+        if (!value || strcmp(value, "kept") != 0)
+            return name;
+    }
+    return NULL;
+}
+
+START_TEST(another_thread_may_read_the_environment_while_workers_start)
+{
+    CONTINUE_IN_FRESH_PROCESS(STRINGS("TEGULA_GPUS=0"));
+    for (int start = 0; start < 100; start++) {
+        /* This puts the environment on the heap, where a further variable may move it. */
+        char *name = scratch_text("APPLICATION_%d", start);
+        ck_assert_int_eq(setenv(name, "kept", 1), 0);
+        pthread_t reader;
+        keeps_reading = true;
+        ck_assert_int_eq(pthread_create(&reader, NULL, read_variable, name), 0);
+        const tg_device_info *device = NULL;
+        assert_ok(tg_device(0, &device));
+        assert_ok(tg_finalize());
+        keeps_reading = false;
+        void *misread = NULL;
+        pthread_join(reader, &misread);
+        ck_assert_ptr_null(misread);
+        ck_assert_ptr_null(getenv("STARPU_SCHED"));
+    }
 }
 END_TEST
 
@@ -167,6 +203,7 @@ Suite *guest_suite(void)
     add_test(suite, idle_workers_use_no_cpu_time);
     add_test(suite, blas_threads_are_restored_once_idle);
     add_test(suite, signal_handlers_and_cpu_mask_stay_as_they_were);
+    add_test(suite, another_thread_may_read_the_environment_while_workers_start);
     add_test(suite, workers_keep_to_the_launchers_cpu_mask);
     add_test(suite, joins_the_applications_starpu);
     add_test(suite, first_run_is_silent_even_when_calls_fail);
