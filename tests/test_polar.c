@@ -70,7 +70,6 @@ START_TEST(polar_factors_of_hard_matrices)
 }
 END_TEST
 
-/* An estimate of the inverse's norm is never too large, and seldom a third of it. */
 /* The singular values drop within a panel, which a grid, or a GPU that is small, factors in groups. */
 START_TEST(a_gap_in_the_singular_values_costs_no_second_try)
 {
@@ -89,6 +88,7 @@ START_TEST(a_gap_in_the_singular_values_costs_no_second_try)
 }
 END_TEST
 
+/* An estimate of the inverse's norm is never too large, and seldom a third of it. */
 START_TEST(the_report_has_the_condition_of_r)
 {
     const int64_t n = 20, m = _i == 1 ? 33 : n;
@@ -256,7 +256,6 @@ void add_polar_tests(Suite *svd)
 {
     add_loop_test(svd, polar_over_views, TYPE_COUNT);
     add_loop_test(svd, polar_factors_of_hard_matrices, TYPE_COUNT);
-    add_loop_test(svd, a_gap_in_the_singular_values_costs_no_second_try, 4);
     add_loop_test(svd, the_report_has_the_condition_of_r, 4);
     add_loop_test(svd, a_perturbation_is_added_to_the_diagonal, 3);
     add_loop_test(svd, an_oblong_matrix_is_perturbed_in_its_r, 2);
@@ -266,4 +265,5 @@ void add_polar_tests(Suite *svd)
         add_test(svd, a_matrix_may_end_while_its_call_waits_behind_a_paused_one);
     }
     add_test(svd, polar_refuses_bad_arguments);
+    add_loop_test(svd, a_gap_in_the_singular_values_costs_no_second_try, 4);
 }

@@ -252,7 +252,7 @@ Suite *svd_suite(void)
     add_loop_test(suite, gesvd_of_nan_or_infinity, TYPE_COUNT);
     add_test(suite, singular_values_at_the_ends_of_the_range);
     add_test(suite, gesvd_refuses_bad_arguments);
-    add_polar_tests(suite);
     add_svd_factor_tests(suite);
+    add_polar_tests(suite);
     return suite;
 }
