@@ -23,6 +23,7 @@ include heuristics/sources.am
 include runtime/sources.am
 include runtime/dry/sources.am
 include runtime/grid/sources.am
+include runtime/sparse/sources.am
 include runtime/trace/sources.am
 include codelets/sources.am
 include algorithms/sources.am
@@ -35,11 +36,11 @@ include tools/tegula/sources.am
 
 # -no-install gives real executables rather than libtool's wrappers, which debuggers and profilers cannot load.
 noinst_PROGRAMS = tegula-bench
-tegula_bench_CFLAGS = $(strict_cflags)
+tegula_bench_CFLAGS = $(strict_cflags) $(OPENMP_CFLAGS)
 tegula_bench_LDFLAGS = -no-install
 tegula_bench_LDADD = libtegula.la $(MPI_LIBS) $(SCALAPACK_LIBS) $(BLAS_LIBS) $(CUDA_LIBS) -ldl -lm
 if HAVE_CUDA
-tegula_bench_LDADD += -lcurand
+tegula_bench_LDADD += -lcurand -lcusparse
 endif
 include tools/bench/sources.am
 

@@ -182,6 +182,7 @@ static graph_estimate estimate_graph(const processor *p, work w, int64_t tile, i
     switch (w.kind) {
     case ELEMENTWISE:
     case ROW_MOVES:
+    case SPARSE_PRODUCT:
         add_tasks(&graph, p, own, m * n, 1);
         break;
     case GEMM:

@@ -73,10 +73,10 @@ double redistribution_time(const machine *m, double bytes);
 /* How a GPU multiplies floats. */
 typedef enum { MATH_DEFAULT, MATH_TF32, MATH_EMULATED, MATH_EMULATED_EAGER } math_mode;
 
-typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, GEQRF, ORMQR, ROW_MOVES } work_kind;
+typedef enum { ELEMENTWISE, GEMM, HERK, TRSM, POTRF, GETRF, GEQRF, ORMQR, ROW_MOVES, SPARSE_PRODUCT } work_kind;
 
 /* A task or a whole call. The result is m x n and k is a product's inner size; TRSM's triangle is m x m, and
- * ORMQR has k reflectors. */
+ * ORMQR has k reflectors. A sparse product has m entries and n dense columns. */
 typedef struct {
     work_kind kind;
     arithmetic arithmetic;

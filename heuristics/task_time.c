@@ -24,7 +24,8 @@ double work_flops(work w)
                                  [GETRF] = (fmax(m, n) - order / 3) * order * order,
                                  [GEQRF] = 2 * (fmax(m, n) - order / 3) * order * order,
                                  [ORMQR] = 2 * (2 * m - k) * n * k,
-                                 [ROW_MOVES] = 0};
+                                 [ROW_MOVES] = 0,
+                                 [SPARSE_PRODUCT] = 2 * m * n};
     return real_flops[w.kind] * (w.is_complex ? 4 : 1);
 }
 
@@ -39,7 +40,8 @@ double work_bytes(work w)
                                [GETRF] = m * n,
                                [GEQRF] = m * n,
                                [ORMQR] = m * (n + k),
-                               [ROW_MOVES] = SCATTERED_COST * m * n};
+                               [ROW_MOVES] = SCATTERED_COST * m * n,
+                               [SPARSE_PRODUCT] = m * (1.5 + n / 4)};
     return elements[w.kind] * element_bytes(w);
 }
 
@@ -61,6 +63,8 @@ static emulated_times emulation_of(const processor *p, work w)
 
 double busy_time(const processor *p, work w)
 {
+    if (w.kind == SPARSE_PRODUCT)
+        return work_bytes(w) / p->bandwidth;
     const double emulated = emulation_of(p, w).working;
     if (emulated > 0)
         return emulated;

@@ -1,4 +1,4 @@
-/* Tegula: dense linear algebra as a graph of tile tasks on CPU cores and GPUs. Offsets count from 0. */
+/* Tegula: dense and sparse linear algebra as a graph of tile tasks on CPU cores and GPUs. Offsets count from 0. */
 #ifndef TEGULA_H
 #define TEGULA_H
 
@@ -138,7 +138,7 @@ typedef struct {
 
 extern const tg_matrix TG_NONE; /* leaves out an optional argument; not the zeroed view */
 
-typedef enum { TG_DENSE } tg_format;
+typedef enum { TG_DENSE, TG_SPARSE, TG_AS_STORED } tg_format;
 
 /* Zeros, in tiles that live wherever they are used; on the grid of ctx, if it carries one (see tegula/mpi.h). */
 tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int64_t cols);
@@ -162,6 +162,8 @@ tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path);
  * views end with it. Freeing a zeroed matrix does nothing. */
 tg_status tg_free(tg_matrix *A);
 tg_type tg_type_of(tg_matrix A);
+/* TG_DENSE or TG_SPARSE. */
+tg_format tg_format_of(tg_matrix A);
 
 /* Views cost nothing and compose; offsets are as the view is seen. Transposing swaps the triangle, and a block of
  * a triangle keeps its parent's diagonal. A row-major array is the transpose of a wrapped one. A routine refuses a
@@ -173,6 +175,9 @@ tg_matrix tg_lower(tg_matrix A); /* only this triangle is read or written */
 tg_matrix tg_upper(tg_matrix A);
 tg_matrix tg_unit(tg_matrix A);     /* the diagonal is taken as ones; for inputs only */
 tg_matrix tg_diagonal(tg_matrix A); /* as a column */
+/* For the routines that say so: A and count - 1 more, each `stride` stored elements or values after the one before.
+ * All must be blocks of A's matrix. */
+tg_matrix tg_batch(tg_matrix A, int64_t count, int64_t stride);
 
 /* A matrix is its own future. Each of these gives the failure that the view A carries. */
 tg_status tg_check(tg_matrix A); /* waits for A's writers; moves no data */
@@ -218,7 +223,8 @@ typedef struct {
 } tg_generator;
 
 /* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside.
- * In place, it can mirror one triangle of a square onto the other. */
+ * In place, it can mirror one triangle of a square onto the other. A may be sparse, and B then dense or on the same
+ * pattern. Either may be the tg_diagonal of a sparse matrix. */
 tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
 /* B = alpha A + beta B, also in place. */
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
@@ -339,6 +345,59 @@ tg_status tg_newton_schulz(tg_context *ctx, unsigned flags, int64_t steps, const
  * choose thin or full. residual is 1 x 1, and gets |A - U diag(s) VH| in the Frobenius norm. Those three may be
  * TG_NONE. */
 tg_status tg_gesvd(tg_context *ctx, tg_matrix A, tg_matrix s, tg_matrix U, tg_matrix VH, tg_matrix residual);
+
+/* ---- Sparse matrices. They take every view but tg_block, and are futures like dense ones. Entries may be unsorted,
+ * and those with the same row and column add up. ---- */
+
+typedef enum { TG_COO, TG_CSR, TG_CSC, TG_SLICED_ELL, TG_BSR } tg_sparse_format;
+
+/* The index arrays, each on host or device, as cuSPARSE lays them out. A format ignores the members that it lacks. */
+typedef struct {
+    tg_sparse_format format;
+    tg_type index_type, offset_type; /* TG_INT32 or TG_INT64; an offset_type left at 0 is index_type */
+    int base;                        /* of indices and offsets: 0 or 1 */
+    int64_t entries;                 /* the number of values, with all that pad a slice or fill a block */
+    const void *offsets;             /* where each row, column, slice or row of blocks starts, and the last ends */
+    const void *row_indices;         /* COO and CSC */
+    const void *col_indices;         /* all but CSC. In sliced ELL, -1 marks padding */
+    int64_t block;                   /* the rows of a slice, or the order of a block, from 2 to 128 */
+    bool blocks_by_columns;          /* otherwise the values of a block lie row by row */
+} tg_pattern;
+
+/* Works in place on the values, as tg_wrap does. The index arrays are checked and copied before it returns. */
+tg_status tg_wrap_sparse(tg_context *ctx, tg_matrix *S, tg_type type, int64_t rows, int64_t cols,
+                         const tg_pattern *pattern, void *values);
+/* Other values on the pattern of `like`, whose analysis they share: the caller's, or zeros. `length` counts them, and
+ * is at least tg_entries(like); a tg_batch needs more. */
+tg_status tg_wrap_sparse_like(tg_context *ctx, tg_matrix *S, tg_matrix like, tg_type type, int64_t length,
+                              void *values);
+tg_status tg_create_sparse_like(tg_context *ctx, tg_matrix *S, tg_matrix like, tg_type type, int64_t length);
+
+/* The `entries` of its pattern, on a grid those of this rank. -1 for a matrix that is not sparse. */
+int64_t tg_entries(tg_matrix S);
+/* A view of its values, or of all that a batch spans, as a dense column in the order of the pattern. Not on a grid. */
+tg_matrix tg_values(tg_matrix S);
+/* Puts the row and column in S of each of those entries into host arrays, or -1 for one that the view leaves out. */
+tg_status tg_coordinates(tg_matrix S, int64_t *rows, int64_t *cols);
+
+typedef enum { TG_FOR_SPMV, TG_FOR_SPMM, TG_FOR_SPSM, TG_FOR_SDDMM } tg_sparse_use;
+
+/* Does now what the first such call on this view would. The analysis is kept, whatever becomes of the values. */
+tg_status tg_analyze(tg_context *ctx, tg_sparse_use use, tg_matrix S);
+
+/* Z = alpha S X + beta Y. Z may be Y or X, and Y may be TG_NONE if beta is 0. For tg_spmv they are columns. For tg_spmm
+ * Z may be a tg_batch; each of the others is then a batch of as many, or is shared. */
+tg_status tg_spmv(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix x, tg_scalar beta, tg_matrix y, tg_matrix z);
+tg_status tg_spmm(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix X, tg_scalar beta, tg_matrix Y, tg_matrix Z);
+/* Y = alpha S^-1 X, also in place; S is a tg_lower or tg_upper view, perhaps with tg_unit. A zero or missing pivot is
+ * TG_SINGULAR, with its row. */
+tg_status tg_spsm(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix X, tg_matrix Y);
+/* S = alpha A B + beta S, in the entries of S. A and B may also be half or bfloat16, with S of their type or float; the
+ * sums are floats. S may be a tg_batch; A and B are then each a batch of as many, or are shared. */
+tg_status tg_sddmm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix S);
+/* Replaces each entry by its exponential, over the sum of those in its row. S is real, half and bfloat16 too, and may
+ * be a tg_batch. */
+tg_status tg_softmax(tg_context *ctx, tg_matrix S);
 
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
 

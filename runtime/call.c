@@ -191,6 +191,7 @@ void call_use(call *c, view A, access_mode mode)
         call_queue_gate(c, &s->gate, NULL, s->place.gpu);
         s->in_use = !c->stopped;
     }
+    s->version += (mode & OVERWRITES) != 0;
     c->uses[c->use_count++] = (use){.view = A, .mode = mode};
     workload_expect_elements(c, A);
 }

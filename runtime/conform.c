@@ -4,11 +4,14 @@
 #include "runtime/diagonal.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
-#include "runtime/plan.h"
+#include "runtime/plan_problem.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
+
+/* So that the operands of a task fit in a strip. */
+enum { FEW_TILES = LONGEST_STRIP / 8 };
 
 int64_t rows_to_next_cut(view A, int64_t row)
 {
@@ -162,6 +165,23 @@ view as_tiled(call *c, view A, access_mode mode)
 view in_natural_tiles(call *c, view A, access_mode mode)
 {
     return in_own_tiles(c, A, mode, false);
+}
+
+view in_few_tiles(call *c, view A, access_mode mode)
+{
+    storage *s = A.storage;
+    if (c->stopped)
+        return A;
+    if (s->tiling.size == 0 && !tile_option(c) && s->rows * s->cols <= UINT32_MAX &&
+        4 * view_bytes(rectangle_around(A)) >= view_bytes(whole(s)))
+        retile(c, s, UNCUT);
+    s->tiled_for = c->record->serial;
+    const view tiled = as_tiled(c, A, mode);
+    if (c->stopped || tiled.storage != s)
+        return tiled;
+    const tile_range under = tiles_under(&s->tiling, A);
+    const int64_t count = (under.last_i - under.first_i + 1) * (under.last_j - under.first_j + 1);
+    return count > FEW_TILES ? stand_in_for(c, A, mode, largest_tile_of(s)) : A;
 }
 
 tiles conform(call *c, view A, access_mode mode, int64_t nb)

@@ -13,6 +13,8 @@ void copy_back_stand_ins(call *c);
 view as_tiled(call *c, view A, access_mode mode);
 /* The same for costly work, which no storage is left whole for. */
 view in_natural_tiles(call *c, view A, access_mode mode);
+/* The same for a task that takes all of the view. It leaves a storage whole that no call has cut. */
+view in_few_tiles(call *c, view A, access_mode mode);
 /* The same for copy_pieces, which needs one only for a diagonal. */
 view as_it_lies(call *c, view A, access_mode mode);
 

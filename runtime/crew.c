@@ -40,14 +40,15 @@ void share_loop(const job *j, loop_body *body, const void *arg, int count, int s
         return;
     const loop own = {body, arg, count, j->may_share ? share : count};
     const int ranges = (int)divide_up(count, own.share);
-    if (ranges == 1 || atomic_exchange(&has_owner, true)) {
-        for (int index = 0; index < ranges; index++)
-            run_range(&own, index);
+    /* While another loop is on offer, this one goes on alone. */
+    int left = ranges;
+    while (left == 1 || (left > 1 && atomic_exchange(&has_owner, true)))
+        run_range(&own, --left);
+    if (left == 0)
         return;
-    }
     on_offer = own;
-    unfinished = ranges;
-    untaken = ranges;
+    unfinished = left;
+    untaken = left;
     help_with_loop();
     while (unfinished > 0)
         sched_yield();

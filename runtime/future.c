@@ -9,7 +9,9 @@
 
 static view held_here(view A)
 {
-    return A.storage->layout.grid ? grid_held_here(A) : A;
+    if (!A.storage->layout.grid)
+        return A;
+    return A.storage->sparse ? whole(A.storage->local) : grid_held_here(A);
 }
 
 /* Calls visit for each trip home under A that has not ended, and returns whether there was none. */
@@ -69,6 +71,7 @@ void hand_back(call *c, view A)
     if (!marks_replace(A, NULL))
         call_out_of_memory(c);
     s->in_use = s->may_have_left = false;
+    s->version++;
 }
 
 tg_status call_end_and_wait(call *c)
@@ -157,6 +160,7 @@ tg_status tg_sync_stream(tg_matrix A, void *stream)
         return call_end_and_wait(c);
     }
     s->in_use = false;
+    s->version++;
     call_end(c);
     progress_wait(is_launched, s);
 

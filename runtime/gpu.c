@@ -110,6 +110,16 @@ memory_place gpu_locate(const void *data)
                           .pinned = found.type == cudaMemoryTypeHost};
 }
 
+const char *gpu_download(int device, void *to, const void *from, size_t bytes)
+{
+    const int previous = gpu_select(device);
+    const cudaError_t error = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
+    if (error)
+        cudaGetLastError();
+    gpu_select(previous);
+    return error ? cudaGetErrorString(error) : NULL;
+}
+
 bool gpu_stream_is_captured(void *stream)
 {
     enum cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;

@@ -28,6 +28,8 @@ uint32_t gpu_address(int device);
 void *gpu_allocate(int device, size_t bytes);
 void gpu_free(void *memory);
 memory_place gpu_locate(const void *data);
+/* After the work in that device's default stream. */
+const char *gpu_download(int device, void *to, const void *from, size_t bytes);
 
 bool gpu_stream_is_captured(void *stream);
 /* An event after the work now in the stream, or NULL when there is none. `device` tells whose default stream. */

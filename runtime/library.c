@@ -4,6 +4,7 @@
 #include "runtime/grid/grid.h"
 #include "runtime/idle.h"
 #include "runtime/options.h"
+#include "runtime/sparse/values.h"
 #include "runtime/storage.h"
 #include "runtime/trace/trace.h"
 #include "runtime/workers.h"
@@ -76,6 +77,7 @@ tg_status library_start(const char *routine)
 
 static tg_status stop(const char *routine)
 {
+    sparse_values_drop_all_copies();
     if (!storage_reserve_homes())
         return report(TG_OUT_OF_MEMORY, 0, routine, "the matrices that are still alive do not fit in host memory");
     idle_stop();

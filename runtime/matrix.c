@@ -8,6 +8,7 @@
 #include "runtime/library.h"
 #include "runtime/memory.h"
 #include "runtime/require.h"
+#include "runtime/sparse/values.h"
 #include "runtime/storage.h"
 
 #include <complex.h>
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 
 /* BLAS and StarPU take sizes as 32-bit numbers. */
-static bool require_extent(call *c, int position, const char *name, int64_t value, int64_t least)
+bool require_extent(call *c, int position, const char *name, int64_t value, int64_t least)
 {
     return (value >= least && value <= INT32_MAX) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "is %" PRId64 ", but must be from %" PRId64 " to %d", value,
@@ -43,6 +44,9 @@ bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, in
 
 static bool require_not_lent(call *c, int position, const char *name, tg_matrix A)
 {
+    if (!view_fault(A) && A.storage->sparse && !is_sparse(A))
+        return refuse(c, TG_INVALID_ARGUMENT, position, name,
+                      "is the tg_values of a sparse matrix, and ends with that");
     return view_fault(A) || !is_lent(A) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "is a part of a factor, and ends with tg_factor_free");
 }
@@ -70,23 +74,27 @@ bool require_room(call *c, const storage *s)
                      (double)left / 1e9);
 }
 
-bool require_wrappable(call *c, storage *s, wrapped_memory memory)
+bool require_home(call *c, storage *s, int position, const char *name, void *data)
 {
-    void *data = memory.data;
     const memory_place place = gpu_locate(data);
     /* Kernels load a complex number whole, while C aligns it like its parts. */
     const int64_t alignment = type_size(s->type) / (is_complex(s->type) && place.gpu == NO_GPU ? 2 : 1);
-    if (!require_that(c, memory.data_position, data, data || s->rows == 0 || s->cols == 0, "is NULL") ||
-        !require_that(c, memory.data_position, data, (uintptr_t)data % (uintptr_t)alignment == 0,
-                      "is not aligned to %" PRId64 " bytes", alignment) ||
-        !require_extent(c, memory.ld_position, memory.ld_name, memory.ld, max64(s->rows, 1)) ||
-        !require_span(c, memory.ld_position, memory.ld_name, s->type, memory.ld, s->cols))
-        return false;
+    if (!data && s->rows > 0 && s->cols > 0)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name, "is NULL");
+    if ((uintptr_t)data % (uintptr_t)alignment != 0)
+        return refuse(c, TG_INVALID_ARGUMENT, position, name, "is not aligned to %" PRId64 " bytes", alignment);
     s->is_wrapped = true;
     s->data = data;
-    s->ld = memory.ld;
     s->place = place;
-    return true;
+    return !c->stopped;
+}
+
+bool require_wrappable(call *c, storage *s, wrapped_memory memory)
+{
+    s->ld = memory.ld;
+    return require_home(c, s, memory.data_position, "data", memory.data) &&
+           require_extent(c, memory.ld_position, memory.ld_name, memory.ld, max64(s->rows, 1)) &&
+           require_span(c, memory.ld_position, memory.ld_name, s->type, memory.ld, s->cols);
 }
 
 distribution replicated_on(tg_grid *grid)
@@ -171,7 +179,7 @@ tg_status tg_create(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, i
 /* A matrix in one tile says nothing about how to cut a larger one. */
 static int64_t cut_size(const storage *s)
 {
-    return s->tiling.size < max64(s->rows, s->cols) ? s->tiling.size : 0;
+    return !s->sparse && s->tiling.size < max64(s->rows, s->cols) ? s->tiling.size : 0;
 }
 
 static distribution layout_under(tg_matrix A)
@@ -256,9 +264,12 @@ static tg_status free_matrix(call *c, tg_matrix *A)
         record_hold_memory(c->record, s->claimed_bytes);
     if (s->layout.grid)
         grid_forget_matrix(s);
+    sparse_pattern *orphan = sparse_values_detach(s);
     storage_destroy(s);
     *A = (tg_matrix){0};
-    return waits ? call_end_and_wait(c) : call_end(c);
+    const tg_status status = waits ? call_end_and_wait(c) : call_end(c);
+    pattern_free(orphan);
+    return status;
 }
 
 tg_status tg_free(tg_matrix *A)

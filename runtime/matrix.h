@@ -11,6 +11,7 @@ typedef struct {
     const char *ld_name;
 } wrapped_memory;
 
+bool require_extent(call *c, int position, const char *name, int64_t value, int64_t least);
 /* The arguments stand together, from `position`. */
 bool require_type_and_size(call *c, int position, tg_type type, int64_t rows, int64_t cols);
 bool require_size(call *c, int position, tg_type type, int64_t rows, int64_t cols);
@@ -21,6 +22,8 @@ bool require_span(call *c, int position, const char *name, tg_type type, int64_t
 /* That the host has memory for this rank's part of the storage. */
 bool require_room(call *c, const storage *s);
 /* If the memory can hold the storage, makes it its home. */
+bool require_home(call *c, storage *s, int position, const char *name, void *data);
+/* The same, with a leading dimension. */
 bool require_wrappable(call *c, storage *s, wrapped_memory memory);
 
 distribution replicated_on(tg_grid *grid);

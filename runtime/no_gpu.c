@@ -52,6 +52,11 @@ memory_place gpu_locate(const void *data)
     return (memory_place){.gpu = NO_GPU, .on_host = true};
 }
 
+const char *gpu_download(int device, void *to, const void *from, size_t bytes)
+{
+    return no_cuda;
+}
+
 bool gpu_stream_is_captured(void *stream)
 {
     return false;

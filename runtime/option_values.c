@@ -81,6 +81,12 @@ bool parse_math(const char *text, int64_t *number)
     return *number >= 0;
 }
 
+bool parse_analysis(const char *text, int64_t *number)
+{
+    *number = index_in_list(ANALYSES, text, strlen(text));
+    return *number >= 0;
+}
+
 bool parse_toggle(const char *text, int64_t *number)
 {
     *number = index_in_list("off, on", text, strlen(text));

@@ -11,9 +11,11 @@
     "modular-prio, modular-ws"
 /* In the order of math_mode. */
 #define MATH_MODES "default, tf32, emulated, emulated_eager"
+#define ANALYSES "quick, thorough"
 #define LOG_KINDS "errors, calls, hints, decisions"
 
 typedef enum { TOGGLE_OFF, TOGGLE_ON, TOGGLE_AUTO } toggle;
+typedef enum { QUICK_ANALYSIS, THOROUGH_ANALYSIS } analysis;
 
 bool parse_positive_or_auto(const char *text, int64_t *number);
 bool parse_count_or_auto(const char *text, int64_t *number);
@@ -21,6 +23,7 @@ bool parse_streams(const char *text, int64_t *number);
 bool parse_mebibytes(const char *text, int64_t *number);
 bool parse_scheduler(const char *text, int64_t *number);
 bool parse_math(const char *text, int64_t *number);
+bool parse_analysis(const char *text, int64_t *number);
 bool parse_toggle(const char *text, int64_t *number);
 bool parse_toggle_or_auto(const char *text, int64_t *number);
 /* Both give a mask of tg_log_kind. */

@@ -66,7 +66,7 @@ void payload_run_on_host(void *buffers[], void *arg)
     payload *p = arg;
     bind_operands(p, buffers);
     p->job.info = &p->info;
-    p->job.may_share = p->urgent && starpu_cpu_worker_get_count() > 1;
+    p->job.may_share = (p->urgent || p->codelet->shares_loops) && starpu_cpu_worker_get_count() > 1;
     run_body(p->codelet->cpu, p);
     announce_launch(p);
 }

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A call compares its operands with those of the pending calls on the same matrices, so this bounds its cost. */
 enum { MOST_PENDING = 4096 };
@@ -285,6 +286,8 @@ static tg_status report_failure(record *culprit, bool counts)
     if (f.status == TG_NOT_POSITIVE_DEFINITE)
         return report(f.status, f.info, f.routine, "the leading minor of order %" PRId64 " is not positive definite",
                       f.info);
+    if (f.status == TG_SINGULAR && strcmp(f.reason, NO_SPARSE_PIVOT) == 0)
+        return report(f.status, f.info, f.routine, "the pivot in row %" PRId64 " %s", f.info, f.reason);
     if (f.status == TG_SINGULAR && *f.reason)
         return report(f.status, f.info, f.routine, "column %" PRId64 " %s", f.info, f.reason);
     if (f.status == TG_SINGULAR)

@@ -10,6 +10,9 @@
 
 typedef struct record record;
 
+/* The reason of a TG_SINGULAR that is told by its row. */
+#define NO_SPARSE_PIVOT "is zero or missing"
+
 typedef struct {
     tg_status status;
     int64_t info;

@@ -64,6 +64,17 @@ static bool require_same_ranks(call *c, int position, const char *name, const tg
     return !objection || refuse(c, TG_UNSUPPORTED, position, name, "%s", objection);
 }
 
+static bool require_format(call *c, int position, const char *name, tg_matrix A, unsigned needs)
+{
+    if (is_sparse(A) != ((needs & SPARSE) != 0))
+        return refuse(c, TG_INVALID_ARGUMENT, position, name,
+                      is_sparse(A) ? "is sparse, but must be dense; tg_copy converts" : "is dense, but must be sparse");
+    if (is_sparse(A) && c->dry)
+        return refuse(c, TG_UNSUPPORTED, position, name, "is sparse, and a dry run takes only dense matrices");
+    return !is_batch(A) || (needs & MAY_BE_BATCH) ||
+           refuse(c, TG_INVALID_ARGUMENT, position, name, "is a tg_batch, which this routine does not take");
+}
+
 static const char *unmet_need(view A, unsigned needs)
 {
     if ((needs & TRIANGLE) && !is_triangle(A))
@@ -104,11 +115,11 @@ static bool agrees_with_earlier(call *c, matrix_argument given, unsigned needs)
 
 bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsigned needs)
 {
-    if (!require_view(c, position, name, A))
+    if (!require_view(c, position, name, A) || !require_format(c, position, name, A, needs))
         return false;
     const matrix_argument given = {view_of(A), position, name};
     const storage *s = given.view.storage;
-    const char *unmet = unmet_need(given.view, needs);
+    const char *unmet = unmet_need(is_sparse(A) ? outline_of(A) : given.view, needs);
     if (!require_type(c, position, name, s->type, needs) || !require_reachable(c, position, name, s) ||
         !require_same_ranks(c, position, name, s->layout.grid))
         return false;

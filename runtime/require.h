@@ -13,7 +13,9 @@ enum {
     ANY_TYPE = 32,                 /* need not have the type of the first matrix */
     INTEGERS = 64 | ANY_TYPE,
     FLOATING = 128 | ANY_TYPE, /* may also be half or bfloat16 */
-    EVERY_TYPE = 256 | FLOATING
+    EVERY_TYPE = 256 | FLOATING,
+    SPARSE = 512, /* without it, it must be dense */
+    MAY_BE_BATCH = 1024
 };
 
 bool refuse(call *c, tg_status status, int position, const char *name, const char *reason, ...) PRINTF_LIKE(5);

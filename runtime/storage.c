@@ -29,6 +29,7 @@ static void initialize(storage *s, tg_type type, int64_t rows, int64_t cols)
     s->is_hollow = s->follows_machine = false;
     s->release = NULL;
     s->gate = NULL;
+    s->sparse = NULL;
     s->tiled_for = s->claimed_bytes = 0;
 }
 

@@ -35,6 +35,9 @@ struct tg_storage {
     atomic_bool is_held; /* by a call that waits, and has given up the lock */
     mark_list marks;
 
+    struct sparse_values *sparse; /* makes its one column the values of a sparse matrix; on a grid, that of `local` */
+    int64_t version;              /* rises whenever its elements may change */
+
     /* On a grid the storage has no data. It stands for the whole matrix, and `local` for this rank's part. */
     distribution layout;
     storage *local;      /* of a created matrix, NULL until a task uses it */

@@ -195,7 +195,9 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     const bool on_gpu = can_run_on_gpu(t, bytes);
     work w = t->work;
     w.arithmetic = w.kind == GEMM ? arithmetic_for(c, operand_at(t, 0).tile.type) : w.arithmetic;
-    p->seconds[ON_CORE] = task_time(&m->processors[ON_CORE], w);
+    const processor *core = &m->processors[ON_CORE];
+    p->seconds[ON_CORE] = t->codelet->shares_loops && has_cores ? core->task_latency + busy_time(core, w) / core->count
+                                                                : task_time(core, w);
     p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], w) : p->seconds[ON_CORE];
     const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes));
 

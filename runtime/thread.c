@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 
 static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *arg)
@@ -23,6 +24,35 @@ bool start_thread_once(bool *started, const char *name, void *(*run)(void *))
     if (!*started && (*started = start_thread(&thread, name, run, NULL)))
         pthread_detach(thread);
     return *started;
+}
+
+typedef struct {
+    range_body *body;
+    void *arg;
+    int64_t count, share;
+    _Atomic int64_t next;
+} ranges;
+
+static void *take_ranges(void *arg)
+{
+    ranges *r = arg;
+    for (int64_t first = 0; (first = atomic_fetch_add(&r->next, r->share)) < r->count;)
+        r->body(r->arg, first, r->count - first < r->share ? r->count : first + r->share);
+    return NULL;
+}
+
+void run_on_threads(int threads, range_body *body, void *arg, int64_t count, int64_t share)
+{
+    enum { MOST_THREADS = 32 };
+    ranges r = {body, arg, count, share, 0};
+    pthread_t started[MOST_THREADS];
+    int helpers = 0;
+    while (helpers + 1 < threads && helpers + 1 < MOST_THREADS && helpers + 1 < count / share &&
+           start_thread(&started[helpers], "tegula-ranges", take_ranges, &r))
+        helpers++;
+    take_ranges(&r);
+    while (helpers > 0)
+        pthread_join(started[--helpers], NULL);
 }
 
 static queue_link *take_next(work_queue *q)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Unless *started, starts a thread that lasts as long as the process and takes no signals. Returns *started. */
 bool start_thread_once(bool *started, const char *name, void *(*run)(void *));
@@ -31,6 +32,11 @@ bool work_queue_start(work_queue *q, const char *name, void (*work)(void *arg, q
 void work_queue_add(work_queue *q, queue_link *item);
 /* After the items in it, if it runs. */
 void work_queue_stop(work_queue *q);
+
+typedef void range_body(void *arg, int64_t first, int64_t end);
+
+/* Calls body on ranges of `share` that make up 0 to count, on this thread and on up to threads - 1 more. */
+void run_on_threads(int threads, range_body *body, void *arg, int64_t count, int64_t share);
 
 double seconds_now(void);
 void sleep_microseconds(long microseconds);

@@ -51,14 +51,16 @@ view stored_tile(storage *s, int64_t i, int64_t j)
     return tile((tiles){whole(s), s->tiling.size, s->tiling.mt, s->tiling.nt}, i, j);
 }
 
+/* Only the one column of a sparse matrix's values can be longer than 32 bits count. */
 void register_tile(storage *s, int64_t i, int64_t j)
 {
     const view t = stored_tile(s, i, j);
     tile_slot *slot = slot_at(&s->tiling, i, j);
     if (!s->is_dry)
-        starpu_matrix_data_register(
-            &slot->handle, storage_home(s), s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
-            (uint32_t)(s->data ? s->ld : t.rows), (uint32_t)t.rows, (uint32_t)t.cols, (size_t)type_size(s->type));
+        starpu_matrix_data_register(&slot->handle, storage_home(s),
+                                    s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
+                                    (uint32_t)(s->data && s->ld <= INT32_MAX ? s->ld : t.rows), (uint32_t)t.rows,
+                                    (uint32_t)t.cols, (size_t)type_size(s->type));
     s->tiling.registered++;
     s->tiling.registered_bytes += view_bytes(t);
     slot->is_used = true;

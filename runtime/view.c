@@ -1,99 +1,7 @@
 #include "runtime/view.h"
 
-#include "runtime/dry/shadow.h"
+#include "runtime/call.h"
 #include "runtime/storage.h"
-
-enum { SERIAL, ROW, COL, LOWEST, HIGHEST, DIAGONAL, FLAGS, COURSE };
-enum { TRANSPOSED = 1, CONJUGATED = 2, UNIT = 4, OUT_OF_RANGE = 8, TWO_UNIT_DIAGONALS = 16, LEFT_OUT = 32, LENT = 64 };
-
-const tg_matrix TG_NONE = {.opaque = {[FLAGS] = LEFT_OUT}};
-
-static tg_matrix faulty(tg_matrix parent, int64_t flag)
-{
-    return (tg_matrix){.storage = parent.storage, .opaque = {[SERIAL] = parent.opaque[SERIAL], [FLAGS] = flag}};
-}
-
-static bool holds_block(int64_t size, int64_t start, int64_t length)
-{
-    return start >= 0 && length >= 0 && start <= size && length <= size - start;
-}
-
-bool is_zeroed(tg_matrix A)
-{
-    return !A.storage && A.opaque[FLAGS] == 0;
-}
-
-bool is_none(tg_matrix A)
-{
-    return A.opaque[FLAGS] & LEFT_OUT;
-}
-
-tg_matrix lent(tg_matrix A)
-{
-    A.opaque[FLAGS] |= LENT;
-    return A;
-}
-
-bool is_lent(tg_matrix A)
-{
-    return (A.opaque[FLAGS] & LENT) || A.storage->is_lent;
-}
-
-const char *view_fault(tg_matrix A)
-{
-    if (is_none(A))
-        return "is TG_NONE, but cannot be left out";
-    if (A.opaque[FLAGS] & TWO_UNIT_DIAGONALS)
-        return "has two different unit diagonals";
-    if (A.opaque[FLAGS] & OUT_OF_RANGE)
-        return "is a block that is out of range";
-    if (!A.storage)
-        return "is a zeroed view: it was never made, or was freed";
-    if (A.storage->serial != A.opaque[SERIAL])
-        return "is a view of a matrix that was freed";
-    const bool turned = A.opaque[FLAGS] & TRANSPOSED;
-    const bool is_straight = A.opaque[COURSE] == STRAIGHT;
-    const int64_t rows = turned ? A.cols : A.rows, cols = turned ? A.rows : A.cols;
-    if (!holds_block(A.storage->rows, A.opaque[ROW], rows) ||
-        !holds_block(A.storage->cols, A.opaque[COL], is_straight ? cols : rows) ||
-        !(is_straight || holds_block(1, 0, cols)))
-        return "has rows or cols that are out of range";
-    return NULL;
-}
-
-const storage *live_storage_of(tg_matrix A)
-{
-    return A.storage && A.storage->serial == A.opaque[SERIAL] ? A.storage : NULL;
-}
-
-view view_of(tg_matrix A)
-{
-    const int64_t *packed = A.opaque;
-    const look seen = {.lowest = packed[LOWEST],
-                       .highest = packed[HIGHEST],
-                       .diagonal = packed[DIAGONAL],
-                       .transposed = packed[FLAGS] & TRANSPOSED,
-                       .conjugated = packed[FLAGS] & CONJUGATED,
-                       .unit = packed[FLAGS] & UNIT};
-    storage *s = storage_as_seen(A.storage);
-    return (view){s, s->type, packed[ROW], packed[COL], A.rows, A.cols, seen, (course)packed[COURSE]};
-}
-
-view optional_view(tg_matrix A)
-{
-    return is_none(A) ? (view){0} : view_of(A);
-}
-
-tg_matrix matrix_of(view A)
-{
-    const int64_t flags =
-        (A.look.transposed ? TRANSPOSED : 0) | (A.look.conjugated ? CONJUGATED : 0) | (A.look.unit ? UNIT : 0);
-    return (tg_matrix){
-        A.rows,
-        A.cols,
-        A.storage,
-        {A.storage->serial, A.row, A.col, A.look.lowest, A.look.highest, A.look.diagonal, flags, A.course}};
-}
 
 view whole(storage *s)
 {
@@ -350,63 +258,29 @@ tiles adjoint_tiles(tiles A)
     return cut(adjoint(A.whole), A.nb);
 }
 
-/* A faulty view passes through unchanged, to be refused by the routine that gets it. */
-static tg_matrix changed(tg_matrix A, view (*change)(view))
+view_batch alone(view A)
 {
-    return view_fault(A) ? A : matrix_of(change(view_of(A)));
+    return (view_batch){A, A.rows, A.cols, 1, 0, 0};
 }
 
-tg_matrix tg_block(tg_matrix A, int64_t row, int64_t col, int64_t rows, int64_t cols)
+view member(view_batch A, int64_t index)
 {
-    if (view_fault(A))
-        return A;
-    if (!holds_block(A.rows, row, rows) || !holds_block(A.cols, col, cols))
-        return faulty(A, OUT_OF_RANGE);
-    const view parent = view_of(A);
-    view block = part(parent, row, col, rows, cols);
-    if (!block.look.unit && parent.look.lowest < -OPEN_BAND / 2 && parent.look.highest > OPEN_BAND / 2)
-        block.look.diagonal = 0;
-    return matrix_of(block);
+    return part(A.span, index * A.down, index * A.across, A.rows, A.cols);
 }
 
-tg_matrix tg_transpose(tg_matrix A)
+view_batch transposed_batch(view_batch A)
 {
-    return changed(A, transposed);
+    return (view_batch){transposed(A.span), A.cols, A.rows, A.count, A.across, A.down};
 }
 
-tg_matrix tg_adjoint(tg_matrix A)
+view_batch rows_of_each(view_batch A, int64_t row, int64_t rows)
 {
-    return changed(A, adjoint);
+    A.span = part(A.span, row, 0, A.span.rows - A.rows + rows, A.span.cols);
+    A.rows = rows;
+    return A;
 }
 
-tg_matrix tg_lower(tg_matrix A)
+bool members_overlap(view_batch A)
 {
-    return changed(A, lower);
-}
-
-tg_matrix tg_upper(tg_matrix A)
-{
-    return changed(A, upper);
-}
-
-tg_matrix tg_unit(tg_matrix A)
-{
-    if (view_fault(A))
-        return A;
-    view unit = view_of(A);
-    if (unit.look.unit && unit.look.diagonal != 0)
-        return faulty(A, TWO_UNIT_DIAGONALS);
-    unit.look.unit = true;
-    unit.look.diagonal = 0;
-    return matrix_of(unit);
-}
-
-tg_matrix tg_diagonal(tg_matrix A)
-{
-    return changed(A, diagonal_of);
-}
-
-tg_type tg_type_of(tg_matrix A)
-{
-    return view_fault(A) ? TG_FLOAT : A.storage->type;
+    return A.count > 1 && A.down < A.rows && A.across < A.cols;
 }

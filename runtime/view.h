@@ -28,7 +28,9 @@ tg_matrix lent(tg_matrix A);
 bool is_lent(tg_matrix A);
 /* Of a faulty view too. NULL if there is none. */
 const storage *live_storage_of(tg_matrix A);
-/* In a dry call, of the storage's shadow. */
+bool is_sparse(tg_matrix A);
+bool is_batch(tg_matrix A);
+/* In a dry call, of the storage's shadow. Of a batch it is the span, and of a sparse matrix that of its values. */
 view view_of(tg_matrix A);
 /* Without storage for TG_NONE. */
 view optional_view(tg_matrix A);
@@ -84,5 +86,24 @@ typedef struct {
 tiles cut(view A, int64_t nb);
 view tile(tiles A, int64_t i, int64_t j);
 tiles adjoint_tiles(tiles A);
+
+/* Blocks of one shape within their span, each so far down and across from the one before. */
+typedef struct {
+    view span;
+    int64_t rows, cols;
+    int64_t count, down, across;
+} view_batch;
+
+/* Of a sparse matrix, that of this rank's values. */
+view_batch batch_of(tg_matrix A);
+view_batch alone(view A);
+view member(view_batch A, int64_t index);
+view_batch transposed_batch(view_batch A);
+view_batch rows_of_each(view_batch A, int64_t row, int64_t rows);
+bool members_overlap(view_batch A);
+
+/* The shape and look in which a sparse matrix is seen. It has no elements. */
+view outline_of(tg_matrix S);
+tg_matrix sparse_matrix_in(storage *s);
 
 #endif

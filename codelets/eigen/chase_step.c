@@ -1,6 +1,6 @@
 /* One step of a sweep on a core. BLAS would take a lock for its buffers, twice in these few microseconds. */
 #include "codelets/eigen/chase.h"
-#include "codelets/eigen/widest_vectors.h"
+#include "codelets/widest_vectors.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "codelets/eigen/packet.h"
 
-#include "codelets/eigen/widest_vectors.h"
 #include "codelets/elements/element.h"
+#include "codelets/widest_vectors.h"
 
 #include <string.h>
 

@@ -6,7 +6,6 @@
 #include "codelets/elements/noise.h"
 #include "runtime/codelet_hooks.h"
 
-void task_scale(call *c, tg_scalar factor, view A, bool is_hermitian);
 /* To every element. */
 void task_add_constant(call *c, tg_scalar value, view A);
 

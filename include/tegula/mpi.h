@@ -72,6 +72,10 @@ tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type 
 tg_status tg_create_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols);
 tg_status tg_wrap_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                              void *data, int64_t ld);
+/* Each rank brings own_rows consecutive rows, in the order of the ranks, which add up to `rows`. Its pattern is that of
+ * an own_rows x cols matrix. */
+tg_status tg_wrap_sparse_distributed(tg_context *ctx, tg_matrix *S, tg_grid *grid, tg_type type, int64_t rows,
+                                     int64_t cols, int64_t own_rows, const tg_pattern *pattern, void *values);
 
 /* ---- Rows, or columns, dealt in blocks to `count` coordinates of a grid, the first block to `first`. These are
  * ScaLAPACK's numroc, indxg2p, indxg2l and indxl2g, counted from 0. Each gives -1 for an argument out of range. ---- */

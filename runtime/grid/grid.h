@@ -29,6 +29,8 @@ bool grids_are_open(void);
 /* Unless it refuses the call on every rank, makes *A. `like` gives the grid and whether it is replicated. */
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                         int64_t preferred_tile);
+/* Returns whether all ranks have made their s, which is NULL on one that has refused. */
+bool grid_admit_matrix(call *c, storage *s);
 void grid_forget_matrix(const storage *s);
 /* A rectangle of this rank's array around the elements of A that lie there. */
 view grid_held_here(view A);

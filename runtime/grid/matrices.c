@@ -36,25 +36,29 @@ static storage *draft(call *c, blueprint b)
     return s;
 }
 
-/* s is NULL if this rank has refused. */
-static void publish(call *c, tg_matrix *A, storage *s)
+bool grid_admit_matrix(call *c, storage *s)
 {
     const storage *part = s ? s->local : NULL;
     const bool holds_nothing = part && part->rows * part->cols == 0;
     least_facts all = {host_memory_left(), holds_nothing || (part && storage_is_on_gpu(part)),
                        holds_nothing || (part && part->place.pinned)};
-    if (!agree(c, &all) || !s) {
-        if (s)
-            storage_destroy(s);
-        return;
-    }
+    if (!agree(c, &all) || !s)
+        return false;
     tg_grid *grid = c->grid;
     grid->terms.memory_left = all.memory_left;
     grid->matrices_alive++;
     s->layout.number = ++grid->matrices_made;
     s->layout.on_gpus = all.on_gpus && s->rows * s->cols > 0;
     s->layout.pinned = all.pinned;
-    *A = matrix_of(whole(s));
+    return true;
+}
+
+static void publish(call *c, tg_matrix *A, storage *s)
+{
+    if (grid_admit_matrix(c, s))
+        *A = matrix_of(whole(s));
+    else if (s)
+        storage_destroy(s);
 }
 
 void grid_forget_matrix(const storage *s)

@@ -15,6 +15,11 @@ const char *grid_objection(const call *c, const tg_grid *grid)
     return NULL;
 }
 
+bool grid_admit_matrix(call *c, storage *s)
+{
+    return false;
+}
+
 /* clang-format off */
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                         int64_t preferred_tile) {}
