@@ -22,6 +22,7 @@ TG_MPI
 TG_NCCL
 TG_NVTX
 TG_SCALAPACK
+TG_OPENMP
 TG_CHECK
 
 AC_CONFIG_FILES([Makefile])
@@ -38,6 +39,7 @@ Tegula $PACKAGE_VERSION
   NCCL                $tg_nccl_summary
   NVTX                $tg_nvtx_summary
   ScaLAPACK (bench)   $tg_scalapack_summary
+  OpenMP (bench)      $tg_openmp_summary
   Tests (Check)       $tg_check_summary
   Warnings as errors  $enable_werror
   Install prefix      $prefix

@@ -57,6 +57,15 @@ AS_IF([test $tg_have_scalapack = yes], [AC_DEFINE([HAVE_SCALAPACK], [1], [ScaLAP
 TG_RUN_PATHS([SCALAPACK_LIBS])
 AM_CONDITIONAL([HAVE_SCALAPACK], [test $tg_have_scalapack = yes])])
 
+# --disable-openmp leaves it out.
+AC_DEFUN([TG_OPENMP],
+[AC_OPENMP
+TG_TRY_LINK([OpenMP 5], [$OPENMP_CFLAGS], [], [@%:@include <omp.h>], [omp_pause_resource_all(omp_pause_soft);],
+    [TG_FOUND([openmp], [yes])],
+    [TG_ABSENT([openmp], [it is switched off or older than 5.0, so there is no table of sparse matrices])
+     OPENMP_CFLAGS=])
+AM_CONDITIONAL([HAVE_OPENMP], [test $tg_have_openmp = yes])])
+
 AC_DEFUN([TG_CHECK],
 [TG_OPTIONAL([check], [Check and the tests])
 AS_IF([test "$with_check" = no],

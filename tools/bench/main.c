@@ -16,6 +16,7 @@ static const char usage[] =
     "       tegula-bench kernels          the kernels that the heuristics pick, against a search and cuBLAS's default\n"
     "       tegula-bench math             products of floats under the option math\n"
     "       tegula-bench svd [STEP...]    gesvd, gesvd-values, polar and newton-schulz, as tall as wide or taller\n"
+    "       tegula-bench sparse [WORD...] sparse products and solves; sparse --help lists the words\n"
     "A step is a row, [traced-][pinned-|host-]ROUTINE:[Mby]N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
@@ -374,13 +375,20 @@ static void run_steps(char **steps)
 #define WITH_CUDA(function) NULL
 #endif
 
+#ifdef _OPENMP
+#define WITH_OPENMP(function) function
+#else
+#define WITH_OPENMP(function) NULL
+#endif
+
 static const struct {
     const char *name;
     int (*run)(char **arguments);
 } other_tables[] = {{"tiles", run_tiles},
                     {"kernels", WITH_CUDA(run_kernels)},
                     {"math", WITH_CUDA(run_math)},
-                    {"svd", WITH_CUDA(run_svd)}};
+                    {"svd", WITH_CUDA(run_svd)},
+                    {"sparse", WITH_OPENMP(run_sparse)}};
 
 int main(int argc, char **argv)
 {
@@ -388,7 +396,8 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], other_tables[i].name) != 0)
             continue;
         if (!other_tables[i].run)
-            give_up("that table needs CUDA, and this build lacks it");
+            give_up(strcmp(argv[1], "sparse") == 0 ? "that table needs OpenMP, and this build lacks it"
+                                                   : "that table needs CUDA, and this build lacks it");
         return other_tables[i].run(argv + 2);
     }
     if (argc == 2 && strcmp(argv[1], "demo") == 0)
