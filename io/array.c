@@ -21,6 +21,20 @@ size_t array_length(const host_array *array)
     return (size_t)array->rows * (size_t)array->cols;
 }
 
+double array_part(const host_array *array, size_t index)
+{
+    if (is_single(array->type))
+        return (double)((const float *)array->data)[index];
+    return ((const double *)array->data)[index];
+}
+
+tg_status array_check_shape(const host_array *array, const char *routine, const char *place)
+{
+    if (array->rows > INT32_MAX || array->cols > INT32_MAX)
+        return report(TG_UNSUPPORTED, 0, routine, "%s: a matrix has at most %d rows and columns", place, INT32_MAX);
+    return TG_OK;
+}
+
 tg_status array_allocate(host_array *array, const char *routine, const char *place)
 {
     /* In floating point, because the sizes come from a file and their product may overflow. */
@@ -30,8 +44,9 @@ tg_status array_allocate(host_array *array, const char *routine, const char *pla
         return report(TG_OUT_OF_MEMORY, 0, routine,
                       "%s: a dense %" PRId64 " x %" PRId64 " matrix needs %.3g GB, but only %.3g GB of memory is left",
                       place, array->rows, array->cols, bytes / 1e9, left / 1e9);
-    if (array->rows > INT32_MAX || array->cols > INT32_MAX)
-        return report(TG_UNSUPPORTED, 0, routine, "%s: a matrix has at most %d rows and columns", place, INT32_MAX);
+    const tg_status status = array_check_shape(array, routine, place);
+    if (status)
+        return status;
 
     size_t length = array_length(array);
     array->data = calloc(length > 0 ? length : 1, array_element_size(array));

@@ -15,8 +15,12 @@ typedef struct {
 size_t array_part_size(const host_array *array);
 size_t array_element_size(const host_array *array);
 size_t array_length(const host_array *array);
+/* A complex element counts as two parts. */
+double array_part(const host_array *array, size_t index);
 
-/* Fills data with zeros, which the caller frees. A failure is reported as routine's, at `place`. */
+/* Each reports a failure as routine's, at `place`. */
+tg_status array_check_shape(const host_array *array, const char *routine, const char *place);
+/* Fills data with zeros, which the caller frees. */
 tg_status array_allocate(host_array *array, const char *routine, const char *place);
 
 #endif

@@ -28,6 +28,15 @@ bool input_fail(input_file *in, const char *cause, ...)
     return false;
 }
 
+bool input_check_shape(input_file *in, const host_array *array)
+{
+    char place[MESSAGE_SIZE];
+    describe_place(in, place);
+    if (!in->status)
+        in->status = array_check_shape(array, routine, place);
+    return !in->status;
+}
+
 bool input_allocate(input_file *in, host_array *array)
 {
     char place[MESSAGE_SIZE];

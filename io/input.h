@@ -24,6 +24,7 @@ bool input_starts_with(const input_file *in, const char *magic);
 int input_byte(input_file *in);
 /* Gives the number of bytes read. */
 size_t input_bytes(input_file *in, void *bytes, size_t count);
+bool input_check_shape(input_file *in, const host_array *array);
 bool input_allocate(input_file *in, host_array *array);
 /* Reports "path:line: cause" as TG_FILE_ERROR, unless the file has failed before. */
 bool input_fail(input_file *in, const char *cause, ...) PRINTF_LIKE(2);

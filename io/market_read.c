@@ -1,5 +1,6 @@
 #include "io/market.h"
 
+#include "io/listing.h"
 #include "io/text.h"
 
 #include <errno.h>
@@ -49,12 +50,9 @@ typedef struct {
     int64_t entries;
     host_array *array;
     unsigned char *listed; /* a bit for each element, where a file might list both an entry and its mirror image */
+    sparse_array *sparse;  /* NULL unless the entries go there, by way of the list */
+    listing list;
 } market_reader;
-
-typedef struct {
-    int64_t row, col;
-    double parts[2];
-} market_entry;
 
 /* ---- Numbers ---- */
 
@@ -216,6 +214,8 @@ static bool read_size(market_reader *reader)
                           array->rows, array->cols);
 
     array->type = reader->field == COMPLEX ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
+    if (reader->sparse)
+        return input_check_shape(in, array);
     if (!input_allocate(in, array))
         return false;
     if (!coordinate)
@@ -261,16 +261,11 @@ static size_t element_index(const market_reader *reader, int64_t row, int64_t co
 
 static bool store_entry(market_reader *reader, const market_entry *entry)
 {
-    size_t parts = reader->field == COMPLEX ? 2 : 1;
-    double *element = (double *)reader->array->data + parts * element_index(reader, entry->row, entry->col);
-    for (size_t i = 0; i < parts; i++) {
-        /* Adding to zero would lose the sign of -0. */
-        double sum = element[i] == 0 ? entry->parts[i] : element[i] + entry->parts[i];
-        if (isinf(sum) && isfinite(element[i]) && isfinite(entry->parts[i]))
-            return input_fail(reader->in, "the sum of this entry and its repeats is too large for double precision");
-        element[i] = sum;
-    }
-    return true;
+    if (reader->sparse)
+        return listing_append(&reader->list, reader->in, entry);
+    int parts = reader->field == COMPLEX ? 2 : 1;
+    double *element = (double *)reader->array->data + (size_t)parts * element_index(reader, entry->row, entry->col);
+    return add_entry(element, entry, parts) || refuse_clash(reader->in, SUM_OVERFLOWS, entry);
 }
 
 static bool check_diagonal(market_reader *reader, const market_entry *entry)
@@ -282,15 +277,11 @@ static bool check_diagonal(market_reader *reader, const market_entry *entry)
     return true;
 }
 
-/* Either triangle may list an entry. If both do, nothing says whether to sum the two or to take one. */
 static bool check_listed_once(market_reader *reader, const market_entry *entry)
 {
     size_t own = element_index(reader, entry->row, entry->col), mirror = element_index(reader, entry->col, entry->row);
     if (reader->listed[mirror / CHAR_BIT] & 1U << mirror % CHAR_BIT)
-        return input_fail(reader->in,
-                          "both (%" PRId64 ", %" PRId64 ") and its mirror image are listed: keep one triangle, "
-                          "or make the banner's symmetry general",
-                          entry->row + 1, entry->col + 1);
+        return refuse_clash(reader->in, MIRROR_IS_LISTED, entry);
     reader->listed[own / CHAR_BIT] |= (unsigned char)(1U << own % CHAR_BIT);
     return true;
 }
@@ -299,6 +290,7 @@ static market_entry mirror_image(const market_entry *entry, int symmetry)
 {
     return (market_entry){.row = entry->col,
                           .col = entry->row,
+                          .is_mirror = true,
                           .parts = {symmetry == SKEW_SYMMETRIC ? -entry->parts[0] : entry->parts[0],
                                     symmetry == SYMMETRIC ? entry->parts[1] : -entry->parts[1]}};
 }
@@ -332,11 +324,22 @@ static bool read_entries(market_reader *reader)
     return !reader->in->status;
 }
 
-bool market_read(input_file *in, host_array *array)
+static bool compress_entries(market_reader *reader)
+{
+    const host_array *shape = reader->array;
+    *reader->sparse = (sparse_array){.type = shape->type, .rows = shape->rows, .cols = shape->cols};
+    return listing_compress(&reader->list, reader->in, reader->sparse);
+}
+
+bool market_read(input_file *in, host_array *array, sparse_array *sparse)
 {
     market_reader reader = {.in = in, .array = array};
     text_begin(&reader.text, in);
-    bool complete = read_banner(&reader) && read_size(&reader) && read_entries(&reader);
+    if (!read_banner(&reader))
+        return false;
+    reader.sparse = reader.layout == COORDINATE ? sparse : NULL;
+    bool complete = read_size(&reader) && read_entries(&reader) && (!reader.sparse || compress_entries(&reader));
     free(reader.listed);
+    listing_free(&reader.list);
     return complete;
 }

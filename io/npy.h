@@ -9,7 +9,7 @@
 
 /* The caller frees array->data, after a failure too. */
 bool npy_read(input_file *in, host_array *array);
-/* Takes a column-major array. Gives false, with errno, if the stream fails. */
-bool npy_write(FILE *stream, const host_array *array);
+/* Takes a column-major host_array. Gives false, with errno, if the stream fails. */
+bool npy_write(FILE *stream, const void *contents);
 
 #endif

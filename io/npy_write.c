@@ -5,8 +5,9 @@
 /* The data must start at a multiple of 64 bytes, and the longest sizes fit in two. */
 enum { PREAMBLE_SIZE = 10, HEADER_SIZE = 128 - PREAMBLE_SIZE };
 
-bool npy_write(FILE *stream, const host_array *array)
+bool npy_write(FILE *stream, const void *contents)
 {
+    const host_array *array = contents;
     char header[HEADER_SIZE];
     size_t size = array_element_size(array), length = array_length(array);
     snprintf(header, sizeof header, "{'descr': '%c%c%d', 'fortran_order': True, 'shape': (%" PRId64 ", %" PRId64 "), }",

@@ -62,7 +62,7 @@ static void copy_permissions(int descriptor, const struct stat *old)
     fchmod(descriptor, old->st_mode & (same_group ? 0777U : 0707U));
 }
 
-static int write_and_close(int descriptor, array_writer *writer, const host_array *array)
+static int write_and_close(int descriptor, file_writer *writer, const void *contents)
 {
     FILE *stream = fdopen(descriptor, "wb");
     if (!stream) {
@@ -71,12 +71,12 @@ static int write_and_close(int descriptor, array_writer *writer, const host_arra
         return error;
     }
     /* Pipes and devices answer fsync with EINVAL. */
-    bool stored = writer(stream, array) && fflush(stream) == 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+    bool stored = writer(stream, contents) && fflush(stream) == 0 && (fsync(descriptor) == 0 || errno == EINVAL);
     int error = stored ? 0 : errno;
     return fclose(stream) == 0 || error ? error : errno;
 }
 
-static int replace_file(const char *path, const struct stat *old, array_writer *writer, const host_array *array)
+static int replace_file(const char *path, const struct stat *old, file_writer *writer, const void *contents)
 {
     char target[PATH_MAX], temporary[PATH_MAX];
     int descriptor = -1, error = follow_links(path, target);
@@ -88,7 +88,7 @@ static int replace_file(const char *path, const struct stat *old, array_writer *
         return error;
     if (old)
         copy_permissions(descriptor, old);
-    error = write_and_close(descriptor, writer, array);
+    error = write_and_close(descriptor, writer, contents);
     if (!error && rename(temporary, target) != 0)
         error = errno;
     if (error)
@@ -96,14 +96,14 @@ static int replace_file(const char *path, const struct stat *old, array_writer *
     return error;
 }
 
-int output_write(const char *path, array_writer *writer, const host_array *array)
+int output_write(const char *path, file_writer *writer, const void *contents)
 {
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT ? replace_file(path, NULL, writer, array) : errno;
+        return errno == ENOENT ? replace_file(path, NULL, writer, contents) : errno;
     /* rename would replace even a read-only file. */
     if (S_ISREG(old.st_mode))
-        return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? replace_file(path, &old, writer, array) : errno;
+        return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? replace_file(path, &old, writer, contents) : errno;
     int descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    return descriptor < 0 ? errno : write_and_close(descriptor, writer, array);
+    return descriptor < 0 ? errno : write_and_close(descriptor, writer, contents);
 }

@@ -14,15 +14,15 @@
 
 static const char routine[] = "tg_profile_write";
 
-static bool write_text(FILE *stream, const host_array *holder)
+static bool write_text(FILE *stream, const void *contents)
 {
-    const profile *p = holder->data;
+    const profile *p = contents;
     return fwrite(p->text, 1, p->size, stream) == p->size;
 }
 
 static tg_status store(const char *path, profile *p)
 {
-    const int error = output_write(path, write_text, &(host_array){.data = p});
+    const int error = output_write(path, write_text, p);
     return error ? report(TG_FILE_ERROR, 0, routine, "%s: cannot write it: %s", path, strerror(error)) : TG_OK;
 }
 

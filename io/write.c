@@ -4,8 +4,10 @@
 #include "io/market.h"
 #include "io/npy.h"
 #include "io/output.h"
+#include "io/sparse_grid.h"
 #include "runtime/context.h"
 #include "runtime/storage.h"
+#include "runtime/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,7 @@
 
 static const char routine[] = "tg_write";
 
-static array_writer *writer_for(const char *path)
+static file_writer *writer_for(const char *path)
 {
     const char *extension = strrchr(path, '.');
     if (extension && strcasecmp(extension, ".mtx") == 0)
@@ -29,6 +31,8 @@ static tg_status check_matrix(tg_matrix A)
     tg_status status = A.storage ? tg_check(A) : TG_INVALID_ARGUMENT;
     if (status == TG_INVALID_ARGUMENT)
         return report(status, -1, routine, "argument 1 (A) is zeroed, or a view out of range");
+    if (!status && is_batch(A))
+        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (A) is a tg_batch, but a file holds one matrix");
     if (!status && is_integer(tg_type_of(A)))
         return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) has an integer type; tg_copy converts it to double");
     return status;
@@ -47,13 +51,13 @@ static tg_status copy_to_array(tg_context *ctx, tg_grid *grid, tg_matrix A, cons
     return status;
 }
 
-static tg_status write_array(const char *path, const host_array *array)
+static tg_status write_file(const char *path, file_writer *writer, const void *contents)
 {
     locale_t previous;
     tg_status status = enter_c_locale(routine, &previous);
     if (status)
         return status;
-    int error = output_write(path, writer_for(path), array);
+    int error = output_write(path, writer, contents);
     if (error)
         status = report(TG_FILE_ERROR, 0, routine, "%s: cannot write it: %s", path, strerror(error));
     leave_c_locale(previous);
@@ -68,6 +72,32 @@ static tg_status check_path(const char *path)
         return report(TG_INVALID_ARGUMENT, -2, routine,
                       "argument 2 (path) must end in .mtx (Matrix Market) or .npy (NumPy), but is '%s'", path);
     return TG_OK;
+}
+
+static tg_status write_elements(tg_context *ctx, tg_grid *grid, tg_matrix A, host_array array, const char *path)
+{
+    const bool writes = handles_files(grid);
+    tg_status status = share_outcome(grid, routine, writes ? array_allocate(&array, routine, path) : TG_OK, &array);
+    if (!status)
+        status = copy_to_array(ctx, grid, A, &array);
+    if (!status)
+        status = share_outcome(grid, routine, writes ? write_file(path, writer_for(path), &array) : TG_OK, &array);
+    free(array.data);
+    return status;
+}
+
+static tg_status write_entries(tg_context *ctx, tg_grid *grid, tg_matrix S, tg_type type, const char *path)
+{
+    entry_arrays entries;
+    tg_status status = entries_of_view(ctx, S, type, routine, &entries);
+    if (!status && grid)
+        status = gather_entries(ctx, grid, routine, &entries);
+    if (!status) {
+        status = handles_files(grid) ? write_file(path, market_write_entries, &entries) : TG_OK;
+        status = share_numbers(grid, routine, status, NULL, 0);
+    }
+    entries_free(&entries);
+    return status;
 }
 
 tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
@@ -86,11 +116,12 @@ tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
     if (status)
         return status;
 
-    status = share_outcome(grid, routine, handles_files(grid) ? array_allocate(&array, routine, path) : TG_OK, &array);
-    if (!status)
-        status = copy_to_array(ctx, grid, A, &array);
-    if (!status)
-        status = share_outcome(grid, routine, handles_files(grid) ? write_array(path, &array) : TG_OK, &array);
-    free(array.data);
-    return status;
+    /* The path of the rank that writes decides for all. */
+    int64_t as_entries = is_sparse(A) && !is_diagonal(outline_of(A)) && writer_for(path) == market_write;
+    status = share_numbers(grid, routine, TG_OK, &as_entries, 1);
+    if (status)
+        return status;
+    if (as_entries)
+        return write_entries(ctx, grid, A, array.type, path);
+    return write_elements(ctx, grid, A, array, path);
 }

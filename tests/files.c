@@ -42,11 +42,16 @@ tg_matrix *scratch_matrix(void)
     return A;
 }
 
-tg_matrix read_matrix(const char *path)
+tg_matrix read_as(tg_format format, const char *path)
 {
     tg_matrix *A = scratch_matrix();
-    assert_ok(tg_read(context, A, TG_DENSE, path));
+    assert_ok(tg_read(context, A, format, path));
     return *A;
+}
+
+tg_matrix read_matrix(const char *path)
+{
+    return read_as(TG_DENSE, path);
 }
 
 dense dense_in_file(const char *path)
@@ -70,9 +75,8 @@ void *values_as(tg_type type, tg_matrix A)
     return values;
 }
 
-void assert_reads_as(const char *path, const small_matrix *expected)
+void assert_is_small_matrix(tg_matrix A, const small_matrix *expected)
 {
-    tg_matrix A = read_matrix(path);
     ck_assert_int_eq(tg_type_of(A), expected->type);
     ck_assert_int_eq(A.rows, expected->rows);
     ck_assert_int_eq(A.cols, expected->cols);
@@ -82,12 +86,24 @@ void assert_reads_as(const char *path, const small_matrix *expected)
                       cimag(values[i]));
 }
 
-void assert_refused(const char *path, tg_status status, int line, const char *cause)
+void assert_reads_as(const char *path, const small_matrix *expected)
+{
+    for (tg_format format = TG_DENSE; format <= TG_AS_STORED; format++)
+        assert_is_small_matrix(read_as(format, path), expected);
+}
+
+void assert_refused_as(tg_format format, const char *path, tg_status status, int line, const char *cause)
 {
     tg_matrix A = {.rows = 7, .cols = 9}, before = A;
-    assert_error(tg_read(context, &A, TG_DENSE, path), status, 0);
+    assert_error(tg_read(context, &A, format, path), status, 0);
     const char *message = tg_last_error()->message;
     assert_contains(message, line ? scratch_text("tg_read: %s:%d: ", path, line) : scratch_text("tg_read: %s: ", path));
     assert_contains(message, cause);
     ck_assert_mem_eq(&A, &before, sizeof A);
+}
+
+void assert_refused(const char *path, tg_status status, int line, const char *cause)
+{
+    for (tg_format format = TG_DENSE; format <= TG_AS_STORED; format++)
+        assert_refused_as(format, path, status, line, cause);
 }

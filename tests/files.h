@@ -37,12 +37,16 @@ const char *save_in(const char *folder, const char *name, bytes contents);
 const char *save(bytes contents);
 const char *text_of_file(const char *path);
 tg_matrix *scratch_matrix(void);
+tg_matrix read_as(tg_format format, const char *path);
 tg_matrix read_matrix(const char *path);
 dense dense_in_file(const char *path);
 /* From the folder of test matrices. */
 dense collected_matrix(const char *name);
 void *values_as(tg_type type, tg_matrix A);
+void assert_is_small_matrix(tg_matrix A, const small_matrix *expected);
+/* These two read the file in every format. */
 void assert_reads_as(const char *path, const small_matrix *expected);
 void assert_refused(const char *path, tg_status status, int line, const char *cause);
+void assert_refused_as(tg_format format, const char *path, tg_status status, int line, const char *cause);
 
 #endif

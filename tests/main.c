@@ -67,6 +67,7 @@ static const suite_entry suites[] = {
     {"streams", streams_suite, BY_DEFAULT},
     {"reading", reading_suite, BY_DEFAULT},
     {"writing", writing_suite, BY_DEFAULT},
+    {"coordinate_files", coordinate_files_suite, ON_CORES | BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
     {"collection", collection_suite, BY_DEFAULT},
     {"examples", examples_suite, BY_DEFAULT},

@@ -15,7 +15,7 @@ int own_rank, rank_count = 1;
 
 #define ROUTINES                                                                                              \
     "copy generate norm elements blas split symmetric cholesky lu qr least_squares inverse factors failures " \
-    "eigen svd newton_schulz pipelines dry_run"
+    "eigen svd newton_schulz pipelines dry_run coordinate_files"
 #define SUMMARY "ranks passed and skipped: "
 
 static const launch launches[] = {

@@ -34,6 +34,7 @@ Suite *refusals_suite(void);
 Suite *streams_suite(void);
 Suite *workers_suite(void);
 Suite *writing_suite(void);
+Suite *coordinate_files_suite(void);
 Suite *heuristics_suite(void);
 Suite *limits_suite(void);
 Suite *trace_suite(void);

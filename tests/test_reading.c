@@ -168,7 +168,7 @@ static const char *const oversized[] = {"4294967296 4294967296", "92233720368547
 START_TEST(sizes_beyond_memory_are_refused)
 {
     const char *path = save(text_bytes(scratch_text("%s%s 1\n1 1 1\n", COORDINATE, oversized[_i])));
-    assert_refused(path, TG_OUT_OF_MEMORY, 2, "memory is left");
+    assert_refused_as(TG_DENSE, path, TG_OUT_OF_MEMORY, 2, "memory is left");
 }
 END_TEST
 

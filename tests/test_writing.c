@@ -159,7 +159,7 @@ START_TEST(pipes_are_written_and_read)
     ck_assert_int_eq(symlink(scratch_text("/dev/fd/%d", ends[1]), link), 0);
     assert_ok(tg_write(context, tidy_matrix(), link));
     close(ends[1]);
-    assert_reads_as(scratch_text("/dev/fd/%d", ends[0]), &tidy);
+    assert_is_small_matrix(read_matrix(scratch_text("/dev/fd/%d", ends[0])), &tidy);
     close(ends[0]);
 }
 END_TEST
