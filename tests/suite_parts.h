@@ -12,6 +12,7 @@ void add_polar_tests(Suite *svd);
 void add_svd_factor_tests(Suite *svd);
 void add_eig_command_tests(Suite *command);
 void add_svd_command_tests(Suite *command);
+void add_multiply_command_tests(Suite *command);
 void add_allocation_tests(Suite *limits);
 void add_plan_tests(Suite *command);
 void add_tune_tests(Suite *command);

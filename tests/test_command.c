@@ -92,7 +92,7 @@ static const struct {
     const char *message;
 } failures[] = {
     {"tegula", 2, "no command given"},
-    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, eig, svd, polar, plan, tune, info"},
+    {"tegula slove a.mtx", 2, "unknown command 'slove'; valid: solve, eig, svd, polar, multiply, plan, tune, info"},
     {"tegula --verison", 2, "--help, --version"},
     {"tegula solve", 2, "solve needs the file A"},
     {"tegula solve a.mtx b.mtx x.mtx", 2, "unexpected argument 'x.mtx'"},
@@ -508,6 +508,7 @@ Suite *command_suite(void)
 #endif
     add_eig_command_tests(suite);
     add_svd_command_tests(suite);
+    add_multiply_command_tests(suite);
     add_plan_tests(suite);
     add_tune_tests(suite);
     return suite;

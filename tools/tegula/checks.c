@@ -1,5 +1,6 @@
 #include "tools/tegula/checks.h"
 
+#include "tools/tegula/entries.h"
 #include "tools/tegula/failure.h"
 #include "tools/tegula/ranks.h"
 
@@ -47,15 +48,19 @@ typedef struct {
     char text[64];
 } spelled_value;
 
-static spelled_value spell_at(const dense *A, int64_t row, int64_t col)
+static spelled_value spell(double complex value, bool is_complex)
 {
     spelled_value spelled;
-    double complex value = dense_at(A, row, col);
-    if (A->is_complex)
+    if (is_complex)
         snprintf(spelled.text, sizeof spelled.text, "%.15g%+.15gi", creal(value), cimag(value));
     else
         snprintf(spelled.text, sizeof spelled.text, "%.15g", creal(value));
     return spelled;
+}
+
+static spelled_value spell_at(const dense *A, int64_t row, int64_t col)
+{
+    return spell(dense_at(A, row, col), A->is_complex);
 }
 
 /* Finds the first element that is NaN or has a part beyond `limit`. */
@@ -77,21 +82,60 @@ bool find_non_finite(const dense *A, position *found)
     return find_beyond(A, DBL_MAX, found);
 }
 
+typedef struct {
+    position at;
+    double complex value;
+} element;
+
+static bool refuse_element(element found, const number_type *type, const char *name)
+{
+    const int64_t row = found.at.row + 1, col = found.at.col + 1;
+    const spelled_value value = spell(found.value, type->is_complex);
+    if (!isfinite(larger_part(found.value)))
+        return refuse("%s: element " POSITION " is %s, not a finite number", name, row, col, value.text);
+    return refuse("%s: element " POSITION " is %s, too large for %s; use --type %s", name, row, col, value.text,
+                  type->name, type_with(type->is_complex, true)->letter);
+}
+
+static bool refuse_underflow(const number_type *type, const char *name)
+{
+    return refuse("%s: all elements are too small for %s; use --type %s", name, type->name,
+                  type_with(type->is_complex, true)->letter);
+}
+
 bool check_values(const dense *A, const number_type *type, const char *name)
 {
-    const char *wider = type_with(type->is_complex, true)->letter;
     position at;
-    if (find_beyond(A, type->largest, &at)) {
-        spelled_value value = spell_at(A, at.row, at.col);
-        if (!isfinite(larger_part(dense_at(A, at.row, at.col))))
-            return refuse("%s: element " POSITION " is %s, not a finite number", name, at.row + 1, at.col + 1,
-                          value.text);
-        return refuse("%s: element " POSITION " is %s, too large for %s; use --type %s", name, at.row + 1, at.col + 1,
-                      value.text, type->name, wider);
-    }
-    if (!type->is_double && !find_beyond(A, type->smallest, &at) && find_beyond(A, 0, &at))
-        return refuse("%s: all elements are too small for %s; use --type %s", name, type->name, wider);
-    return true;
+    if (find_beyond(A, type->largest, &at))
+        return refuse_element((element){at, dense_at(A, at.row, at.col)}, type, name);
+    return type->is_double || find_beyond(A, type->smallest, &at) || !find_beyond(A, 0, &at) ||
+           refuse_underflow(type, name);
+}
+
+static bool find_entry_beyond(const own_entries *entries, double limit, element *found)
+{
+    position at;
+    const bool has_found = find_beyond(&entries->values, limit, &at);
+    if (has_found)
+        *found = (element){{entries->rows[at.row], entries->cols[at.row]}, dense_at(&entries->values, at.row, 0)};
+    return first_finding(has_found, found, sizeof *found);
+}
+
+static bool check_entries(const own_entries *entries, const number_type *type, const char *name)
+{
+    element found = {0};
+    if (find_entry_beyond(entries, type->largest, &found))
+        return refuse_element(found, type, name);
+    return type->is_double || find_entry_beyond(entries, type->smallest, &found) ||
+           !find_entry_beyond(entries, 0, &found) || refuse_underflow(type, name);
+}
+
+bool check_sparse_values(tg_matrix S, const number_type *type, const char *name)
+{
+    own_entries entries;
+    const bool is_sound = entries_from_matrix(S, type->is_complex, &entries) && check_entries(&entries, type, name);
+    entries_free(&entries);
+    return is_sound;
 }
 
 /* A product such as Q D Q^T is symmetric only to rounding. Without `sizes`, the diagonal gives those of the rows. */

@@ -26,6 +26,8 @@ bool choose_type(const number_type *asked, tg_matrix A, const char *a_path, tg_m
 bool check_memory(double elements, bool is_complex);
 /* That A is finite, and within the range of `type`. */
 bool check_values(const dense *A, const number_type *type, const char *name);
+/* The same for the entries of a whole sparse matrix. For all ranks. */
+bool check_sparse_values(tg_matrix S, const number_type *type, const char *name);
 bool check_hermitian(const dense *A, const number_type *type, rounding_scale scale, const char *name,
                      const char *needed_by);
 

@@ -4,7 +4,7 @@
 
 #include "tools/tegula/arguments.h"
 
-extern const subcommand solve_command, eig_command, svd_command, polar_command, plan_command, tune_command,
-    info_command;
+extern const subcommand solve_command, eig_command, svd_command, polar_command, multiply_command, plan_command,
+    tune_command, info_command;
 
 #endif

@@ -11,8 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const subcommand *const commands[] = {&solve_command, &eig_command,  &svd_command,  &polar_command,
-                                             &plan_command,  &tune_command, &info_command, NULL};
+static const subcommand *const commands[] = {&solve_command, &eig_command,      &svd_command,
+                                             &polar_command, &multiply_command, &plan_command,
+                                             &tune_command,  &info_command,     NULL};
 
 static const char *command_name(int index)
 {
@@ -21,7 +22,7 @@ static const char *command_name(int index)
 
 static void print_overview(void)
 {
-    puts("Dense linear algebra on CPU cores, GPUs and, under mpirun, a grid of ranks.\n\nUsage:");
+    puts("Dense and sparse linear algebra on CPU cores, GPUs and, under mpirun, a grid of ranks.\n\nUsage:");
     for (int i = 0; commands[i]; i++) {
         fputs("  ", stdout);
         print_usage(commands[i]);

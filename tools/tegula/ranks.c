@@ -105,6 +105,17 @@ int64_t total_over_ranks(int64_t own)
     return own;
 }
 
+bool first_finding(bool has_found, void *finding, int bytes)
+{
+    if (!has_mpi)
+        return has_found;
+    int finder = has_found ? rank : INT32_MAX;
+    MPI_Allreduce(MPI_IN_PLACE, &finder, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (finder != INT32_MAX)
+        MPI_Bcast(finding, bytes, MPI_BYTE, finder, MPI_COMM_WORLD);
+    return finder != INT32_MAX;
+}
+
 tg_status wrap_on_leader(tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data)
 {
     return grid ? tg_wrap_on_rank(NULL, A, grid, type, rows, cols, data, leading_dimension(rows), 0)
@@ -148,6 +159,12 @@ bool leaders_answer(bool answer)
 int64_t total_over_ranks(int64_t own)
 {
     return own;
+}
+
+bool first_finding(bool has_found, void *finding, int bytes)
+{
+    (void)finding, (void)bytes;
+    return has_found;
 }
 
 tg_status wrap_on_leader(tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data)

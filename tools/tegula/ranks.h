@@ -22,6 +22,8 @@ void report_grid(const char *label);
 #define ON_LEADER(condition) leaders_answer(is_leader() && (condition))
 bool leaders_answer(bool answer);
 int64_t total_over_ranks(int64_t own);
+/* Gives whether any rank has found something, and every rank the bytes of the first that has. */
+bool first_finding(bool has_found, void *finding, int bytes);
 tg_status wrap_on_leader(tg_matrix *A, tg_type type, int64_t rows, int64_t cols, void *data);
 
 #endif
