@@ -69,12 +69,21 @@ static void assert_fit(const char *text, double length, const double *L)
     }
 }
 
-static program_result run_example(const char *name, const char *const environment[])
+static const char *example_named(const char *name)
 {
-    const char *program = scratch_text("%s/%s", dirname(scratch_text("%s", test_program())), name);
-    const program_result result = run_program(STRINGS(program), environment);
+    return scratch_text("%s/%s", dirname(scratch_text("%s", test_program())), name);
+}
+
+static program_result run_example_on(const char *name, const char *path, const char *const environment[])
+{
+    const program_result result = run_program(STRINGS(example_named(name), path), environment);
     ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
     return result;
+}
+
+static program_result run_example(const char *name, const char *const environment[])
+{
+    return run_example_on(name, NULL, environment);
 }
 
 static void assert_gaussian_process(const char *const environment[])
@@ -182,6 +191,120 @@ START_TEST(a_muon_step_is_nearly_orthogonal_on_a_gpu)
 }
 END_TEST
 
+#define ON_CORES(tile) STRINGS("TEGULA_GPUS=0", "CUDA_VISIBLE_DEVICES=", tile)
+
+enum { SIDE = 24, UNKNOWNS = SIDE * SIDE };
+
+/* Five points on a square, with a diagonal that varies so that the preconditioner's scaling matters. */
+static const char *save_stencil(double *A)
+{
+    char *text = scratch((size_t)UNKNOWNS * 80), *end = text;
+    end += sprintf(end, "%scoordinate real symmetric\n%d %d %d\n", BANNER, UNKNOWNS, UNKNOWNS, 3 * UNKNOWNS - 2 * SIDE);
+    for (int j = 0; j < UNKNOWNS; j++) {
+        for (int i = j; i < UNKNOWNS; i++) {
+            if (i == j || i == j + SIDE || (i == j + 1 && i % SIDE != 0)) {
+                A[i + j * UNKNOWNS] = A[j + i * UNKNOWNS] = i != j ? -1 : i % 97 == 0 ? 40 : 4;
+                end += sprintf(end, "%d %d %g\n", i + 1, j + 1, A[i + j * UNKNOWNS]);
+            }
+        }
+    }
+    return save(text_bytes(text));
+}
+
+static double residual_after(const double *A, int iterations)
+{
+    enum { N = UNKNOWNS };
+    double r[N] = {0}, z[N], p[N] = {0}, q[N], last_rho = 1;
+    for (int i = 0; i < N * N; i++)
+        r[i % N] += A[i];
+    const double size = cblas_dnrm2(N, r, 1);
+    for (int k = 0; k < iterations; k++) {
+        cblas_dcopy(N, r, 1, z, 1);
+        cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, N, A, N, z, 1);
+        for (int i = 0; i < N; i++)
+            z[i] *= A[i + i * N];
+        cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, N, A, N, z, 1);
+        const double rho = cblas_ddot(N, r, 1, z, 1);
+        for (int i = 0; i < N; i++)
+            p[i] = z[i] + rho / last_rho * p[i];
+        cblas_dsymv(CblasColMajor, CblasLower, N, 1, A, N, p, 1, 0, q, 1);
+        cblas_daxpy(N, -rho / cblas_ddot(N, p, 1, q, 1), q, 1, r, 1);
+        last_rho = rho;
+    }
+    return cblas_dnrm2(N, r, 1) / size;
+}
+
+static void assert_conjugate_gradients(const char *const environment[])
+{
+    double *A = scratch(sizeof *A * UNKNOWNS * UNKNOWNS);
+    const char *report = run_example_on("conjugate-gradients", save_stencil(A), environment).out;
+    ck_assert_double_eq_tol(number_after(report, "  10: residual") / residual_after(A, 10), 1, 2e-3);
+    ck_assert_double_eq_tol(number_after(report, "  20: residual") / residual_after(A, 20), 1, 2e-3);
+    ck_assert_double_lt(number_after(report, "true residual"), 2e-10);
+    ck_assert_double_lt(number_after(report, "largest error"), 1e-8);
+}
+
+START_TEST(conjugate_gradients_agree_with_blas)
+{
+    assert_conjugate_gradients(ON_CORES(_i ? "TEGULA_TILE=128" : "TEGULA_TILE"));
+}
+END_TEST
+
+START_TEST(conjugate_gradients_agree_with_blas_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    assert_conjugate_gradients(_i ? STRINGS("TEGULA_CORES=0", "TEGULA_TILE=128") : NULL);
+}
+END_TEST
+
+START_TEST(conjugate_gradients_survive_an_exact_solution)
+{
+    const char *text =
+        _i ? BANNER "coordinate complex hermitian\n2 2 2\n1 1 2 0\n2 2 4 0\n" : COORDINATE "2 2 2\n1 1 2\n2 2 4\n";
+    const char *report = run_example_on("conjugate-gradients", save(text_bytes(text)), ON_CORES(NULL)).out;
+    ck_assert_double_eq(number_after(report, "largest error"), 0);
+}
+END_TEST
+
+START_TEST(conjugate_gradients_tell_of_a_missing_pivot)
+{
+    const char *path = save(text_bytes(BANNER "coordinate real symmetric\n2 2 2\n1 1 2\n2 1 1\n"));
+    const program_result result = run_program(STRINGS(example_named("conjugate-gradients"), path), ON_CORES(NULL));
+    assert_contains(result.err, "tg_spsm: ");
+    ck_assert_int_eq(result.status, 1);
+}
+END_TEST
+
+static const char *const definite[] = {"494_bus", "lund_a", "mhd1280b"};
+
+START_TEST(conjugate_gradients_solve_collected_matrices)
+{
+    REQUIRE_VARIABLE("TEGULA_TEST_MATRICES");
+    const char *path = scratch_text("%s/%s.mtx", path_in_variable("TEGULA_TEST_MATRICES"), definite[_i]);
+    const char *report = run_example_on("conjugate-gradients", path, ON_CORES(NULL)).out;
+    ck_assert_double_lt(number_after(report, "true residual"), 2e-10);
+}
+END_TEST
+
+static void assert_graph_attention(const char *const environment[])
+{
+    const double error = number_after(run_example("graph-attention", environment).out, "by at most");
+    ck_assert(error > 0 && error < 1e-5);
+}
+
+START_TEST(graph_attention_agrees_with_plain_loops)
+{
+    assert_graph_attention(ON_CORES(_i ? "TEGULA_TILE=512" : "TEGULA_TILE"));
+}
+END_TEST
+
+START_TEST(graph_attention_agrees_with_plain_loops_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    assert_graph_attention(_i ? STRINGS("TEGULA_CORES=0", "TEGULA_TILE=512") : NULL);
+}
+END_TEST
+
 Suite *examples_suite(void)
 {
     Suite *suite = suite_create("examples");
@@ -191,5 +314,12 @@ Suite *examples_suite(void)
     add_loop_test(suite, a_self_consistent_field_agrees_with_lapack_on_a_gpu, 2);
     add_loop_test(suite, a_muon_step_is_nearly_orthogonal, 2);
     add_loop_test(suite, a_muon_step_is_nearly_orthogonal_on_a_gpu, 2);
+    add_loop_test(suite, conjugate_gradients_agree_with_blas, 2);
+    add_loop_test(suite, conjugate_gradients_agree_with_blas_on_a_gpu, 2);
+    add_loop_test(suite, conjugate_gradients_survive_an_exact_solution, 2);
+    add_test(suite, conjugate_gradients_tell_of_a_missing_pivot);
+    add_loop_test(suite, conjugate_gradients_solve_collected_matrices, COUNT(definite));
+    add_loop_test(suite, graph_attention_agrees_with_plain_loops, 2);
+    add_loop_test(suite, graph_attention_agrees_with_plain_loops_on_a_gpu, 2);
     return suite;
 }
