@@ -13,9 +13,10 @@ int own_rank, rank_count = 1;
 
 #include <starpu_mpi.h>
 
-#define ROUTINES                                                                                              \
-    "copy generate norm elements blas split symmetric cholesky lu qr least_squares inverse factors failures " \
-    "eigen svd newton_schulz pipelines dry_run coordinate_files"
+#define ROUTINES                                                                                               \
+    "copy generate norm elements blas split symmetric cholesky lu qr least_squares inverse factors failures "  \
+    "eigen svd newton_schulz pipelines dry_run coordinate_files sparse_products sparse_solves sparse_sampled " \
+    "sparse_values sparse_analysis sparse_pipelines sparse_refusals sparse_traffic"
 #define SUMMARY "ranks passed and skipped: "
 
 static const launch launches[] = {
@@ -23,10 +24,10 @@ static const launch launches[] = {
     {{"2x1", CORES_ONLY, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 1},
     {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " math tiny grids agreement traffic", 1},
     {{"2x3", CORES_ONLY, ANY_MEMORY}, 2, 3, ROUTINES " tiny grids agreement traffic", 1},
-    {{"1x1", CORES_ONLY, ANY_MEMORY}, 1, 1, "cholesky pipelines tiny", 4},
+    {{"1x1", CORES_ONLY, ANY_MEMORY}, 1, 1, "cholesky pipelines sparse_pipelines tiny", 4},
     {{"4x2", CORES_ONLY, ANY_MEMORY}, 4, 2, "tiny", 1},
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
-    {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
+    {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines sparse_pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
     {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " math tiny grids agreement traffic", 8, "on"},

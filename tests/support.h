@@ -56,12 +56,21 @@ Suite *kernels_suite(void);
 Suite *dry_run_suite(void);
 Suite *math_suite(void);
 Suite *split_suite(void);
+Suite *sparse_products_suite(void);
+Suite *sparse_solves_suite(void);
+Suite *sparse_sampled_suite(void);
+Suite *sparse_values_suite(void);
+Suite *sparse_analysis_suite(void);
+Suite *sparse_pipelines_suite(void);
+Suite *sparse_refusals_suite(void);
+Suite *sparse_limits_suite(void);
 /* With MPI. All but the first run on grids alone. */
 Suite *layouts_suite(void);
 Suite *agreement_suite(void);
 Suite *endurance_suite(void);
 Suite *grids_suite(void);
 Suite *overflow_suite(void);
+Suite *sparse_traffic_suite(void);
 Suite *threads_suite(void);
 Suite *tiny_suite(void);
 Suite *traffic_suite(void);
@@ -112,6 +121,9 @@ void listen_to_log(const char *mask, void (*listener)(tg_log_kind kind, const ch
 void set_variable(const char *name, const char *value);
 /* All of an open file, from its start. */
 char *contents_of(FILE *file);
+
+/* The library's calls of calloc on this thread until one fails, or negative. Some builds cannot count them. */
+extern _Thread_local int64_t allocations_left;
 
 /* ---- Other processes ---- */
 

@@ -6,8 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-/* Until one fails on this thread, or negative. */
-static _Thread_local int64_t allocations_left = -1;
+_Thread_local int64_t allocations_left = -1;
 
 #if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 void *__libc_calloc(size_t count, size_t size); /* NOLINT(bugprone-reserved-identifier) */

@@ -1,0 +1,248 @@
+/* Sparse matrices at the limits of sizes, of memory and of the workers' life. */
+#include "sparse_trials.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void free_matrix(void *matrix)
+{
+    (void)tg_free(matrix);
+}
+
+static tg_matrix *scratch_matrix(void)
+{
+    tg_matrix *A = scratch(sizeof *A);
+    at_test_end(free_matrix, A);
+    return A;
+}
+
+static tg_matrix wrapped_floats(float *data, int64_t rows, int64_t cols)
+{
+    tg_matrix *A = scratch_matrix();
+    assert_ok(tg_wrap(context, A, TG_FLOAT, rows, cols, data, rows));
+    return *A;
+}
+
+static tg_matrix floats_by(bool rows_first, float *data, int64_t rows, int64_t cols)
+{
+    return rows_first ? tg_transpose(wrapped_floats(data, cols, rows)) : wrapped_floats(data, rows, cols);
+}
+
+static void assert_all_are(const float *data, int64_t count, float value)
+{
+    for (int64_t e = 0; e < count; e++)
+        if (data[e] != value)
+            ck_abort_msg("element %lld is %g, not %g", (long long)e, data[e], value);
+}
+
+/* That is more than 65535 groups of 16, the most that the second dimension of a CUDA grid takes. */
+START_TEST(a_million_columns)
+{
+    const int64_t width = 1048561;
+    const sparse_view S = new_sparse(TG_FLOAT, new_pattern(banded(2, 0), encoding_of(TG_CSR, 0, 0)));
+    fill_entries(S, constant(2, 1, 1));
+    float *x = scratch(2 * (size_t)width * sizeof *x), *z = scratch(2 * (size_t)width * sizeof *z);
+    for (int64_t e = 0; e < 2 * width; e++)
+        x[e] = 1;
+    const tg_matrix X = floats_by(_i, x, 2, width), Z = floats_by(_i, z, 2, width);
+    note("product, by %s", _i ? "rows" : "columns");
+    assert_ok(tg_spmm(context, 1, use_sparse(S), X, 0, TG_NONE, Z));
+    assert_ok(tg_sync(Z));
+    assert_all_are(z, 2 * width, 1);
+    note("solve");
+    assert_ok(tg_spsm(context, 2, tg_lower(S.handle), X, Z));
+    assert_ok(tg_sync(Z));
+    assert_all_are(z, 2 * width, 2);
+    note("sample");
+    assert_ok(tg_sddmm(context, 1, X, tg_transpose(Z), 0, S.handle));
+    assert_equal(sparse_result_of(S), constant(2, 1, 2 * (double)width));
+    assert_ran_as_placed(context);
+}
+END_TEST
+
+enum { BAND = 1024, HUGE_ROWS = (1 << 21) + 5000, HUGE_COLS = HUGE_ROWS + BAND - 1, HUGE_SECONDS = 600 };
+
+static float value_in_row(int64_t row)
+{
+    return (float)(1 + row % 3);
+}
+
+/* Row i has the same value in the columns from i on. */
+static tg_matrix huge_band(void)
+{
+    const int64_t entries = (int64_t)HUGE_ROWS * BAND;
+    int64_t *offsets = scratch((HUGE_ROWS + 1) * sizeof *offsets);
+    float *values = scratch((size_t)entries * sizeof *values);
+    tg_matrix *S = scratch_matrix();
+    int32_t *cols = malloc((size_t)entries * sizeof *cols);
+    if (!cols)
+        abort();
+    for (int64_t i = 0; i < HUGE_ROWS; i++) {
+        offsets[i + 1] = (i + 1) * BAND;
+        for (int64_t k = 0; k < BAND; k++) {
+            cols[i * BAND + k] = (int32_t)(i + k);
+            values[i * BAND + k] = value_in_row(i);
+        }
+    }
+    const tg_pattern p = {TG_CSR, TG_INT32, TG_INT64, .entries = entries, .offsets = offsets, .col_indices = cols};
+    const tg_status status = tg_wrap_sparse(context, S, TG_FLOAT, HUGE_ROWS, HUGE_COLS, &p, values);
+    free(cols);
+    assert_ok(status);
+    return *S;
+}
+
+static void assert_huge_product(tg_matrix S, bool is_transposed)
+{
+    describe("%s", is_transposed ? "transposed" : "plain");
+    alarm(HUGE_SECONDS);
+    S = is_transposed ? tg_transpose(S) : S;
+    float *x = scratch((size_t)S.cols * sizeof *x), *z = scratch((size_t)S.rows * sizeof *z);
+    double *sums = scratch((size_t)(S.cols + 1) * sizeof *sums); /* of the terms before each */
+    for (int64_t j = 0; j < S.cols; j++) {
+        x[j] = (float)(1 + random_below(100));
+        sums[j + 1] = sums[j] + x[j] * (is_transposed ? value_in_row(j) : 1);
+    }
+    const tg_matrix Z = wrapped_floats(z, S.rows, 1);
+    assert_ok(tg_spmv(context, 1, S, wrapped_floats(x, S.cols, 1), 0, TG_NONE, Z));
+    assert_ok(tg_sync(Z));
+    for (int64_t i = 0; i < S.rows; i++) {
+        const double expected = is_transposed ? sums[i < S.cols ? i + 1 : S.cols] - sums[i < BAND ? 0 : i + 1 - BAND]
+                                              : value_in_row(i) * (sums[i + BAND] - sums[i]);
+        if (z[i] != expected)
+            ck_abort_msg("row %lld is %g, not %g", (long long)i, z[i], expected);
+    }
+}
+
+START_TEST(more_entries_than_32_bits_count)
+{
+    if (!getenv("TEGULA_TEST_HUGE"))
+        SKIP("TEGULA_TEST_HUGE is not set");
+    alarm(HUGE_SECONDS);
+    const tg_matrix S = huge_band();
+    ck_assert_int_gt(tg_entries(S), INT32_MAX);
+    assert_huge_product(S, false);
+    assert_huge_product(S, true);
+    assert_ran_as_placed(context);
+}
+END_TEST
+
+START_TEST(sparse_matrices_outlive_the_workers)
+{
+    enum { N = 40 };
+    use_tile(15);
+    const sparse_pattern *p = new_pattern(with_diagonal(scattered(N, N, 6)), random_scalar_encoding());
+    const sparse_view S = new_sparse(TG_DOUBLE, p), turned = sparse_oriented(S, TRANSPOSED);
+    const view X = new_matrix(TG_DOUBLE, N, 2);
+    fill_dominantly(S);
+    const dense x = fill_randomly(X);
+    assert_solves_with(sparse_part(turned, UPPER), 1);
+    assert_ok(tg_spmm(context, 1, turned.handle, use(X), 0, TG_NONE, X.handle));
+    assert_ok(tg_finalize());
+    assert_within(result_of(X), product_estimate(1, turned, 0, x, 0, x));
+    assert_multiplies_by(S, 1);
+    assert_multiplies_by(turned, 3);
+    assert_solves_with(sparse_part(turned, UPPER), 1);
+    assert_samples_into(S, 4);
+    note("freed while the workers are stopped");
+    assert_ok(tg_finalize());
+    assert_ok(tg_free(&S.of->handle));
+}
+END_TEST
+
+/* ---- Allocations ---- */
+
+enum { ORDER = 12 };
+
+/* Z = L^-1 S^T X, where L is the lower triangle of S. Then T and D take a turn in every other routine. */
+static tg_status use_every_routine(const sparse_view *S, tg_matrix *T, tg_matrix X, tg_matrix Z, tg_matrix D)
+{
+    const tg_matrix d = tg_block(D, 0, 0, ORDER, 1);
+    tg_status status = tg_spmm(context, 1, tg_transpose(S->handle), X, 0, TG_NONE, Z);
+    status = status ? status : tg_spsm(context, 1, tg_lower(S->handle), Z, Z);
+    status = status ? status : tg_create_sparse_like(context, T, S->handle, TG_DOUBLE, tg_entries(S->handle));
+    status = status ? status : tg_copy(context, S->handle, *T);
+    status = status ? status : tg_copy(context, tg_diagonal(*T), d);
+    status = status ? status : tg_sddmm(context, 1, Z, tg_transpose(X), 1, *T);
+    status = status ? status : tg_copy(context, d, tg_diagonal(*T));
+    status = status ? status : tg_softmax(context, *T);
+    return status ? status : tg_copy(context, *T, D);
+}
+
+static void drain_failures(void)
+{
+    while (tg_wait(context) != TG_OK)
+        continue;
+}
+
+/* Whether one failed. */
+static bool check_calls_with(int64_t spared, tg_sparse_format format)
+{
+    seed_random(format);
+    use_tile(ORDER / 2);
+    const encoding form = random_encoding_of(format);
+    const int64_t n = ORDER / grain_of(form);
+    const sparse_view S = new_sparse_in(HOST_MEMORY, TG_DOUBLE, new_pattern(with_diagonal(scattered(n, n, 3)), form));
+    const view X = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 2), Z = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 2);
+    const view D = new_in(CREATED_MEMORY, TG_DOUBLE, ORDER, ORDER);
+    tg_matrix *T = scratch_matrix();
+    fill_dominantly(S);
+    fill_randomly(X);
+    use_sparse(S), use(X), use(Z);
+    allocations_left = spared;
+    const tg_status submitted = use_every_routine(&S, T, X.handle, Z.handle, D.handle);
+    const bool has_failed = allocations_left < 0;
+    allocations_left = -1;
+    const tg_status status = submitted ? submitted : tg_check(D.handle);
+    drain_failures();
+    assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
+    assert_untouched(X);
+    assert_sparse_untouched(S);
+    note("an analysis that stopped halfway is not kept");
+    assert_multiplies_by(sparse_oriented(S, TRANSPOSED), 2);
+    assert_solves_with(sparse_part(S, LOWER), 2);
+    return has_failed;
+}
+
+static bool check_wrap_with(int64_t spared, tg_sparse_format format)
+{
+    seed_random(format);
+    const sparse_pattern *p = new_pattern(scattered(ORDER, ORDER, 3), random_encoding_of(format));
+    void *values = scratch((size_t)p->entries * sizeof(double));
+    tg_matrix *S = scratch_matrix();
+    allocations_left = spared;
+    const tg_status status = wrap_pattern(p, S, TG_DOUBLE, values);
+    const bool has_failed = allocations_left < 0;
+    allocations_left = -1;
+    assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
+    ck_assert(has_failed == !S->storage);
+    return has_failed;
+}
+
+START_TEST(any_allocation_may_fail)
+{
+    int64_t spared = 0;
+    for (bool has_failed = true; has_failed; spared++) {
+        note("allocation %d", (int)spared);
+        has_failed =
+            (_i < FORMAT_COUNT ? check_wrap_with : check_calls_with)(spared, (tg_sparse_format)(_i % FORMAT_COUNT));
+        clean_up();
+    }
+    if (spared == 1)
+        SKIP("calloc cannot be replaced in this build");
+}
+END_TEST
+
+Suite *sparse_limits_suite(void)
+{
+    Suite *suite = suite_create("sparse_limits");
+    const placement *place = current_placement();
+    if (place->workers == CORES_ONLY)
+        add_loop_test(suite, any_allocation_may_fail, 2 * FORMAT_COUNT);
+    /* Once on each kind of device. */
+    if (place->workers == CORES_ONLY || place->memory == HOST_MEMORY) {
+        add_loop_test(suite, a_million_columns, 2);
+        add_test(suite, more_entries_than_32_bits_count);
+    }
+    add_test(suite, sparse_matrices_outlive_the_workers);
+    return suite;
+}
