@@ -396,7 +396,7 @@ tg_status tg_spsm(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix X, tg
  * sums are floats. S may be a tg_batch; A and B are then each a batch of as many, or are shared. */
 tg_status tg_sddmm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix S);
 /* Replaces each entry by its exponential, over the sum of those in its row. S is real, half and bfloat16 too, and may
- * be a tg_batch. */
+ * be a tg_batch. On a grid it cannot be transposed. */
 tg_status tg_softmax(tg_context *ctx, tg_matrix S);
 
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */

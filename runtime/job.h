@@ -26,7 +26,8 @@ typedef struct {
     math_mode math;
     bool may_share; /* its loops with idle cores, since it runs on a core and others wait for it */
     int *info;      /* starts at 0; a codelet that can fail, or its kernel, puts the column there, counted from 1 */
-    int shares;     /* above 1, its products take only such a part of the GPU */
+    bool needs_no_info;
+    int shares; /* above 1, its products take only such a part of the GPU */
     void *scratch[MOST_SCRATCH];
     int scratch_count;
     struct record *record;

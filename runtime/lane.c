@@ -141,8 +141,10 @@ void lane_begin(job *j, bool urgent)
     lane *l = &lanes[j->worker];
     cudaGetLastError(); /* StarPU leaves its refused allocations there */
     j->stream = urgent ? l->urgent_stream : l->stream;
-    j->info = &l->infos[l->jobs++ % INFO_SLOTS];
-    *j->info = 0;
+    if (!j->needs_no_info) {
+        j->info = &l->infos[l->jobs++ % INFO_SLOTS];
+        *j->info = 0;
+    }
     hand_over(l, l->stream, j->stream);
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/lane.h"
 #include "runtime/storage.h"
 #include "runtime/trace/trace.h"
+#include "runtime/train.h"
 
 #include <starpu.h>
 #include <string.h>
@@ -63,24 +64,26 @@ static void run_body(void (*body)(job *j), payload *p)
 
 void payload_run_on_host(void *buffers[], void *arg)
 {
-    payload *p = arg;
-    bind_operands(p, buffers);
-    p->job.info = &p->info;
-    p->job.may_share = (p->urgent || p->codelet->shares_loops) && starpu_cpu_worker_get_count() > 1;
-    run_body(p->codelet->cpu, p);
-    announce_launch(p);
+    for (payload *p = arg; p; p = p->next_car) {
+        bind_operands(p, buffers);
+        p->job.info = &p->info;
+        p->job.may_share = (p->urgent || p->codelet->shares_loops) && starpu_cpu_worker_get_count() > 1;
+        run_body(p->codelet->cpu, p);
+        announce_launch(p);
+    }
 }
 
 void payload_run_on_gpu(void *buffers[], void *arg)
 {
-    payload *p = arg;
-    bind_operands(p, buffers);
-    lane_begin(&p->job, p->urgent);
-    run_body(p->codelet->gpu, p);
-    const char *fault = lane_end(&p->job);
-    if (fault)
-        job_fail(&p->job, TG_DEVICE_ERROR, fault);
-    announce_launch(p);
+    for (payload *p = arg; p; p = p->next_car) {
+        bind_operands(p, buffers);
+        lane_begin(&p->job, p->urgent);
+        run_body(p->codelet->gpu, p);
+        const char *fault = lane_end(&p->job);
+        if (fault)
+            job_fail(&p->job, TG_DEVICE_ERROR, fault);
+        announce_launch(p);
+    }
 }
 
 void payload_finish(void *arg)
@@ -100,6 +103,8 @@ void payload_finish(void *arg)
     }
     if (p->open_to_cores)
         count_core_tasks(-1);
+    if (p->is_heavy)
+        count_heavy_tasks(-1);
     latch_lower(p->batch);
     record_step(r);
 }

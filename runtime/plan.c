@@ -144,12 +144,23 @@ void plan_elements(call *c)
     c->seconds = call_time(call_machine(c), &p, (cutting){.tile = c->tile, .split = 1});
 }
 
+/* One GPU does all of a vector in the time that it takes to start a tile's task. */
+static bool is_vector_for_gpu(const call *c, storage *s)
+{
+    const machine *m = call_machine(c);
+    return min64(s->rows, s->cols) == 1 && !s->layout.grid && m->processors[ON_GPU].count == 1 &&
+           (is_resident(c, s) || fits_on_gpu(m, MOST_OPERANDS * view_bytes(whole(s))));
+}
+
 /* Memory that lives on the one GPU is cut anew without a copy, and nothing else could work on it meanwhile. */
 bool is_best_uncut(const call *c, view A)
 {
     storage *s = A.storage;
-    if (c->expects_arithmetic || !is_resident(c, s) || tile_option(c) || s->rows * s->cols > UINT32_MAX ||
-        4 * view_bytes(rectangle_around(A)) < view_bytes(whole(s)))
+    if (c->expects_arithmetic || tile_option(c) || s->rows * s->cols > UINT32_MAX)
+        return false;
+    if (is_vector_for_gpu(c, s))
+        return true;
+    if (!is_resident(c, s) || 4 * view_bytes(rectangle_around(A)) < view_bytes(whole(s)))
         return false;
     for (int i = 0; i < c->argument_count; i++) {
         const view other = c->arguments[i].view;

@@ -27,6 +27,8 @@ bool require_view(call *c, int position, const char *name, tg_matrix A)
     if (s && s->is_hollow && !c->dry)
         return refuse(c, TG_INVALID_ARGUMENT, position, name,
                       "was created in a dry run, so it has no elements and serves only for dry runs");
+    if (is_sparse(A) && c->dry)
+        return refuse(c, TG_UNSUPPORTED, position, name, "is sparse, and a dry run takes only dense matrices");
     if (s && c->dry && !require_shadow(c, position, name, s))
         return false;
     if (c->argument_count == 0 && s)
@@ -69,8 +71,6 @@ static bool require_format(call *c, int position, const char *name, tg_matrix A,
     if (is_sparse(A) != ((needs & SPARSE) != 0))
         return refuse(c, TG_INVALID_ARGUMENT, position, name,
                       is_sparse(A) ? "is sparse, but must be dense; tg_copy converts" : "is dense, but must be sparse");
-    if (is_sparse(A) && c->dry)
-        return refuse(c, TG_UNSUPPORTED, position, name, "is sparse, and a dry run takes only dense matrices");
     return !is_batch(A) || (needs & MAY_BE_BATCH) ||
            refuse(c, TG_INVALID_ARGUMENT, position, name, "is a tg_batch, which this routine does not take");
 }

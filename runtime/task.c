@@ -9,6 +9,7 @@
 #include "runtime/payload.h"
 #include "runtime/storage.h"
 #include "runtime/trace/trace.h"
+#include "runtime/train.h"
 #include "runtime/workers.h"
 
 #include <starpu.h>
@@ -100,9 +101,11 @@ static void submit(call *c, struct starpu_task *t)
     latch_hold(c->earlier_batch, t);
     c->record->outstanding++;
     workers_wake();
+    count_heavy_tasks(1);
+    train_flush();
     if (starpu_task_submit(t) == 0)
         return;
-    record_fail(c->record, TG_DEVICE_ERROR, 0, "no worker can run one of its tasks");
+    record_fail(c->record, TG_DEVICE_ERROR, 0, NO_WORKER_FOR_TASK);
     t->callback_func(t->callback_arg);
     t->destroy = 0;
     starpu_task_destroy(t);
@@ -226,6 +229,13 @@ static void note_effects(call *c, const task *t, payload *p, bool gpu_only)
     p->workload = workload_add_task(c, t->work);
 }
 
+/* A trace shows each task by itself. The algorithms that are planned order their tasks with care. */
+static bool is_light(const call *c, const task *t, const struct starpu_task *made)
+{
+    return t->codelet->is_light && made->cl == &on_any_worker && !c->expects_arithmetic && !c->grid && !c->traced_as &&
+           !c->precedence.urgent && !call_is_gated(c);
+}
+
 static void rehearse(call *c, const task *t)
 {
     const machine *m = call_machine(c);
@@ -282,11 +292,19 @@ void task_submit(call *c, const task *t)
     note_effects(c, t, p, place(c, t, made, p, bytes));
     if (p->event)
         trace_add_task(c, t, made, p->event);
-    submit(c, made);
+    p->is_heavy = !is_light(c, t, made);
+    if (p->is_heavy) {
+        submit(c, made);
+        return;
+    }
+    c->record->outstanding++;
+    workers_wake();
+    train_board(made, bytes);
 }
 
 static void finish_ordering(void *r)
 {
+    count_heavy_tasks(-1);
     record_step(r);
 }
 
@@ -322,6 +340,7 @@ tile_handle task_claim_tile(call *c, view tile, access_mode mode)
 {
     enum starpu_data_access_mode whole_mode = STARPU_NONE;
     view stored;
+    train_flush();
     tile_handle handle = prepare_tile(c, (task_operand){tile, mode}, &whole_mode, &stored)->handle;
     if (mode == OVERWRITES && latch_is_closed(c->earlier_batch)) {
         struct starpu_task *made = ordering_task(c, NO_NODE, false);

@@ -26,6 +26,7 @@ typedef struct {
     int rank;            /* below RANKS; among tasks that are due together, the higher runs first */
     tg_status failure;   /* what a job's info means. tg_sync_stream waits for a codelet that has one */
     const char *reason;  /* what is wrong with that column, unless its pivot is */
+    bool is_light;       /* one pass over memory, which may go in a train */
     bool shares_loops;   /* with idle cores, even if it is not urgent */
     bool has_reflectors; /* a dry run counts the scratch memory of their products */
 } codelet;

@@ -2,6 +2,7 @@
 
 #include "runtime/storage.h"
 #include "runtime/task.h"
+#include "runtime/train.h"
 #include "runtime/workers.h"
 
 #include <starpu.h>
@@ -18,8 +19,10 @@ bool tiling_create(tiling *t, int64_t rows, int64_t cols, int64_t size)
 void tiling_retire(tiling *t)
 {
     for (int64_t index = 0; t->slots && index < t->mt * t->nt; index++) {
-        if (t->slots[index].handle)
+        if (t->slots[index].handle) {
+            train_flush();
             starpu_data_unregister_submit(t->slots[index].handle);
+        }
         record_release(t->slots[index].homecoming);
     }
     free(t->slots);

@@ -38,7 +38,7 @@ typedef struct {
 static machine model;
 static tg_device_info host;
 static gpu_in_use gpus[MOST_GPUS];
-static int gpus_in_use;
+static int gpus_in_use, window;
 /* Of the cores, and then of each GPU. */
 static tg_hardware hardware[1 + MOST_GPUS];
 static double measured_at;
@@ -96,7 +96,7 @@ static tg_status init_starpu(const char *routine)
 static void limit_window(void)
 {
     const int asked = starpu_getenv_number("STARPU_LIMIT_MAX_SUBMITTED_TASKS");
-    const int most = asked > 0 ? asked : WINDOW;
+    const int most = window = asked > 0 ? asked : WINDOW;
     starpu_set_limit_max_submitted_tasks(most);
     if (starpu_getenv_number("STARPU_LIMIT_MIN_SUBMITTED_TASKS") < 0)
         starpu_set_limit_min_submitted_tasks(most - most / 10);
@@ -197,6 +197,7 @@ static void close_gpu_worker(void *unused)
 tg_status workers_start(const char *routine)
 {
     const bool joins = starpu_is_initialized();
+    window = 0;
     const int application_gpu = gpu_select(CURRENT_GPU);
     const tg_status status = joins ? join_starpu(routine) : start_own_starpu(routine);
     gpu_select(application_gpu);
@@ -265,6 +266,11 @@ void refresh_gpu_memory(void)
 {
     if (seconds_now() - measured_at > MEASUREMENT_LASTS_SECONDS)
         measure_gpu_memory();
+}
+
+int workers_window(void)
+{
+    return window;
 }
 
 bool on_worker_thread(void)

@@ -21,6 +21,8 @@ int gpu_node(int device);
 int first_gpu(void);
 /* Brings the machine's gpu_memory up to date with what others have allocated, unless that was done a moment ago. */
 void refresh_gpu_memory(void);
+/* How many tasks can be pending before submitting waits; 0 where the application decides that. */
+int workers_window(void);
 bool on_worker_thread(void);
 
 #endif

@@ -6,6 +6,8 @@
 /* The result is a column, or 1 x 1. */
 static void dot(call *c, view A, view B, view result)
 {
+    if (task_measure_column(c, PRODUCTS, A, B, result))
+        return;
     const tg_type type = is_complex(A.type) || is_complex(B.type) ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
     const bool by_columns = result.rows == A.cols && A.rows > 0;
     const view total = temporary(c, type, result.rows, 1, result.rows);

@@ -20,9 +20,10 @@ static void norm_of_kind(call *c, tg_norm_kind kind, view A, view result)
 {
     const bool is_frobenius = kind == TG_NORM_FROBENIUS;
     const column_measure of_columns = is_frobenius ? EUCLIDEAN : kind == TG_NORM_MAX ? LARGEST : SUM;
-    copy_pieces(
-        c, norm_by_columns(c, of_columns, is_frobenius ? EUCLIDEAN : LARGEST, kind == TG_NORM_INF ? transposed(A) : A),
-        result);
+    if (kind == TG_NORM_INF)
+        A = transposed(A);
+    if (!task_measure_column(c, of_columns, A, A, result))
+        copy_pieces(c, norm_by_columns(c, of_columns, is_frobenius ? EUCLIDEAN : LARGEST, A), result);
 }
 
 tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm)

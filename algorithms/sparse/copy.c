@@ -59,7 +59,7 @@ static view column_of_all_rows(call *c, sparse_view S, view like)
 static void from_diagonal(call *c, tg_matrix A, view B)
 {
     const sparse_view whole = use_sparse(c, A, READS, 0);
-    B = as_it_lies(c, as_column(B), OVERWRITES);
+    B = B.storage->is_temporary ? B : as_it_lies(c, as_column(B), OVERWRITES);
     const sparse_rows S = select_sparse_rows(c, whole, ON_DIAGONAL);
     if (c->stopped || is_empty(B))
         return;
@@ -88,7 +88,7 @@ static bool require_stored_diagonal(call *c, tg_matrix B)
 static void to_diagonal(call *c, view A, tg_matrix B)
 {
     const sparse_view whole = use_sparse(c, B, OVERWRITES, 0);
-    A = as_it_lies(c, as_column(A), READS);
+    A = A.storage->is_temporary ? A : as_it_lies(c, as_column(A), READS);
     const sparse_rows S = select_sparse_rows(c, whole, ON_DIAGONAL);
     if (c->stopped || is_empty(A))
         return;
@@ -99,6 +99,19 @@ static void to_diagonal(call *c, view A, tg_matrix B)
     }
     move_entries(c, TAKE_FROM_COLUMN, S, A);
     put_values_back(c, S);
+}
+
+static void between_diagonals(call *c, tg_matrix A, tg_matrix B)
+{
+    if (!require_stored_diagonal(c, B))
+        return;
+    const view column = temporary(c, tg_type_of(A), A.rows * A.cols, 1, LARGEST_TILE);
+    if (!c->stopped && outline_of(A).course == DOWN_A_UNIT_DIAGONAL)
+        laset(c, 1, 1, column);
+    else if (!c->stopped)
+        from_diagonal(c, A, column);
+    if (!c->stopped)
+        to_diagonal(c, column, B);
 }
 
 static view values_as_seen(sparse_view S)
@@ -133,7 +146,9 @@ void copy_sparse(call *c, tg_matrix A, tg_matrix B)
     if (!are_sound || !require_apart(c, 2, B, A) || !require_shape(c, 2, B, A.rows, A.cols) ||
         !require_complex_like(c, 2, B, A))
         return;
-    if (is_sparse(A) && is_sparse(B))
+    if (is_sparse(A) && is_sparse(B) && is_diagonal(outline_of(A)) && is_diagonal(outline_of(B)))
+        between_diagonals(c, A, B);
+    else if (is_sparse(A) && is_sparse(B))
         copy_values(c, A, B);
     else if (is_sparse(A) && outline_of(A).course == DOWN_A_UNIT_DIAGONAL)
         laset(c, 1, 1, as_tiled(c, view_of(B), OVERWRITES));

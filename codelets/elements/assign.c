@@ -82,25 +82,25 @@ static const view NO_VIEW;
 
 void task_copy(call *c, view A, view B)
 {
-    static const codelet copy = {.name = "copy", .cpu = body, .gpu = GPU_BODY(body)};
+    static const codelet copy = {.name = "copy", .cpu = body, .gpu = GPU_BODY(body), .is_light = true};
     submit(c, &copy, sum_of(1, A, 0), NO_VIEW, A, B);
 }
 
 void task_laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A)
 {
-    static const codelet laset = {.name = "laset", .cpu = body, .gpu = GPU_BODY(body)};
+    static const codelet laset = {.name = "laset", .cpu = body, .gpu = GPU_BODY(body), .is_light = true};
     submit(c, &laset, constants_for(A, off_diagonal, diagonal, 0), NO_VIEW, NO_VIEW, A);
 }
 
 void task_add_constant(call *c, tg_scalar value, view A)
 {
-    static const codelet shift = {.name = "shift", .cpu = body, .gpu = GPU_BODY(body)};
+    static const codelet shift = {.name = "shift", .cpu = body, .gpu = GPU_BODY(body), .is_light = true};
     submit(c, &shift, constants_for(A, value, value, 1), NO_VIEW, NO_VIEW, A);
 }
 
-static const codelet add = {.name = "add", .cpu = body, .gpu = GPU_BODY(body)},
-                     scale = {.name = "scale", .cpu = body, .gpu = GPU_BODY(body)},
-                     divide = {.name = "divide", .cpu = body, .gpu = GPU_BODY(body)};
+static const codelet add = {.name = "add", .cpu = body, .gpu = GPU_BODY(body), .is_light = true},
+                     scale = {.name = "scale", .cpu = body, .gpu = GPU_BODY(body), .is_light = true},
+                     divide = {.name = "divide", .cpu = body, .gpu = GPU_BODY(body), .is_light = true};
 
 void task_add(call *c, view A, view B, bool is_hermitian)
 {

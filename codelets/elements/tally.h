@@ -12,6 +12,7 @@ typedef struct {
     strided tile, other;
     int64_t rows, cols;
     operand totals; /* a plain column of doubles, real or complex */
+    bool replaces;  /* the totals, which may then have any type */
     bool has_im;
 } measurement;
 
@@ -146,8 +147,8 @@ HOST_AND_GPU tally merged(column_measure measure, tally a, tally b)
 
 HOST_AND_GPU void extend_total(const measurement *m, int64_t j, tally t)
 {
-    const element_format format = m->totals.type == TG_DOUBLE ? TG_DOUBLE : TG_COMPLEX_DOUBLE;
-    const tally before = {load_as(format, m->totals.data, j), 0, 0};
+    const element_format format = (element_format)m->totals.type;
+    const tally before = {m->replaces ? make_number(0, 0) : load_as(format, m->totals.data, j), 0, 0};
     if (m->measure == EUCLIDEAN) {
         tally_square(&t, before.value.re);
         t.value.re = length_of(length_of(sqrt(t.large) * TALLY_SCALE, sqrt(t.value.re)), sqrt(t.small) / TALLY_SCALE);
@@ -159,6 +160,8 @@ HOST_AND_GPU void extend_total(const measurement *m, int64_t j, tally t)
 
 /* task_measure within a running job, wherever that is. */
 void measure_operand(const job *j, column_measure measure, operand A, operand totals);
-C_LINKAGE void launch_measurement(const measurement *m, void *stream);
+/* A GPU cuts tall columns into so many parts, and needs room for their tallies if there are several. */
+C_LINKAGE int parts_of_a_column(const measurement *m);
+C_LINKAGE void launch_measurement(const measurement *m, int parts, tally *of_parts, void *stream);
 
 #endif

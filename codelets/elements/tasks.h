@@ -24,6 +24,8 @@ void task_randomize(call *c, noise how, view A);
 void task_measure(call *c, column_measure measure, view A, view totals);
 /* The same with the products of A's conjugates and B. For these, and for a TOTAL, the doubles may be complex. */
 void task_dot(call *c, view A, view B, view totals);
+/* The whole of either in one task, where A and B are columns that lie in one tile each. Returns whether they are. */
+bool task_measure_column(call *c, column_measure measure, view A, view B, view result);
 /* Puts a plain column of complex doubles into variables on the host. */
 void task_deliver(call *c, view A, tg_scalar *value);
 

@@ -34,7 +34,8 @@ static void body(job *j)
 
 void task_move_entries(call *c, entry_move how, sparse_rows S, int64_t block, int64_t row, int64_t col, view A)
 {
-    static const codelet named = {.name = "entries", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet named = {
+        .name = "entries", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     row_block *b = &S.form->blocks[block];
     const bool misses = how == ADD_TO_DENSE && (col >= b->first_col + b->cols || col + A.cols <= b->first_col);
     if (misses || is_empty(A) || S.form->rows.offsets[row] == S.form->rows.offsets[row + A.rows])

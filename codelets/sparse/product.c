@@ -53,8 +53,9 @@ static void body(job *j)
 void task_sparse_product(call *c, tg_scalar alpha, sparse_rows S, int64_t block, int64_t member_of_S, view X,
                          tg_scalar beta, view Y, view Z)
 {
-    static const codelet spmv = {.name = "spmv", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true},
-                         spmm = {.name = "spmm", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet
+        spmv = {.name = "spmv", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true},
+        spmm = {.name = "spmm", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     row_block *b = &S.form->blocks[block];
     arguments a = {.first_col = b->first_col,
                    .alpha = {creal(alpha), cimag(alpha)},

@@ -62,12 +62,14 @@ static void submit(call *c, const codelet *named, bool gathers, view sources, vi
 
 void task_gather_values(call *c, view sources, view_batch values, view_batch ordered)
 {
-    static const codelet named = {.name = "gather", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet named = {
+        .name = "gather", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     submit(c, &named, true, sources, values, ordered);
 }
 
 void task_scatter_values(call *c, view sources, view_batch ordered, view_batch values)
 {
-    static const codelet named = {.name = "scatter", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet named = {
+        .name = "scatter", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     submit(c, &named, false, sources, values, ordered);
 }

@@ -34,7 +34,8 @@ static void body(job *j)
 
 void task_sample(call *c, tg_scalar alpha, view_batch A, view_batch B, tg_scalar beta, sparse_rows S, int64_t block)
 {
-    static const codelet named = {.name = "sddmm", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet named = {
+        .name = "sddmm", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     row_block *b = &S.form->blocks[block];
     if (b->sizes.entries == 0)
         return;

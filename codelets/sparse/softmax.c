@@ -56,7 +56,8 @@ static void body(job *j)
 
 void task_softmax(call *c, sparse_rows S, int64_t block)
 {
-    static const codelet named = {.name = "softmax", .cpu = body, .gpu = GPU_BODY(body), .shares_loops = true};
+    static const codelet named = {
+        .name = "softmax", .cpu = body, .gpu = GPU_BODY(body), .is_light = true, .shares_loops = true};
     const view_batch values = values_of_block(S, block);
     if (values.rows == 0)
         return;

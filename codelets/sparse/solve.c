@@ -86,6 +86,7 @@ void task_sparse_solve(call *c, tg_scalar alpha, sparse_rows S, int64_t first_ro
     static const codelet named = {.name = "spsm",
                                   .cpu = body,
                                   .gpu = GPU_BODY(body),
+                                  .is_light = true,
                                   .failure = TG_SINGULAR,
                                   .reason = NO_SPARSE_PIVOT,
                                   .shares_loops = true};

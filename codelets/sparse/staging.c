@@ -80,6 +80,7 @@ static dense_array in_place(const job *j, const listed_batch *A)
         if ((uintptr_t)o->data != expected || (o->ld != first->ld && !has_one_line) || o->seen.conjugated)
             found.data = NULL;
     }
+    found.stride = A->members == 1 ? 0 : found.stride;
     found.down = A->rows == 1 ? A->cols : found.down;
     found.across = A->cols == 1 ? 1 : found.across;
     return found;

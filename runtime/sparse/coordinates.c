@@ -39,8 +39,7 @@ tg_status tg_coordinates(tg_matrix S, int64_t *rows, int64_t *cols)
 {
     call *c = call_begin_internal(__func__);
     if (require_view(c, 1, "S", S) && require_that(c, 1, S, is_sparse(S), "is dense, but must be sparse") &&
-        require_that(c, 1, S, !outline_of(S).look.unit && !is_diagonal(outline_of(S)),
-                     "cannot be a tg_unit or tg_diagonal view") &&
+        require_that(c, 1, S, !is_diagonal(outline_of(S)), "cannot be a tg_diagonal") &&
         require_that(c, 2, rows, rows || tg_entries(S) == 0, "is NULL") &&
         require_that(c, 3, cols, cols || tg_entries(S) == 0, "is NULL"))
         list_view(c, S, rows, cols);
