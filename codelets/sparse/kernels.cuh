@@ -6,19 +6,12 @@
 #include "codelets/blas/thin_arithmetic.cuh"
 #include "codelets/sparse/launches.h"
 
-#include <cstdlib>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 constexpr int WARP = 32, THREADS = 256, WARPS = THREADS / WARP, ENTRIES_OF_A_THREAD = CHUNK_ENTRIES / THREADS;
 /* Of a grid's second dimension. */
 constexpr int64_t MOST_LAYERS = 65535;
-
-static inline int knob(const char *name, int usual)
-{
-    const char *text = getenv(name);
-    return text ? atoi(text) : usual;
-}
 
 template <typename T> struct alignas(BUNDLE_BYTES) bundle {
     static constexpr int LENGTH = BUNDLE_BYTES / sizeof(T);

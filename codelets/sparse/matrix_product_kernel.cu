@@ -6,6 +6,9 @@ namespace
 {
 /* A longer row is shared among all the groups. */
 constexpr int LONGEST_OWN_ROW = 128, MOST_LONG_ROWS = CHUNK_ENTRIES / LONGEST_OWN_ROW;
+/* The loads that a lane has in flight. */
+constexpr int AT_ONCE = 5;
+constexpr int SHORT_ROW = 12, LANES_OF_A_LINE = 128 / BUNDLE_BYTES;
 
 template <typename T> struct entry {
     T value;
@@ -57,7 +60,7 @@ template <typename T> struct dense_rows {
     unsigned down;
 };
 
-template <typename T, int AT_ONCE>
+template <typename T>
 __device__ __forceinline__ bundle<T> sum_of_entries(const chunk_entries<T> &entries, dense_rows<T> X, int first,
                                                     int end, int step)
 {
@@ -144,21 +147,25 @@ template <typename T> __device__ __forceinline__ int load_chunk(const sparse_pro
     return rows;
 }
 
-template <typename T, int AT_ONCE, int BLOCKS>
-__global__ void __launch_bounds__(THREADS, BLOCKS) multiply_matrix(const sparse_product p, int lanes)
+template <typename T>
+__global__ void __launch_bounds__(THREADS, sizeof(T) == 4   ? 5
+                                           : sizeof(T) == 8 ? 4
+                                                            : 3)
+    multiply_matrix(const sparse_product p, int lanes, unsigned abreast)
 {
     __shared__ workspace<T> w;
-    const chunk c = p.S.chunks[blockIdx.x];
+    const chunk c = p.S.chunks[blockIdx.x / abreast];
     const int rows = load_chunk(p, c, w), groups = THREADS / lanes, group = own_thread() / lanes;
     const int64_t width = static_cast<int64_t>(lanes) * bundle<T>::LENGTH;
-    for (int64_t first = blockIdx.y * width; first < p.cols; first += gridDim.y * width) {
+    for (int64_t first = (blockIdx.y * abreast + blockIdx.x % abreast) * width; first < p.cols;
+         first += width * gridDim.y * abreast) {
         const int64_t col = first + static_cast<int64_t>(own_thread() % lanes) * bundle<T>::LENGTH;
         const bool has_columns = col < p.cols;
         const dense_rows<T> X = {bundle_at<T>(p.X, 0, col), static_cast<unsigned>(p.X.down / bundle<T>::LENGTH)};
         for (int k = 0; k < w.long_count; k++) {
             const int row = w.long_rows[k];
-            const bundle<T> own = sum_of_entries<T, AT_ONCE>(w.entries, X, w.starts[row] + group,
-                                                             has_columns ? w.starts[row + 1] : 0, groups);
+            const bundle<T> own =
+                sum_of_entries<T>(w.entries, X, w.starts[row] + group, has_columns ? w.starts[row + 1] : 0, groups);
             const bundle<T> sum = sum_over_groups(own, lanes, w.sums);
             if (group == 0 && has_columns)
                 deliver(p, c, row, col, sum);
@@ -166,29 +173,26 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) multiply_matrix(const sparse_
         for (int row = group; has_columns && row < rows; row += groups) {
             const int start = w.starts[row], end = w.starts[row + 1];
             if (end - start <= LONGEST_OWN_ROW)
-                deliver(p, c, row, col, sum_of_entries<T, AT_ONCE>(w.entries, X, start, end, 1));
+                deliver(p, c, row, col, sum_of_entries<T>(w.entries, X, start, end, 1));
         }
     }
 }
 } // namespace
 
+/* Short rows make a chunk of many. In narrow panels side by side, the blocks that run at once span fewer rows of X,
+ * which then stay in the cache. */
 void launch_matrix_product(const sparse_product *p, void *stream)
 {
+    const table_sizes sizes = p->S.sizes;
+    const int most_lanes = sizes.entries / SHORT_ROW < sizes.rows ? LANES_OF_A_LINE : WARP;
     by_type(p->Z.type, [&](auto element) {
         using T = decltype(element);
         const int64_t bundles = divide_up(p->cols, bundle<T>::LENGTH);
         int lanes = 1;
-        while (lanes < knob("K_SPMM_LANES", WARP) && lanes < bundles)
+        while (lanes < most_lanes && lanes < bundles)
             lanes *= 2;
-        auto kernel = multiply_matrix<T, 4, 3>;
-        if constexpr (sizeof(T) == 4) {
-            const int variant = knob("K_SPMM", 0);
-            kernel = variant == 0   ? multiply_matrix<T, 4, 5>
-                     : variant == 1 ? multiply_matrix<T, 8, 3>
-                     : variant == 2 ? multiply_matrix<T, 6, 4>
-                                    : multiply_matrix<T, 3, 6>;
-        }
-        kernel<<<grid_of(p->S.sizes.chunks, divide_up(bundles, lanes)), THREADS, 0,
-                 static_cast<cudaStream_t>(stream)>>>(*p, lanes);
+        const int64_t panels = divide_up(bundles, lanes), abreast = min64(panels, WARP / lanes);
+        multiply_matrix<T><<<grid_of(sizes.chunks * abreast, divide_up(panels, abreast)), THREADS, 0,
+                             static_cast<cudaStream_t>(stream)>>>(*p, lanes, static_cast<unsigned>(abreast));
     });
 }

@@ -16,24 +16,41 @@ ALWAYS_INLINE void TYPED(deliver)(const sparse_product *p, chunk c, int64_t row,
         TYPED(finish)(p, row, col, sum);
 }
 
+/* In two chains, so that an addition need not wait for the one before. */
+ALWAYS_INLINE NUMBER TYPED(row_times_vector)(const sparse_product *p, const int32_t *windows, int64_t e, int64_t end)
+{
+    const NUMBER *values = p->S.values.data, *x = p->X.data;
+    NUMBER even = 0, odd = 0;
+    for (; e + 4 <= end; e += 4) {
+        prefetch_entries(&p->S, windows, values + e, e);
+        even += values[e] * x[column_at(&p->S, windows, e)];
+        odd += values[e + 1] * x[column_at(&p->S, windows, e + 1)];
+        even += values[e + 2] * x[column_at(&p->S, windows, e + 2)];
+        odd += values[e + 3] * x[column_at(&p->S, windows, e + 3)];
+    }
+    if (e + 2 <= end) {
+        even += values[e] * x[column_at(&p->S, windows, e)];
+        odd += values[e + 1] * x[column_at(&p->S, windows, e + 1)];
+        e += 2;
+    }
+    if (e < end)
+        even += values[e] * x[column_at(&p->S, windows, e)];
+    return even + odd;
+}
+
 ALWAYS_INLINE void TYPED(chunk_times_vector)(const sparse_product *p, int k, bool is_short)
 {
     const chunk c = p->S.chunks[k];
-    const int32_t *windows = is_short ? p->S.windows + (ptrdiff_t)k * WINDOWS : NULL;
-    const NUMBER *values = p->S.values.data, *x = p->X.data;
-    for (int64_t row = c.row, e = c.entry; row < end_row_of(c); row++) {
-        NUMBER even = 0, odd = 0;
-        const int64_t end = end_of_row(&p->S, c, row);
-        __builtin_prefetch(values + e + STREAM_AHEAD / sizeof *values);
-        for (; e + 1 < end; e += 2) {
-            even += values[e] * x[column_at(&p->S, windows, e)];
-            odd += values[e + 1] * x[column_at(&p->S, windows, e + 1)];
-        }
-        if (e < end) {
-            even += values[e] * x[column_at(&p->S, windows, e)];
-            e++;
-        }
-        TYPED(deliver)(p, c, row, 0, even + odd);
+    const int32_t *windows = is_short ? p->S.windows + (ptrdiff_t)k * WINDOWS : NULL, *offsets = p->S.offsets;
+    if (is_short && !windows)
+        __builtin_unreachable();
+    if (is_piece(c))
+        TYPED(deliver)(p, c, c.row, 0, TYPED(row_times_vector)(p, windows, c.entry, c.entry + c.entries));
+    const NUMBER alpha = SCALAR(p->alpha), beta = SCALAR(p->beta), *y = p->Y.data;
+    NUMBER *z = p->Z.data;
+    for (int64_t row = c.row; row < c.row + c.rows; row++) {
+        const NUMBER sum = alpha * TYPED(row_times_vector)(p, windows, offsets[row], offsets[row + 1]);
+        z[row] = p->adds ? sum + beta * y[row] : sum;
     }
 }
 
@@ -83,6 +100,7 @@ ALWAYS_INLINE int64_t TYPED(row_times_vectors)(const sparse_product *p, chunk c,
     const dense_array *to = is_piece(c) ? &p->partial_sums : &p->Z;
     TYPED(vector) *z = (TYPED(vector) *)((NUMBER *)to->data + (is_piece(c) ? -c.rows : row) * to->down + col);
     const TYPED(vector) *y = (const TYPED(vector) *)((const NUMBER *)p->Y.data + row * p->Y.down + col);
+    prefetch_bytes((NUMBER *)z + ahead / 2 * to->down, count * VECTOR_BYTES);
 #pragma GCC unroll 8
     for (int k = 0; k < count; k++) {
         if (!is_piece(c))

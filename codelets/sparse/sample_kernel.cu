@@ -172,20 +172,12 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) sample(const sampled_product 
 template <typename T> void launch(const sampled_product &p, cudaStream_t stream)
 {
     const int bundles = static_cast<int>(divide_up(p.depth, bundle<T>::LENGTH));
-    auto kernel = bundles <= 4 ? sample<T, 4, 4, 4> : sample<T, 8, 4, 4>;
-    if constexpr (cuda::std::is_same_v<T, float> || cuda::std::is_same_v<T, __half>) {
-        const int lanes = static_cast<int>(min64(knob("K_SDDMM_LANES", 8), bundles));
-        if (knob("K_SDDMM_RUN", 8) == 8)
-            kernel = lanes <= 4    ? sample<T, 4, 8, 3>
-                     : lanes <= 8  ? sample<T, 8, 8, 3>
-                     : lanes <= 16 ? sample<T, 16, 8, 3>
-                                   : sample<T, 32, 8, 3>;
-        else
-            kernel = lanes <= 4    ? sample<T, 4, 4, 5>
-                     : lanes <= 8  ? sample<T, 8, 4, 5>
-                     : lanes <= 16 ? sample<T, 16, 4, 5>
-                                   : sample<T, 32, 4, 5>;
-    }
+    constexpr bool IS_SMALL = sizeof(T) <= sizeof(float);
+    constexpr int BLOCKS = IS_SMALL ? 5 : 3;
+    const auto kernel = bundles <= 4   ? sample<T, 4, 4, BLOCKS>
+                        : bundles <= 8 ? sample<T, 8, 4, BLOCKS>
+                                       : sample < T,
+               16, IS_SMALL ? 8 : 4, 3 > ;
     kernel<<<grid_of(p.S.sizes.chunks, p.members), THREADS, 0, stream>>>(p, bundles);
 }
 } // namespace

@@ -10,6 +10,8 @@
 
 /* The workspace starts with the singular row and the tickets. */
 enum { HEADER_BYTES = 256 };
+/* A GPU solves so many side by side, each as if alone. */
+enum { FEW_COLUMNS = 3 };
 
 typedef struct {
     listed_batch X, Y;
@@ -49,14 +51,14 @@ static bool solve_panels(job *j, const arguments *a, dense_array X, dense_array 
 {
     const int64_t rows = a->Y.rows, panel = min64(a->Y.cols, j->stream ? PANEL_ON_GPU : PANEL_ON_CORES);
     const int64_t bytes = HEADER_BYTES + rows * panel * type_size(Y.type);
+    const bool by_rows = !j->stream || panel > FEW_COLUMNS;
     char *workspace = job_scratch(j, bytes);
     if (!workspace)
         return false;
-    sparse_solve s = {
-        .solved = {workspace + HEADER_BYTES, j->stream ? 1 : panel, j->stream ? rows : 1, 0, Y.type, true},
-        .alpha = a->alpha,
-        .singular_row = (unsigned *)workspace,
-        .tickets = (unsigned *)workspace + 1};
+    sparse_solve s = {.solved = {workspace + HEADER_BYTES, by_rows ? panel : 1, by_rows ? 1 : rows, 0, Y.type, true},
+                      .alpha = a->alpha,
+                      .singular_row = (unsigned *)workspace,
+                      .tickets = (unsigned *)workspace + 1};
     for (int64_t col = 0; col < a->Y.cols; col += panel) {
         s.X = from_column(X, col);
         s.Y = from_column(Y, col);

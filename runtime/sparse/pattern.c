@@ -192,6 +192,7 @@ form *pattern_form(call *c, sparse_pattern *p, selection wanted)
         form_free(f);
         return NULL;
     }
+    call_measure_gpu_memory(c);
     claim(p, wanted == ALL_ENTRIES ? 0 : csr_bytes(&f->rows));
     for (int64_t b = 0; b < f->block_count; b++)
         claim(p, row_block_bytes(&f->blocks[b]));
