@@ -346,8 +346,9 @@ tg_status tg_newton_schulz(tg_context *ctx, unsigned flags, int64_t steps, const
  * TG_NONE. */
 tg_status tg_gesvd(tg_context *ctx, tg_matrix A, tg_matrix s, tg_matrix U, tg_matrix VH, tg_matrix residual);
 
-/* ---- Sparse matrices. They take every view but tg_block, and are futures like dense ones. Entries may be unsorted,
- * and those with the same row and column add up. ---- */
+/* ---- Sparse matrices. They take every view but tg_block, and are futures like dense ones. Only the
+ * routines that say so take them. Entries may be unsorted. Those with the same row and column add up, but tg_sddmm and
+ * tg_softmax treat each by itself. ---- */
 
 typedef enum { TG_COO, TG_CSR, TG_CSC, TG_SLICED_ELL, TG_BSR } tg_sparse_format;
 
@@ -362,6 +363,7 @@ typedef struct {
     const void *col_indices;         /* all but CSC. In sliced ELL, -1 marks padding */
     int64_t block;                   /* the rows of a slice, or the order of a block, from 2 to 128 */
     bool blocks_by_columns;          /* otherwise the values of a block lie row by row */
+    int64_t reserved[4];             /* zeros */
 } tg_pattern;
 
 /* Works in place on the values, as tg_wrap does. The index arrays are checked and copied before it returns. */
@@ -382,7 +384,8 @@ tg_status tg_coordinates(tg_matrix S, int64_t *rows, int64_t *cols);
 
 typedef enum { TG_FOR_SPMV, TG_FOR_SPMM, TG_FOR_SPSM, TG_FOR_SDDMM } tg_sparse_use;
 
-/* Does now what the first such call on this view would. The analysis is kept, whatever becomes of the values. */
+/* Does now what the first such call on this view would, and like that keeps the values until tg_sync. The analysis
+ * outlasts any change to them. */
 tg_status tg_analyze(tg_context *ctx, tg_sparse_use use, tg_matrix S);
 
 /* Z = alpha S X + beta Y. Z may be Y or X, and Y may be TG_NONE if beta is 0. For tg_spmv they are columns. For tg_spmm

@@ -63,6 +63,7 @@ static const suite_entry suites[] = {
     {"sparse_pipelines", sparse_pipelines_suite, EVERYWHERE},
     {"sparse_refusals", sparse_refusals_suite, BY_DEFAULT},
     {"sparse_limits", sparse_limits_suite, EVERYWHERE},
+    {"chains", chains_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},

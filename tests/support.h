@@ -15,6 +15,7 @@
 /* ---- Suites ---- */
 
 Suite *blas_suite(void);
+Suite *chains_suite(void);
 Suite *cholesky_suite(void);
 Suite *command_suite(void);
 Suite *collection_suite(void);

@@ -1,20 +1,9 @@
 /* Sparse matrices at the limits of sizes, of memory and of the workers' life. */
+#include "files.h"
 #include "sparse_trials.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-static void free_matrix(void *matrix)
-{
-    (void)tg_free(matrix);
-}
-
-static tg_matrix *scratch_matrix(void)
-{
-    tg_matrix *A = scratch(sizeof *A);
-    at_test_end(free_matrix, A);
-    return A;
-}
 
 static tg_matrix wrapped_floats(float *data, int64_t rows, int64_t cols)
 {
@@ -232,6 +221,78 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
+/* CSR in host memory, with rows of up to so many entries. */
+static tg_matrix wrap_ragged(int32_t order, int longest)
+{
+    int32_t *offsets = scratch(((size_t)order + 1) * sizeof *offsets);
+    int32_t *columns = scratch((size_t)order * (size_t)longest * sizeof *columns);
+    float *values = scratch((size_t)order * (size_t)longest * sizeof *values);
+    for (int32_t i = 0, e = 0; i < order; offsets[++i] = e) {
+        for (int k = 0; k <= i % longest * 7 % longest; k++, e++) {
+            columns[e] = (i + 31 * k) % order;
+            values[e] = 1.0F / (float)(1 + e % 97);
+        }
+    }
+    const tg_pattern pattern = {TG_CSR, TG_INT32, .entries = offsets[order], .offsets = offsets,
+                                .col_indices = columns};
+    tg_matrix S;
+    assert_ok(tg_wrap_sparse(context, &S, TG_FLOAT, order, order, &pattern, values));
+    return S;
+}
+
+START_TEST(a_batch_of_one_matrix_is_not_copied_for_each_member)
+{
+    enum { ORDER = 300, MEMBERS = 200 };
+    tg_matrix S = wrap_ragged(ORDER, 20);
+    const view X = new_holding(TG_FLOAT, constant(ORDER, 1, 1)), Z = new_matrix(TG_FLOAT, ORDER, MEMBERS);
+    tg_matrix all;
+    assert_ok(tg_create(context, &all, TG_FLOAT, ORDER, MEMBERS));
+    assert_ok(tg_spmm(context, 1, tg_batch(tg_transpose(S), MEMBERS, 0), use(X), 0, TG_NONE,
+                      tg_batch(tg_block(all, 0, 0, ORDER, 1), MEMBERS, ORDER)));
+    const int64_t before = tasks_so_far();
+    assert_ok(tg_spmv(context, 1, tg_transpose(S), X.handle, 0, TG_NONE, tg_block(all, 0, 0, ORDER, 1)));
+    ck_assert_int_eq(tasks_so_far() - before, 1);
+    assert_ok(tg_copy(context, all, use(Z)));
+    const dense results = result_of(Z);
+    FOR_EACH_ELEMENT (results, i, j)
+        ck_assert_double_eq_tol(creal(AT(results, i, j)), creal(AT(results, i, 0)), 1e-5);
+    ck_assert_double_gt(largest(results), 0);
+    assert_ok(tg_free(&all));
+    assert_ok(tg_free(&S));
+}
+END_TEST
+
+/* Returns its tasks. */
+static int64_t multiply_ragged(int32_t order, int64_t width, float *z)
+{
+    float *x = scratch((size_t)(order * width) * sizeof *x);
+    for (int64_t i = 0; i < order * width; i++)
+        x[i] = 1.0F / (float)(1 + i % 89);
+    tg_matrix S = wrap_ragged(order, 200), X, Z;
+    assert_ok(tg_wrap(context, &X, TG_FLOAT, width, order, x, width));
+    assert_ok(tg_wrap(context, &Z, TG_FLOAT, width, order, z, width));
+    const int64_t before = tasks_so_far();
+    assert_ok(tg_spmm(context, 1, S, tg_transpose(X), 0, TG_NONE, tg_transpose(Z)));
+    assert_ok(tg_free(&Z) | tg_free(&X) | tg_free(&S));
+    return tasks_so_far() - before;
+}
+
+START_TEST(a_matrix_larger_than_the_gpu_gives_the_same_bits)
+{
+    enum { ORDER = 500000 };
+    const int64_t width = _i ? 4 : 1;
+    const size_t bytes = (size_t)(ORDER * width) * sizeof(float);
+    float *whole = scratch(bytes), *in_blocks = scratch(bytes);
+    ck_assert_int_eq(multiply_ragged(ORDER, width, whole), 1);
+    stop_workers();
+    assert_ok(tg_set(NULL, "gpus", "1") | tg_set(NULL, "gpu_memory", "256M") | tg_set(NULL, "streams", "2"));
+    ck_assert_int_gt(multiply_ragged(ORDER, width, in_blocks), 4);
+    ck_assert_int_eq(tg_count(context, TG_TASKS_ON_CPU), 0);
+    ck_assert_float_gt(whole[ORDER - 1], 0);
+    ck_assert_int_eq(memcmp(whole, in_blocks, bytes), 0);
+}
+END_TEST
+
 Suite *sparse_limits_suite(void)
 {
     Suite *suite = suite_create("sparse_limits");
@@ -244,5 +305,8 @@ Suite *sparse_limits_suite(void)
         add_test(suite, more_entries_than_32_bits_count);
     }
     add_test(suite, sparse_matrices_outlive_the_workers);
+    add_test(suite, a_batch_of_one_matrix_is_not_copied_for_each_member);
+    if (current_placement()->workers == GPUS_ONLY && current_placement()->memory == HOST_MEMORY)
+        add_loop_test(suite, a_matrix_larger_than_the_gpu_gives_the_same_bits, 2);
     return suite;
 }

@@ -126,6 +126,7 @@ START_TEST(bad_members_of_a_pattern)
     assert_member_refused(csr, index_type, TG_HALF, "type");
     assert_member_refused(csr, offset_type, TG_HALF, "type");
     assert_member_refused(csr, base, 2, "base");
+    assert_member_refused(csr, reserved[3], 1, "reserved");
     assert_member_refused(coo, entries, -1, "entries");
     assert_member_refused(csr, offsets, NULL, "offsets");
     assert_member_refused(csr, col_indices, NULL, "col_indices");
@@ -309,6 +310,7 @@ START_TEST(bad_copies)
     assert_invalid(tg_copy(context, S, tg_transpose(T)));
     assert_invalid(tg_copy(context, X, tg_diagonal(S)));
     assert_invalid(tg_copy(context, columns(X, 0, 1), tg_diagonal(tg_unit(tg_lower(S)))));
+    assert_refused(tg_copy(context, tg_block(X, 0, 0, 1, 1), tg_diagonal(tg_diagonal(S))), 2);
     assert_nothing_changed();
 }
 END_TEST

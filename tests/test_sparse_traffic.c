@@ -1,4 +1,5 @@
-/* Only the rows of x that a rank needs travel. */
+/* What passes between ranks: only the rows of x that each needs, and one status, however their entries differ. */
+#include "files.h"
 #include "sparse_trials.h"
 #include "spread.h"
 
@@ -53,9 +54,53 @@ START_TEST(a_product_sends_only_its_halo)
 }
 END_TEST
 
+enum { MOST_ENTRIES = 4 };
+
+/* Each rank has one row. The last has all its entries and the others half, but all have room for two full ones. */
+static tg_matrix uneven_rows(void)
+{
+    static const int32_t columns[MOST_ENTRIES] = {0, 1, 2, 3};
+    const int32_t entries = own_rank == rank_count - 1 ? MOST_ENTRIES : MOST_ENTRIES / 2, offsets[] = {0, entries};
+    const tg_pattern pattern = {TG_CSR, TG_INT32, .entries = entries, .offsets = offsets, .col_indices = columns};
+    double *values = scratch(MOST_ENTRIES * sizeof *values);
+    tg_matrix *S = scratch_matrix(), *T = scratch_matrix();
+    assert_ok(
+        tg_wrap_sparse_distributed(context, S, test_grid, TG_DOUBLE, rank_count, MOST_ENTRIES, 1, &pattern, values));
+    assert_ok(tg_create_sparse_like(context, T, *S, TG_DOUBLE, (int64_t)2 * MOST_ENTRIES));
+    return *T;
+}
+
+START_TEST(a_batch_that_one_rank_refuses_is_refused_on_all)
+{
+    const tg_matrix T = uneven_rows();
+    assert_error(tg_softmax(context, tg_batch(T, 2, MOST_ENTRIES / 2)), TG_INVALID_ARGUMENT, -1);
+    assert_contains(tg_last_error()->message, "overlap");
+    assert_error(tg_softmax(context, tg_batch(T, 2, MOST_ENTRIES + 1)), TG_INVALID_ARGUMENT, -1);
+    assert_ok(tg_softmax(context, tg_batch(T, 2, MOST_ENTRIES)));
+    assert_ok(tg_check(T));
+}
+END_TEST
+
+START_TEST(a_failed_batch_stays_failed_on_all_ranks)
+{
+    const tg_matrix T = uneven_rows(), both = tg_batch(T, 2, MOST_ENTRIES);
+    tg_matrix *A = scratch_matrix(), *B = scratch_matrix();
+    assert_ok(tg_create_distributed(context, A, test_grid, TG_DOUBLE, rank_count, 1));
+    assert_ok(tg_create_distributed(context, B, test_grid, TG_DOUBLE, 1, MOST_ENTRIES));
+    assert_ok(tg_potrf(context, tg_lower(tg_block(*A, 0, 0, 1, 1))));
+    assert_ok(tg_sddmm(context, 1, *A, *B, 0, both));
+    assert_ok(tg_laset(context, 1, 1, *A));
+    assert_ok(tg_sddmm(context, 1, *A, *B, 0, _i ? both : T));
+    assert_status(tg_sync(both), TG_NOT_POSITIVE_DEFINITE);
+    assert_ok(tg_check(both));
+}
+END_TEST
+
 Suite *sparse_traffic_suite(void)
 {
     Suite *suite = suite_create("sparse_traffic");
     add_loop_test(suite, a_product_sends_only_its_halo, 2 * HALO_COUNT);
+    add_test(suite, a_batch_that_one_rank_refuses_is_refused_on_all);
+    add_loop_test(suite, a_failed_batch_stays_failed_on_all_ranks, 2);
     return suite;
 }

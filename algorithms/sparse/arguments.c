@@ -1,13 +1,20 @@
 #include "algorithms/sparse/sparse.h"
+#include "runtime/grid/grid.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
 
 bool require_sparse(call *c, int position, tg_matrix S, unsigned needs)
 {
-    return require(c, position, S, needs | SPARSE) &&
-           require_that(c, position, S, !is_diagonal(outline_of(S)),
-                        "is the tg_diagonal of a sparse matrix, which only tg_copy takes");
+    if (require(c, position, S, needs | SPARSE) &&
+        require_that(c, position, S, !is_diagonal(outline_of(S)),
+                     "is the tg_diagonal of a sparse matrix, which only tg_copy takes") &&
+        (needs & STORED_DIAGONAL))
+        require_members_apart(c, position, "S", S);
+    /* Each rank has its own entries, length and stride. */
+    if (c->grid && is_batch(S))
+        grid_agree(c, true);
+    return !c->stopped;
 }
 
 bool require_members_apart(call *c, int position, const char *name, tg_matrix A)

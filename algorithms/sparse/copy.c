@@ -78,6 +78,9 @@ static void from_diagonal(call *c, tg_matrix A, view B)
 static bool require_stored_diagonal(call *c, tg_matrix B)
 {
     sparse_pattern *p = pattern_of(B);
+    if (!require_that(c, 2, B, B.rows * B.cols == min64(p->rows, p->cols),
+                      "is a part of the diagonal of a sparse matrix, which can only be written whole"))
+        return false;
     if (p->row_off_diagonal == NOT_LOOKED_FOR)
         p->row_off_diagonal = first_row_off_diagonal(&p->own, 0, min64(p->rows, p->cols));
     return require_that(c, 2, B, p->row_off_diagonal == 0,

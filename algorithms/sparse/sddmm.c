@@ -44,9 +44,9 @@ tg_status tg_sddmm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, t
     const unsigned needs = FLOATING | MAY_BE_BATCH;
     if (require_sparse(c, 5, S, STORED_DIAGONAL | needs) && require(c, 2, A, FULL | needs) &&
         require(c, 3, B, FULL | needs) && require_types(c, A, B, S) && require_shape(c, 3, B, A.cols, B.cols) &&
-        require_shape(c, 5, S, A.rows, B.cols) && require_members_apart(c, 5, "S", S) &&
-        require_batch_like(c, 2, "A", A, S) && require_batch_like(c, 3, "B", B, S) && require_apart(c, 5, S, A) &&
-        require_apart(c, 5, S, B) && require_scalar(c, 1, alpha, S) && require_scalar(c, 4, beta, S))
+        require_shape(c, 5, S, A.rows, B.cols) && require_batch_like(c, 2, "A", A, S) &&
+        require_batch_like(c, 3, "B", B, S) && require_apart(c, 5, S, A) && require_apart(c, 5, S, B) &&
+        require_scalar(c, 1, alpha, S) && require_scalar(c, 4, beta, S))
         use_and_sample(c, alpha, batch_of(A), batch_of(B), beta, S);
     return call_end(c);
 }

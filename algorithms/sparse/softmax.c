@@ -12,7 +12,7 @@ tg_status tg_softmax(tg_context *ctx, tg_matrix S)
 {
     enum { WORK_AS_OF_COLUMNS = 4 };
     call *c = call_begin(ctx, __func__);
-    if (!require_sparse(c, 1, S, STORED_DIAGONAL | FLOATING | MAY_BE_BATCH) || !require_members_apart(c, 1, "S", S))
+    if (!require_sparse(c, 1, S, STORED_DIAGONAL | FLOATING | MAY_BE_BATCH))
         return call_end(c);
     if (is_complex(tg_type_of(S)))
         refuse(c, TG_UNSUPPORTED, 1, "S", "has the type %s, but must have a real one", type_name(tg_type_of(S)));

@@ -8,7 +8,7 @@
 
 /* ---- Arguments ---- */
 
-/* A sparse matrix that is no tg_diagonal. */
+/* A sparse matrix that is no tg_diagonal. With STORED_DIAGONAL it is an output. */
 bool require_sparse(call *c, int position, tg_matrix S, unsigned needs);
 /* An output whose members, if it is a batch, do not overlap. */
 bool require_members_apart(call *c, int position, const char *name, tg_matrix A);

@@ -184,7 +184,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == 4   ? 5
 void launch_matrix_product(const sparse_product *p, void *stream)
 {
     const table_sizes sizes = p->S.sizes;
-    const int most_lanes = sizes.entries / SHORT_ROW < sizes.rows ? LANES_OF_A_LINE : WARP;
+    const int most_lanes = sizes.usual_entries < SHORT_ROW ? LANES_OF_A_LINE : WARP;
     by_type(p->Z.type, [&](auto element) {
         using T = decltype(element);
         const int64_t bundles = divide_up(p->cols, bundle<T>::LENGTH);

@@ -88,12 +88,12 @@ static tg_status vote(MPI_Comm comm, const char *routine, tg_status status, desc
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
     const int64_t hash = starpu_hash_crc32c_string(own.text, 0);
-    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, COUNT };
-    int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,         -hash,
-                            facts->memory_left,        facts->on_gpus,  facts->pinned};
+    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, OTHER, COUNT };
+    int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,          -hash,
+                            facts->memory_left,        facts->on_gpus,  facts->pinned, facts->other};
     if (take_least(comm, votes, COUNT))
         return report(TG_COMMUNICATION_ERROR, 0, routine, "MPI failed while the ranks compared their calls");
-    *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED]};
+    *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED], votes[OTHER]};
     if (votes[REFUSER] != INT32_MAX)
         return adopt_refusal(comm, routine, (int)votes[REFUSER], votes[ALL_REFUSE]);
     if (votes[LEAST_HASH] != -votes[LARGEST_HASH])
@@ -161,6 +161,16 @@ void grid_check_call(call *c)
     if (grid->checks_calls && !c->dry && !c->is_checked && !mpi_has_ended() && (c->ctx || !*grid->difference))
         agree(c, NULL);
     c->is_checked = true;
+}
+
+bool grid_agree(call *c, bool fact)
+{
+    least_facts all = {.other = fact};
+    const bool was_checked = c->is_checked;
+    if (mpi_has_ended() || !agree(c, &all))
+        return false;
+    c->is_checked = was_checked;
+    return all.other;
 }
 
 void tell_all(const call *c, const void *own, void *of_all, int bytes)

@@ -43,6 +43,9 @@ void grid_shadow_parts(call *c, storage *shadow, const storage *real);
 const char *grid_objection(const call *c, const tg_grid *grid);
 /* With the option check_calls, waits for the other ranks, once, and refuses the call unless it is theirs too. */
 void grid_check_call(call *c);
+/* For a check that ranks may answer differently. Waits for them, and refuses the call if any has. Returns whether the
+ * fact holds on all. */
+bool grid_agree(call *c, bool fact);
 /* Before the first task. From here on, the call ends only when the ranks have agreed on its outcome. */
 void grid_begin_routing(call *c);
 /* The same in a dry run, where this process plays every rank. */

@@ -41,7 +41,7 @@ bool grid_admit_matrix(call *c, storage *s)
     const storage *part = s ? s->local : NULL;
     const bool holds_nothing = part && part->rows * part->cols == 0;
     least_facts all = {host_memory_left(), holds_nothing || (part && storage_is_on_gpu(part)),
-                       holds_nothing || (part && part->place.pinned)};
+                       holds_nothing || (part && part->place.pinned), 0};
     if (!agree(c, &all) || !s)
         return false;
     tg_grid *grid = c->grid;

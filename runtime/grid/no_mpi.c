@@ -20,6 +20,11 @@ bool grid_admit_matrix(call *c, storage *s)
     return false;
 }
 
+bool grid_agree(call *c, bool fact)
+{
+    return fact;
+}
+
 /* clang-format off */
 void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, int64_t rows, int64_t cols,
                         int64_t preferred_tile) {}

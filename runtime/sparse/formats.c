@@ -1,5 +1,6 @@
 #include "runtime/sparse/formats.h"
 
+#include "heuristics/reserved.h"
 #include "runtime/sparse/tables.h"
 
 #include <inttypes.h>
@@ -192,6 +193,9 @@ static bool require_members(pattern_argument p)
         return refuse_pattern(p, "has an index_type that is neither TG_INT32 nor TG_INT64");
     if (given->format != TG_COO && given->offset_type && !is_integer(given->offset_type))
         return refuse_pattern(p, "has an offset_type that is neither TG_INT32 nor TG_INT64");
+
+    if (!IS_UNUSED(given->reserved))
+        return refuse_pattern(p, "has a reserved member that is not 0");
     if (given->base != 0 && given->base != 1)
         return refuse_pattern(p, "has the base %d, but that must be 0 or 1", given->base);
     return (given->entries >= 0 && given->entries <= most_entries) ||

@@ -56,8 +56,8 @@ bool make_sparse_matrix(call *c, tg_matrix *S, sparse_pattern *pattern, sparse_m
     storage *s = draft(c, values);
     if (s && !c->stopped && !sparse_values_attach(s, pattern))
         call_out_of_memory(c);
-    if (c->grid)
-        grid_admit_matrix(c, s);
+    if (c->grid && grid_admit_matrix(c, s) && s)
+        s->sparse->has_no_spares = grid_agree(c, values.length == pattern->entries);
     if (s && !c->stopped) {
         *S = sparse_matrix_in(s);
     } else if (s) {

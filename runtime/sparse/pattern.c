@@ -118,19 +118,20 @@ static int64_t work_of_a_block(const call *c, const csr *A)
     const int64_t room = m->processors[ON_GPU].count > 0 ? m->gpu_memory / m->streams / BYTES_OF_AN_ENTRY : VALUE_TILE;
     const int64_t by_size = divide_up(all, min64(max64(room, LEAST_WORK_OF_A_BLOCK), VALUE_TILE));
     const int64_t count = max64(by_size, tile_option(c) ? min64(divide_up(A->rows, tile_option(c)), 1024) : 1);
-    /* A little more, lest whole rows leave a small block over. */
-    return min64(divide_up(all, max64(count, 1)) + (count > 1 ? all / max64(A->rows, 1) : 0), VALUE_TILE);
+    /* A little more, lest whole rows or chunks leave a small block over. */
+    const int64_t slack = tile_option(c) ? all / max64(A->rows, 1) : CHUNK_ENTRIES + CHUNK_ROWS;
+    return min64(divide_up(all, max64(count, 1)) + slack, VALUE_TILE);
 }
 
 static bool cut_into_blocks(const call *c, form *f, const level_order *order)
 {
     const int64_t most_work = work_of_a_block(c, &f->rows);
     int64_t count = 0;
-    for (int64_t row = 0; row < f->rows.rows; row += rows_of_block(&f->rows, row, most_work))
+    for (int64_t row = 0; row < f->rows.rows; row += rows_of_block(&f->rows, row, most_work, !tile_option(c)))
         count++;
     f->blocks = calloc((size_t)count + 1, sizeof *f->blocks);
     for (int64_t row = 0; f->blocks && row < f->rows.rows;) {
-        const int64_t rows = rows_of_block(&f->rows, row, most_work);
+        const int64_t rows = rows_of_block(&f->rows, row, most_work, !tile_option(c));
         if (!row_block_create(&f->blocks[f->block_count++], &f->rows, row, rows, order))
             return false;
         row += rows;

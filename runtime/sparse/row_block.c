@@ -11,17 +11,37 @@
 /* So that a table is one tile. */
 enum { MOST_ROWS = 1 << 28 };
 
-int64_t rows_of_block(const csr *A, int64_t first, int64_t most_work)
+/* At least one. */
+static int64_t rows_within(const int64_t *offsets, int64_t most_rows, int64_t most_work, int work_of_a_row)
 {
-    int64_t least = 1, most = min64(A->rows - first, MOST_ROWS);
-    while (least < most) {
+    int64_t least = 1;
+    for (int64_t most = most_rows; least < most;) {
         const int64_t rows = (least + most + 1) / 2;
-        if (A->offsets[first + rows] - A->offsets[first] + rows <= most_work)
+        if (offsets[rows] - offsets[0] + rows * work_of_a_row <= most_work)
             least = rows;
         else
             most = rows - 1;
     }
     return least;
+}
+
+static int32_t rows_of_chunk(const int64_t *offsets, int64_t rows_left)
+{
+    return (int32_t)rows_within(offsets, min64(rows_left, CHUNK_ROWS), CHUNK_ENTRIES, 0);
+}
+
+int64_t rows_of_block(const csr *A, int64_t first, int64_t most_work, bool in_whole_chunks)
+{
+    const int64_t left = A->rows - first,
+                  fitting = rows_within(A->offsets + first, min64(left, MOST_ROWS), most_work, 1);
+    if (fitting == left || !in_whole_chunks)
+        return fitting;
+    for (int64_t rows = 0;;) {
+        const int64_t more = rows_of_chunk(A->offsets + first + rows, left - rows);
+        if (rows + more > fitting)
+            return rows > 0 ? rows : more;
+        rows += more;
+    }
 }
 
 /* ---- Tables. Each is cut twice: once to count, with nowhere to write. ---- */
@@ -36,19 +56,6 @@ static void add_pieces(table_sizes *sizes, chunk row, chunk *chunks, split_row *
         if (chunks)
             chunks[sizes->chunks] =
                 (chunk){row.row, row.entry + done, (int32_t)min64(CHUNK_ENTRIES, row.entries - done), -sizes->pieces};
-}
-
-static int32_t rows_of_chunk(const int64_t *offsets, int32_t rows_left)
-{
-    int32_t least = 1, most = rows_left < CHUNK_ROWS ? rows_left : CHUNK_ROWS;
-    while (least < most) {
-        const int32_t rows = (least + most + 1) / 2;
-        if (offsets[rows] - offsets[0] <= CHUNK_ENTRIES)
-            least = rows;
-        else
-            most = rows - 1;
-    }
-    return least;
 }
 
 static table_sizes cut_chunks(const int64_t *offsets, int32_t rows, chunk *chunks, split_row *split_rows)
@@ -75,7 +82,9 @@ static table_sizes cut_slices(const int64_t *offsets, const int32_t *levels, int
     int64_t in_level = 0, sum_of_squares = 0;
     for (int32_t row = 0; row < rows; sizes.slices++) {
         level_slice next = {row, 1, lanes_for_row(offsets[row + 1] - offsets[row]), levels[row]};
-        while (row + next.rows < rows && next.rows * next.lanes < SLICE_LANES && levels[row + next.rows] == next.level)
+        while (row + next.rows < rows && next.rows * next.lanes < SLICE_LANES &&
+               levels[row + next.rows] == next.level &&
+               lanes_for_row(offsets[row + next.rows + 1] - offsets[row + next.rows]) == next.lanes)
             next.rows++;
         if (slices)
             slices[sizes.slices] = next;
@@ -123,6 +132,7 @@ bool row_block_create(row_block *b, const csr *A, int64_t first, int64_t rows, c
                      .columns = {A->columns + offsets[0], TG_INT32, sizes.entries, NULL},
                      .sources = {A->sources ? A->sources + offsets[0] : NULL, TG_INT64, sizes.entries, NULL},
                      .table = {table, TG_INT32, words, NULL}};
+    b->sizes.usual_entries = (int32_t)(csr_entries(A) / A->rows);
     if (!table)
         return false;
     if (order) {

@@ -26,8 +26,9 @@ typedef struct {
 /* Kernels count a block's entries, and a chunk more, in 32 bits. */
 enum { LONGEST_ROW = INT32_MAX - 2 * CHUNK_ENTRIES };
 
-/* How many rows from `first` on make a block of about so many entries and rows together. */
-int64_t rows_of_block(const csr *A, int64_t first, int64_t most_work);
+/* How many rows from `first` on make a block of about so many entries and rows together. In whole chunks, no sum
+ * depends on where the blocks end. */
+int64_t rows_of_block(const csr *A, int64_t first, int64_t most_work, bool in_whole_chunks);
 /* With an order, for a solve. False when memory runs out. */
 bool row_block_create(row_block *b, const csr *A, int64_t first, int64_t rows, const level_order *order);
 /* Does nothing where that cannot be done. */

@@ -36,6 +36,7 @@ typedef struct __attribute__((aligned(16))) {
  * number that each row has in the matrix. */
 typedef struct {
     int32_t rows, entries;
+    int32_t usual_entries; /* of a row, in all the blocks */
     int32_t chunks, split_rows, pieces;
     int32_t slices, usual_slices; /* the second of a level */
 } table_sizes;

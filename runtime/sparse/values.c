@@ -2,6 +2,7 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/conform.h"
+#include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
 
@@ -79,12 +80,22 @@ void sparse_values_drop_all_copies(void)
             drop_first_copy(&v->copies);
 }
 
+/* On a grid, one mark stands for all the values of all ranks. */
+static bool covers_its_span(tg_matrix S)
+{
+    const view outline = outline_of(S);
+    const view_batch values = batch_of(S);
+    if (!is_full(outline) || is_diagonal(outline))
+        return false;
+    return S.storage->layout.grid ? S.storage->sparse->has_no_spares : values.span.rows == values.count * values.rows;
+}
+
 sparse_view use_sparse(call *c, tg_matrix S, access_mode mode, int64_t width)
 {
-    const sparse_view used = {outline_of(S), batch_of(S), pattern_of(S), S.storage->version, mode};
-    const bool writes_all = is_full(used.outline) && !is_diagonal(used.outline) &&
-                            used.values.span.rows == used.values.count * used.values.rows;
-    call_use(c, view_of(S), mode == OVERWRITES && !writes_all ? UPDATES : mode);
+    sparse_view used = {outline_of(S), batch_of(S), pattern_of(S), S.storage->version, mode};
+    if (used.values.down == 0)
+        used.values.count = 1;
+    call_use(c, view_of(S), mode == OVERWRITES && !covers_its_span(S) ? UPDATES : mode);
     storage *values = used.values.span.storage;
     if (!c->stopped && (!values->tiling.slots || values->tiling.size != VALUE_TILE))
         retile(c, values, VALUE_TILE);
@@ -129,8 +140,11 @@ static ordered_copy *copy_for(call *c, sparse_view S, const form *f)
         return *link;
     if (*link)
         drop_first_copy(link);
-    if ((double)csr_entries(&f->rows) * (double)S.values.count > (double)MOST_VALUE_TILES * VALUE_TILE) {
-        call_fail_here(c, TG_UNSUPPORTED, "the batch has more than 2^36 entries");
+    const double count = (double)csr_entries(&f->rows) * (double)S.values.count;
+    if (count > (double)MOST_VALUE_TILES * VALUE_TILE ||
+        count * (double)type_size(S.outline.type) > (double)host_memory_left()) {
+        call_fail_here(c, TG_OUT_OF_MEMORY,
+                       "there is no room for a copy of the sparse matrix's values, in the order of this view");
         return NULL;
     }
     ordered_copy *copy = create_copy(c, S, f);

@@ -7,6 +7,7 @@
 
 typedef struct sparse_values {
     sparse_pattern *pattern;
+    bool has_no_spares; /* on a grid: no rank has more values than entries */
     struct ordered_copy *copies;
     struct sparse_values *previous, *next;
 } sparse_values;
