@@ -130,9 +130,10 @@ template <typename T> __device__ __forceinline__ void solve_slice(const sparse_s
         T values[TERMS_OF_A_LANE], factors[TERMS_OF_A_LANE];
 #pragma unroll
         for (int k = 0; k < TERMS_OF_A_LANE; k++) {
-            const bool exists = e + k * own.lanes < q.end;
-            columns[k] = exists ? load_cached(s.S.columns + e + k * own.lanes) : -1;
-            values[k] = exists ? value_at<T>(s.S, e + k * own.lanes) : T{};
+            const int next = e + k * own.lanes;
+            const bool exists = next < q.end;
+            columns[k] = exists ? load_cached(s.S.columns + next) : -1;
+            values[k] = exists ? value_at<T>(s.S, next) : T{};
         }
         wait_for(y, columns, factors);
 #pragma unroll

@@ -33,8 +33,10 @@ static bool bring_to_host(pattern_argument p, const char *name, int64_t count, h
     const int64_t size = type_size(array->type);
     if (p.call->stopped || count == 0)
         return !p.call->stopped;
-    if (!array->data)
-        return refuse_pattern(p, "has NULL for its %s", name);
+    if (!array->data) {
+        refuse_pattern(p, "has NULL for its %s", name);
+        return false;
+    }
     if ((uintptr_t)array->data % (uintptr_t)size != 0)
         return refuse_pattern(p, "has %s that are not aligned to %" PRId64 " bytes", name, size);
     const int gpu = gpu_locate(array->data).gpu;
@@ -80,7 +82,7 @@ int64_t *checked_offsets(pattern_argument p, int64_t count, int64_t last)
         call_out_of_memory(p.call);
     else if (is_left_out)
         offsets[0] = 0;
-    else if (bring_to_host(p, "offsets", count + 1, &array))
+    else if (bring_to_host(p, "offsets", count + 1, &array) && array.data)
         copy_offsets(p, &array, count, last, offsets);
     free(array.download);
     if (!p.call->stopped)
@@ -131,7 +133,7 @@ int32_t *checked_indices(pattern_argument p, const char *name, const void *array
             call_out_of_memory(p.call);
     }
     const int64_t fault = check.first_fault;
-    if (fault < count)
+    if (check.copy && fault < count)
         refuse_pattern(p, "has %s[%" PRId64 "] = %" PRId64 ", which is outside %" PRId64 " to %" PRId64, name, fault,
                        index_at(&check.array, fault), check.base, check.base + extent - 1);
     if (check.array.download != check.copy)

@@ -46,7 +46,7 @@ typedef struct sparse_pattern {
 } sparse_pattern;
 
 /* Gives up the lock while it reads, after the work in ctx's streams. NULL once the call has stopped. */
-sparse_pattern *pattern_create(pattern_argument p, tg_context *ctx, int64_t rows, int64_t cols, int64_t own_rows);
+sparse_pattern *pattern_create(pattern_argument given, tg_context *ctx, int64_t rows, int64_t cols, int64_t own_rows);
 /* Outside any call, with no references left. Its pending tasks still run. NULL does nothing. */
 void pattern_free(sparse_pattern *p);
 

@@ -232,8 +232,8 @@ view index_view(call *c, index_array *array)
 
 void row_block_retire(call *c, row_block *b)
 {
-    index_array *const arrays[] = {&b->columns, &b->sources, &b->table, &b->short_columns};
-    for (int i = 0; i < COUNT_OF(arrays); i++) {
+    index_array *const arrays[] = {&b->columns, &b->sources, &b->table, &b->short_columns, NULL};
+    for (int i = 0; arrays[i]; i++) {
         if (!arrays[i]->storage)
             continue;
         if (c)
