@@ -106,6 +106,9 @@ START_TEST(more_entries_than_32_bits_count)
 {
     if (!getenv("TEGULA_TEST_HUGE"))
         SKIP("TEGULA_TEST_HUGE is not set");
+    /* A task may take only a stream's share of the GPU, and one that reorders the values takes all of them. */
+    stop_workers();
+    assert_ok(tg_set(NULL, "streams", "2"));
     alarm(HUGE_SECONDS);
     const tg_matrix S = huge_band();
     ck_assert_int_gt(tg_entries(S), INT32_MAX);
@@ -262,7 +265,7 @@ START_TEST(a_batch_of_one_matrix_is_not_copied_for_each_member)
 }
 END_TEST
 
-/* Returns its tasks. */
+/* Returns its tasks on the GPU. */
 static int64_t multiply_ragged(int32_t order, int64_t width, float *z)
 {
     float *x = scratch((size_t)(order * width) * sizeof *x);
@@ -271,10 +274,11 @@ static int64_t multiply_ragged(int32_t order, int64_t width, float *z)
     tg_matrix S = wrap_ragged(order, 200), X, Z;
     assert_ok(tg_wrap(context, &X, TG_FLOAT, width, order, x, width));
     assert_ok(tg_wrap(context, &Z, TG_FLOAT, width, order, z, width));
-    const int64_t before = tasks_so_far();
+    const int64_t before = tg_count(context, TG_TASKS_ON_GPU);
     assert_ok(tg_spmm(context, 1, S, tg_transpose(X), 0, TG_NONE, tg_transpose(Z)));
     assert_ok(tg_free(&Z) | tg_free(&X) | tg_free(&S));
-    return tasks_so_far() - before;
+    assert_ok(tg_wait(context));
+    return tg_count(context, TG_TASKS_ON_GPU) - before;
 }
 
 START_TEST(a_matrix_larger_than_the_gpu_gives_the_same_bits)
@@ -286,8 +290,10 @@ START_TEST(a_matrix_larger_than_the_gpu_gives_the_same_bits)
     ck_assert_int_eq(multiply_ragged(ORDER, width, whole), 1);
     stop_workers();
     assert_ok(tg_set(NULL, "gpus", "1") | tg_set(NULL, "gpu_memory", "256M") | tg_set(NULL, "streams", "2"));
-    ck_assert_int_gt(multiply_ragged(ORDER, width, in_blocks), 4);
-    ck_assert_int_eq(tg_count(context, TG_TASKS_ON_CPU), 0);
+    const int64_t blocks = multiply_ragged(ORDER, width, in_blocks);
+    ck_assert_int_gt(blocks, 4);
+    /* The host only cuts the values into those blocks. */
+    ck_assert_int_eq(tg_count(context, TG_TASKS_ON_CPU), blocks);
     ck_assert_float_gt(whole[ORDER - 1], 0);
     ck_assert_int_eq(memcmp(whole, in_blocks, bytes), 0);
 }

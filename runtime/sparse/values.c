@@ -5,6 +5,7 @@
 #include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
+#include "runtime/workers.h"
 
 #include <stdlib.h>
 
@@ -161,7 +162,7 @@ static view_batch values_as_seen(sparse_view S)
     return S.values;
 }
 
-/* Without sources, a copy only conjugates. */
+/* Without sources, a copy has the order of the values. */
 static void move_values(call *c, sparse_rows S, bool gathers)
 {
     for (int64_t b = 0; b < S.block_count && !c->stopped; b++) {
@@ -178,12 +179,22 @@ static void move_values(call *c, sparse_rows S, bool gathers)
     }
 }
 
+/* A GPU would have to take the whole tile for each block. A copy has a storage for each, which can come and go. */
+static bool is_too_large_for_gpu(const call *c, sparse_view S, const form *f)
+{
+    const storage *s = S.values.span.storage;
+    const double tile_bytes = (double)(min64(s->rows, VALUE_TILE) * type_size(s->type));
+    return f->block_count > 1 && c->stays_on_gpu && first_gpu() != NO_GPU && takes_gpu_memory(s) &&
+           !fits_on_gpu(workers_machine(), 2 * tile_bytes);
+}
+
 sparse_rows select_sparse_rows(call *c, sparse_view S, selection wanted)
 {
     sparse_rows selected = {S, pattern_form(c, S.pattern, wanted), 0, NULL};
     if (!selected.form)
         return selected;
-    const bool needs_copy = selected.form->rows.sources || S.outline.look.conjugated;
+    const bool needs_copy =
+        selected.form->rows.sources || S.outline.look.conjugated || is_too_large_for_gpu(c, S, selected.form);
     if (needs_copy && !(selected.copy = copy_for(c, S, selected.form)))
         return selected;
     selected.block_count = selected.form->block_count;
