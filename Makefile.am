@@ -28,6 +28,7 @@ include runtime/trace/sources.am
 include codelets/sources.am
 include algorithms/sources.am
 include io/sources.am
+include compat/sources.am
 
 bin_PROGRAMS = tegula
 tegula_CFLAGS = $(strict_cflags)
