@@ -31,6 +31,16 @@ cuda_home() {
     echo "${nvcc%/bin/nvcc}"
 }
 
+# replace_run_path FILE OLD NEW: in the folders where the loader looks for FILE's libraries.
+replace_run_path() {
+    local path
+    command -v patchelf >/dev/null || die "patchelf is needed to change the run path of $1"
+    path=:$(patchelf --print-rpath "$1"):
+    [[ $path == *":$2:"* ]] || return 0
+    path=${path//":$2:"/":$3:"}
+    patchelf --set-rpath "${path:1:-1}" "$1"
+}
+
 as_root() {
     if ((EUID == 0)); then
         "$@"
