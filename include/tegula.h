@@ -98,6 +98,8 @@ int64_t tg_count(tg_context *ctx, tg_counter counter);
 /* The share, from 0 to 1, that is done of the work given to ctx since it last had none; 1 when it has none. More work
  * makes it stand still, never fall. On a grid it is this rank's. It never waits, and any thread may ask. */
 double tg_progress(tg_context *ctx);
+/* Whether the calling thread is one that runs tasks, and so must call nothing else of the library. */
+bool tg_in_task(void);
 
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
  * latest of the destinations below; NULL sends it back to stderr. ---- */
@@ -109,6 +111,9 @@ void tg_log_to_file(FILE *file);
 void tg_log_to_callback(void (*log)(tg_log_kind kind, const char *message, void *arg), void *arg);
 /* For good: no option or variable turns the log on again in this process. */
 void tg_log_disable(void);
+/* For libraries that are built on this one, and share its log. */
+bool tg_log_is_on(tg_log_kind kind);
+void tg_log(tg_log_kind kind, const char *message);
 
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 

@@ -133,3 +133,8 @@ tg_status tg_device(int index, const tg_device_info **device)
     library_unlock();
     return status;
 }
+
+bool tg_in_task(void)
+{
+    return on_worker_thread();
+}

@@ -1,5 +1,7 @@
 #include "runtime/log.h"
 
+#include "runtime/options.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -87,4 +89,16 @@ void tg_log_disable(void)
 {
     disabled = true;
     send_to((destination){0});
+}
+
+bool tg_log_is_on(tg_log_kind kind)
+{
+    options_refresh();
+    return log_is_on(kind);
+}
+
+void tg_log(tg_log_kind kind, const char *message)
+{
+    if (message && tg_log_is_on(kind))
+        log_line(kind, "%s", message);
 }

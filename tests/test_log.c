@@ -177,6 +177,18 @@ START_TEST(disabling_is_for_good)
 }
 END_TEST
 
+START_TEST(other_libraries_may_write_to_the_log)
+{
+    start_listening("off", "hints");
+    ck_assert(tg_log_is_on(TG_LOG_HINTS) && !tg_log_is_on(TG_LOG_CALLS));
+    tg_log(TG_LOG_HINTS, "100%s of it");
+    tg_log(TG_LOG_HINTS, NULL);
+    tg_log(TG_LOG_CALLS, "unheard");
+    ck_assert_uint_eq(heard.kinds, TG_LOG_HINTS);
+    ck_assert_str_eq(heard.text[TG_LOG_HINTS], "100%s of it\n");
+}
+END_TEST
+
 Suite *log_suite(void)
 {
     Suite *suite = suite_create("log");
@@ -187,6 +199,7 @@ Suite *log_suite(void)
     add_test(suite, log_file_that_cannot_be_opened_is_refused);
     add_test(suite, null_sends_the_log_back_to_stderr);
     add_test(suite, variables_turn_the_log_on);
+    add_test(suite, other_libraries_may_write_to_the_log);
     add_test(suite, disabling_is_for_good);
     return suite;
 }

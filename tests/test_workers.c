@@ -89,6 +89,23 @@ START_TEST(threads_may_race_to_start_the_workers)
 }
 END_TEST
 
+static void fill_with_whether_in_task(const tg_tile *tile, const void *unused)
+{
+    (void)unused;
+    *(double *)tile->data = tg_in_task();
+}
+
+START_TEST(a_thread_can_tell_that_it_runs_a_task)
+{
+    const view A = new_in(HOST_MEMORY, TG_DOUBLE, 1, 1);
+    assert_ok(tg_generate(context, &(tg_generator){.cpu = fill_with_whether_in_task}, use(A)));
+    assert_equal(result_of(A), constant(1, 1, 1));
+    ck_assert(!tg_in_task());
+    stop_workers();
+    ck_assert(!tg_in_task());
+}
+END_TEST
+
 Suite *workers_suite(void)
 {
     Suite *suite = suite_create("workers");
@@ -98,5 +115,6 @@ Suite *workers_suite(void)
     add_test(suite, our_options_override_starpus_variables);
     add_test(suite, finalize_may_be_repeated_and_matrices_freed_after_it);
     add_test(suite, threads_may_race_to_start_the_workers);
+    add_test(suite, a_thread_can_tell_that_it_runs_a_task);
     return suite;
 }
