@@ -44,6 +44,7 @@ if HAVE_CUDA
 tegula_bench_LDADD += -lcurand -lcusparse
 endif
 include tools/bench/sources.am
+include tools/drop-in-bench/sources.am
 
 include examples/sources.am
 
