@@ -115,21 +115,20 @@ static void note_failure(request *r, tg_status status)
                                             : tg_last_error()->info;
 }
 
-/* A refused call has changed nothing, while one that has stopped halfway leaves its failure on the outputs. */
-static bool has_touched_outputs(const request *r)
-{
-    bool is_marked = false;
-    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
-        is_marked = is_marked || (o->use == OUTPUT && tg_check(o->view));
-    return is_marked;
-}
-
 bool submit(request *r, tg_status status)
 {
-    r->has_begun = r->has_begun || !status || has_touched_outputs(r);
     if (r->has_begun)
         note_failure(r, status);
+    r->has_begun = r->has_begun || !status;
     return !status;
+}
+
+/* LAPACK stops where it reports a pivot, and lets a NaN spread. */
+bool may_go_on_with(request *r, tg_matrix factors)
+{
+    const tg_status status = tg_check(factors);
+    note_failure(r, status);
+    return !status || status == TG_NOT_FINITE;
 }
 
 void conclude(request *r)

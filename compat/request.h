@@ -72,6 +72,8 @@ const tg_matrix *temporary(request *r, tg_type type, int64_t rows, int64_t cols)
 double largest_in(request *r, tg_matrix A);
 /* Takes the status of a routine, and tells whether it was submitted. */
 bool submit(request *r, tg_status status);
+/* Waits for a factorization. */
+bool may_go_on_with(request *r, tg_matrix factors);
 /* Waits for the results, and sets the status and info, which a mapping may then correct. */
 void conclude(request *r);
 

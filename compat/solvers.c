@@ -22,20 +22,13 @@ static void potri(request *r)
     on_triangle(r, tg_potri);
 }
 
-/* LAPACK leaves B alone where it reports a pivot, and lets a NaN spread. */
-static bool can_solve_with(tg_matrix factors)
-{
-    const tg_status status = tg_check(factors);
-    return !status || status == TG_NOT_FINITE;
-}
-
 static void solve_by_cholesky(request *r, bool factors)
 {
     triangle_of *uplo = read_uplo(r);
     const int64_t n = read_size(r), count = read_size(r);
     const tg_matrix *A = read_triangle(r, factors ? OUTPUT : INPUT, uplo, n), *B = read_matrix(r, OUTPUT, n, count);
     read_info(r);
-    if (accepted(r) && (!factors || (submit(r, tg_potrf(r->ctx, *A)) && can_solve_with(*A))))
+    if (accepted(r) && (!factors || (submit(r, tg_potrf(r->ctx, *A)) && may_go_on_with(r, *A))))
         submit(r, tg_potrs(r->ctx, *A, *B));
 }
 
@@ -66,7 +59,7 @@ static void solve_by_lu(request *r, bool factors)
     const tg_matrix *A = read_matrix(r, use, n, n), *pivots = read_vector(r, PIVOTS, use, n);
     const tg_matrix *B = read_matrix(r, OUTPUT, n, count);
     read_info(r);
-    if (accepted(r) && (!factors || (submit(r, tg_getrf(r->ctx, *A, *pivots)) && can_solve_with(*A))))
+    if (accepted(r) && (!factors || (submit(r, tg_getrf(r->ctx, *A, *pivots)) && may_go_on_with(r, *A))))
         submit(r, tg_getrs(r->ctx, op, *A, *pivots, *B));
 }
 

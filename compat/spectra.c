@@ -79,8 +79,7 @@ static void sygvd(request *r)
     read_info(r);
     if (!accepted(r) || !is_finite(r, uplo(*A)) || !submit(r, tg_potrf(r->ctx, *B)))
         return;
-    /* A outlasts a B that is not positive definite. */
-    if (!tg_check(*B))
+    if (may_go_on_with(r, *B))
         submit(r, tg_sygvd(r->ctx, pencil, TG_FACTORED, uplo(*A), *B, 0, *w, has_vectors ? *A : TG_NONE));
     conclude_iteration(r);
     if (r->status == TG_NOT_POSITIVE_DEFINITE)

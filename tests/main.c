@@ -80,6 +80,7 @@ static const suite_entry suites[] = {
     {"command", command_suite, BY_DEFAULT},
     {"collection", collection_suite, BY_DEFAULT},
     {"examples", examples_suite, BY_DEFAULT},
+    {"lapack", lapack_suite, ON_CORES | BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
     {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},
@@ -98,6 +99,9 @@ static const suite_entry suites[] = {
     {"overflow", overflow_suite, ON_GRIDS_ALONE},
     {"endurance", endurance_suite, ON_GRIDS_ALONE},
     {"threads", threads_suite, ON_GRIDS_ALONE},
+#endif
+#ifdef HAVE_SCALAPACK
+    {"scalapack", scalapack_suite, ON_GRIDS_ALONE},
 #endif
 };
 

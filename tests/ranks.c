@@ -30,11 +30,13 @@ static const launch launches[] = {
     {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines sparse_pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
+    {{"2x3-blacs", CORES_ONLY, ANY_MEMORY}, 2, 3, "scalapack", 1, NULL, DROP_IN},
     {{"1x2-nccl", GPUS_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " math tiny grids agreement traffic", 8, "on"},
     {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
     {{"1x2-nccl-small", GPUS_ONLY, ANY_MEMORY}, 1, 2, "overflow", 1, "on", LITTLE_GPU_MEMORY},
     {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 4, "off"},
     {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 4, "off"},
+    {{"2x2-gpu-blacs", GPUS_ONLY, ANY_MEMORY}, 2, 2, "scalapack", 1, "off", DROP_IN},
 };
 
 const launch *launch_at(int index)
@@ -135,6 +137,10 @@ void join_launch(const launch *chosen)
         /* Submission then waits for tasks all the time, at different places on each rank. */
         setenv("STARPU_LIMIT_MAX_SUBMITTED_TASKS", own_rank % 2 ? "20" : "50", 1);
         must(tg_set(NULL, "scheduler", own_rank % 2 ? "lws" : "eager"));
+    }
+    if (chosen->start == DROP_IN) {
+        setenv("TEGULA_COMPAT_MIN_SIZE", "0", 1);
+        setenv("TEGULA_TILE", chosen->nccl ? "5" : "6", 1);
     }
     if (chosen->start == LITTLE_GPU_MEMORY)
         must(tg_set(NULL, "gpu_memory", "128M"));

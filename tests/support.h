@@ -65,12 +65,14 @@ Suite *sparse_analysis_suite(void);
 Suite *sparse_pipelines_suite(void);
 Suite *sparse_refusals_suite(void);
 Suite *sparse_limits_suite(void);
+Suite *lapack_suite(void);
 /* With MPI. All but the first run on grids alone. */
 Suite *layouts_suite(void);
 Suite *agreement_suite(void);
 Suite *endurance_suite(void);
 Suite *grids_suite(void);
 Suite *overflow_suite(void);
+Suite *scalapack_suite(void);
 Suite *sparse_traffic_suite(void);
 Suite *threads_suite(void);
 Suite *tiny_suite(void);
