@@ -118,7 +118,7 @@ void tg_log(tg_log_kind kind, const char *message);
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 
 /* Every routine takes the first four types. Those by element and tg_gemm also take half and bfloat16, and integers
- * serve as pivots, which tg_copy and tg_element can read. A type that a routine does not take is TG_UNSUPPORTED. */
+ * serve as pivots, which tg_copy, tg_fill and tg_element take too. Any other type is TG_UNSUPPORTED. */
 typedef enum {
     TG_FLOAT,
     TG_DOUBLE,
@@ -234,6 +234,8 @@ tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
 /* B = alpha A + beta B, also in place. */
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
 tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A);
+/* B = D, in any types that tg_copy takes. D is 1 x 1, a row, a column or full, and is repeated. */
+tg_status tg_fill(tg_context *ctx, tg_matrix D, tg_matrix B);
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A);
 /* A = A + sigma I */
 tg_status tg_shift(tg_context *ctx, tg_scalar sigma, tg_matrix A);

@@ -175,6 +175,51 @@ START_TEST(division_has_the_range_of_its_result)
 }
 END_TEST
 
+/* ---- Fill ---- */
+
+static void assert_fills(view D, view B)
+{
+    const dense d = fill_randomly(D), expected = constant(B.rows, B.cols, 0);
+    FOR_EACH_ELEMENT (B, i, j)
+        AT(expected, i, j) = AT(d, d.rows == 1 ? 0 : i, d.cols == 1 ? 0 : j);
+    assert_ok(tg_fill(context, use(D), use(B)));
+    assert_equal(result_of(B), masked_like(B, rounded_to(B.of->type, expected)));
+}
+
+static void check_fill(trial *t)
+{
+    const int shape = choose(t, WEIGHT_SHAPES);
+    const view B = any_output_part(operand(t, t->size.m, t->size.n));
+    const view D = (is_integer(t->type) ? operand : input_for)(t, shape & 1 ? 1 : B.rows, shape & 2 ? 1 : B.cols);
+    assert_fills(shape == 0 ? any_part(D) : D, B);
+}
+
+START_TEST(fill_over_views)
+{
+    sweep((tg_type)_i, WEIGHT_SHAPES * ORIENTATION_COUNT * ORIENTATION_COUNT, check_fill);
+    in_long_tiles((tg_type)_i, check_fill);
+}
+END_TEST
+
+START_TEST(a_line_of_the_output_may_fill_it)
+{
+    use_tile(SMALL_TILE);
+    const view A = new_matrix(TG_COMPLEX_FLOAT, N, N);
+    const view lines[] = {diagonal_of(A), oriented(block_of(A, 0, 1, N, 1), ADJOINT), block_of(A, 5, 6, 1, 1)};
+    assert_fills(lines[_i], A);
+}
+END_TEST
+
+START_TEST(fill_takes_the_failure_of_its_source_alone)
+{
+    const view spoiled = failing_at(context, 3), B = new_matrix(TG_DOUBLE, N, N);
+    assert_ok(tg_fill(context, tg_block(spoiled.handle, 3, 3, 1, 1), use(B)));
+    assert_error(tg_check(B.handle), TG_NOT_POSITIVE_DEFINITE, 3);
+    assert_ok(tg_fill(context, use(new_holding(TG_INT32, constant(1, 1, 7))), B.handle));
+    assert_equal(result_of(B), constant(N, N, 7));
+}
+END_TEST
+
 /* ---- Shift ---- */
 
 static void assert_shifts(view A)
@@ -355,6 +400,9 @@ Suite *elements_suite(void)
     add_loop_test(suite, arithmetic_in_long_tiles, FLOATING_TYPE_COUNT);
     add_test(suite, weights_may_be_a_line_of_the_output);
     add_test(suite, division_has_the_range_of_its_result);
+    add_loop_test(suite, fill_over_views, EVERY_TYPE_COUNT);
+    add_loop_test(suite, a_line_of_the_output_may_fill_it, 3);
+    add_test(suite, fill_takes_the_failure_of_its_source_alone);
     add_loop_test(suite, shift_over_views, FLOATING_TYPE_COUNT);
     add_loop_test(suite, dot_over_views, FLOATING_TYPE_COUNT);
     add_test(suite, dot_of_many_columns_and_of_a_long_one);

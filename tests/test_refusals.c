@@ -126,6 +126,8 @@ static void assert_refused_everywhere(tg_matrix bad)
     assert_refused(tg_scale(context, 1, bad, A, 1, B), 2, "D");
     assert_refused(tg_scale(context, 1, C, bad, 1, B), 3, "A");
     assert_refused(tg_scale(context, 1, C, A, 1, bad), 5, "B");
+    assert_refused(tg_fill(context, bad, B), 1, "D");
+    assert_refused(tg_fill(context, A, bad), 2, "B");
     assert_refused(tg_divide(context, bad, C, B), 1, "A");
     assert_refused(tg_divide(context, A, bad, B), 2, "D");
     assert_refused(tg_divide(context, A, C, bad), 3, "B");
@@ -204,6 +206,7 @@ START_TEST(mismatched_shapes)
     assert_refused(tg_norm(context, TG_NORM_MAX, A, leading(B, 1, 2)), 3, "norm");
     assert_refused(tg_add(context, 1, A, 1, narrow), 4, "B");
     assert_refused(tg_scale(context, 1, narrow, A, 1, C), 2, "D");
+    assert_refused(tg_fill(context, leading(A, 1, N - 1), C), 1, "D");
     assert_refused(tg_divide(context, A, leading(B, 1, N - 1), C), 2, "D");
     assert_refused(tg_divide(context, leading(A, N, 1), B, C), 3, "B");
     assert_refused(tg_dot(context, A, narrow, leading(C, 1, 1)), 2, "B");
@@ -234,6 +237,7 @@ START_TEST(mismatched_types)
     assert_refused(tg_copy(context, Z, B), 2, "B");
     assert_refused(tg_add(context, 1, Z, 1, B), 4, "B");
     assert_refused(tg_scale(context, 1, Z, A, 1, B), 5, "B");
+    assert_refused(tg_fill(context, leading(Z, 1, 1), B), 2, "B");
     assert_refused(tg_divide(context, Z, A, B), 3, "B");
     assert_refused(tg_dot(context, Z, A, leading(B, 1, 1)), 3, "dot");
     assert_refused(tg_dot(context, A, Z, leading(B, 1, 1)), 3, "dot");
@@ -322,6 +326,8 @@ START_TEST(triangles_that_cannot_be_honoured)
     assert_refused(tg_laset(context, 0, 1, tg_diagonal(unit)), 3, "A");
     assert_refused(tg_add(context, 1, unit, 1, unit), 4, "B");
     assert_refused(tg_shift(context, 1, unit), 2, "A");
+    assert_refused(tg_fill(context, A, unit), 2, "B");
+    assert_refused(tg_fill(context, tg_upper(leading(B, N, 1)), C), 1, "D");
     assert_refused(tg_divide(context, A, tg_upper(leading(B, N, 1)), C), 2, "D");
     assert_refused(tg_generate(context, &generator, unit), 2, "A");
     assert_refused(tg_herk(context, 1, A, 1, unit), 4, "C");
@@ -345,6 +351,7 @@ START_TEST(outputs_that_overlap_inputs)
     assert_refused(tg_add(context, 1, tg_transpose(A), 1, A), 4, "B");
     assert_refused(tg_add(context, 1, tg_lower(A), 1, A), 4, "B");
     assert_refused(tg_scale(context, 1, tg_transpose(B), A, 1, B), 5, "B");
+    assert_refused(tg_fill(context, tg_transpose(B), B), 2, "B");
     assert_refused(tg_divide(context, leading(A, 6, 6), leading(B, 1, 1), tg_block(A, 0, 1, 6, 6)), 3, "B");
     assert_refused(tg_dot(context, A, B, tg_diagonal(B)), 3, "dot");
     assert_refused(tg_norm(context, TG_NORM_MAX, tg_lower(A), tg_block(A, 7, 7, 1, 1)), 3, "norm");

@@ -84,3 +84,17 @@ void combine(call *c, combination how, view D, view A, view B)
     B = as_tiled(c, B, A_is_B || D_is_B ? UPDATES : mode_for_factor(how.beta));
     combine_pieces(c, how, D_is_B ? B : D, A_is_B ? B : A, B);
 }
+
+static void fill_tile(call *c, view D, view B)
+{
+    for (piece p = {0}; next_piece(c, &p, D, D);)
+        task_fill(c, piece_of(D, p), piece_of(B, counterpart(p, D, B, (piece){.rows = B.rows, .cols = B.cols})));
+}
+
+void fill(call *c, view D, view B)
+{
+    D = weights_for(c, D, B);
+    B = as_tiled(c, B, OVERWRITES);
+    for (piece p = {0}; next_piece(c, &p, B, B);)
+        fill_tile(c, piece_of(D, counterpart(p, D, B, (piece){.rows = 1, .cols = 1})), piece_of(B, p));
+}

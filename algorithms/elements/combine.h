@@ -1,4 +1,4 @@
-/* What add, scale and divide share. */
+/* What add, scale, divide and fill share. */
 #ifndef ALGORITHMS_ELEMENTS_COMBINE_H
 #define ALGORITHMS_ELEMENTS_COMBINE_H
 
@@ -11,5 +11,7 @@ bool require_weights_for(call *c, int position, tg_matrix D, int output, tg_matr
 
 /* task_combine for views of the application's. */
 void combine(call *c, combination how, view D, view A, view B);
+/* Likewise task_fill. */
+void fill(call *c, view D, view B);
 
 #endif

@@ -141,3 +141,9 @@ void task_combine(call *c, combination how, view D, view A, view B)
     }
     submit(c, !D.storage ? &add : how.divides ? &divide : &scale, a, D, A, B);
 }
+
+void task_fill(call *c, view D, view B)
+{
+    static const codelet fill = {.name = "fill", .cpu = body, .gpu = GPU_BODY(body), .is_light = true};
+    submit(c, &fill, (assignment){.source = spread_over(D, B), .alpha = {1, 0}}, NO_VIEW, D, B);
+}

@@ -1,4 +1,4 @@
-/* The one loop behind copy, laset, add, scale and divide. In the target's band,
+/* The one loop behind copy, laset, fill, add, scale and divide. In the target's band,
  * target = alpha (source, perhaps times or over the weights) + beta target. */
 #ifndef CODELETS_ELEMENTS_ASSIGNMENT_H
 #define CODELETS_ELEMENTS_ASSIGNMENT_H

@@ -17,6 +17,8 @@ typedef struct {
 /* By element, B = alpha D A + beta B, or with A / D. A single row or column of D is repeated, and a D without storage
  * is left out. */
 void task_combine(call *c, combination how, view D, view A, view B);
+/* B = D, repeated likewise. */
+void task_fill(call *c, view D, view B);
 /* A starts at (row, col) of the generated view. An input without storage is left out. */
 void task_generate(call *c, const tg_generator *generator, view by_row, view by_col, int64_t row, int64_t col, view A);
 void task_randomize(call *c, noise how, view A);
