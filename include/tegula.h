@@ -312,6 +312,9 @@ typedef struct tg_reflectors tg_reflectors;
 
 /* A = Q T Q^H, where T is tridiagonal, with d on its diagonal and e beside that. A is only read, and Q may be NULL. */
 tg_status tg_sytrd(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_reflectors **Q);
+/* The same in place and in LAPACK's format, at five times the operations. A is a tg_lower view, and tau a column like e
+ * in A's type. tg_ormqr and tg_orgqr take the reflectors, from A's second row on. */
+tg_status tg_sytrd_in_place(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_matrix tau);
 /* tg_syevd for T. d and e are only read, unless w starts where d does. Z may also be complex. */
 tg_status tg_stedc(tg_context *ctx, tg_matrix d, tg_matrix e, int64_t first, tg_matrix w, tg_matrix Z);
 /* C = op(Q) C or C op(Q). */

@@ -68,6 +68,33 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
+START_TEST(any_allocation_of_a_reduction_in_place_may_fail)
+{
+    use_tile(SMALL_TILE);
+    const dense a = random_hermitian(TG_DOUBLE, ORDER, 1);
+    for (int64_t spared = 0;; spared++) {
+        describe("allocation %d", (int)spared);
+        const view A = new_holding(TG_DOUBLE, a), T = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 3);
+        const tg_matrix triangle = tg_lower(use(A)), d = tg_block(use(T), 0, 0, ORDER, 1);
+        allocations_left = spared;
+        const tg_status submitted = tg_sytrd_in_place(context, triangle, d, tg_block(T.handle, 0, 1, ORDER - 1, 1),
+                                                      tg_block(T.handle, 0, 2, ORDER - 1, 1));
+        const bool has_failed = allocations_left < 0;
+        allocations_left = -1;
+        const tg_status status = submitted ? submitted : tg_check(d);
+        while (tg_wait(context) != TG_OK)
+            continue;
+        if (!has_failed && spared == 0)
+            SKIP("calloc cannot be replaced in this build");
+        assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
+        if (submitted)
+            assert_untouched(A);
+        if (!has_failed)
+            return;
+    }
+}
+END_TEST
+
 /* The call waits in the middle, so a failure finds it at any stage. */
 START_TEST(any_allocation_of_an_svd_may_fail)
 {
@@ -100,5 +127,6 @@ END_TEST
 void add_allocation_tests(Suite *limits)
 {
     add_test(limits, any_allocation_may_fail);
+    add_test(limits, any_allocation_of_a_reduction_in_place_may_fail);
     add_test(limits, any_allocation_of_an_svd_may_fail);
 }

@@ -210,6 +210,8 @@ static void solve_eigenproblems(tg_matrix A, tg_matrix B, tg_matrix T, tg_matrix
     assert_ok(tg_factorize(context, TG_EIGEN, 0, tg_lower(A), &F));
     assert_ok(tg_solve(context, F, TG_PLAIN, Z, Z));
     tg_factor_free(F);
+    assert_ok(tg_sytrd_in_place(context, tg_lower(A), d, e, tg_block(Z, 0, 0, e.rows, 1)));
+    assert_ok(tg_fill(context, d, Z));
     assert_ok(tg_sygvd(context, TG_BAX, 0, tg_lower(A), tg_lower(B), 0, w, Z));
 }
 

@@ -1,8 +1,10 @@
-/* tg_sytrd, tg_stedc and tg_ormtr. */
+/* tg_sytrd, also in place, tg_stedc and tg_ormtr. */
 #include "ranks.h"
 #include "spectra.h"
 #include "suite_parts.h"
 #include "sweep.h"
+
+#include <lapacke.h>
 
 enum { SIDES = 2, OPS = TG_ADJOINT + 1 };
 
@@ -73,6 +75,69 @@ START_TEST(sytrd_and_ormtr_at_larger_sizes)
             (is_our_share(_i + turn) && (!this_launch || turn / 2 == _i)))
             run_trial((tg_type)_i, layouts[turn / 2], turn % 2 + SIDES * random_below((int64_t)OPS * ORIENTATION_COUNT),
                       check_sytrd_and_ormtr);
+}
+END_TEST
+
+static dense lapack_q_of_sytrd(dense packed, dense tau)
+{
+    const dense Q = scaled(1, packed);
+    if (Q.rows > 0)
+        ck_assert_int_eq(LAPACKE_zungtr(LAPACK_COL_MAJOR, 'L', (int)Q.rows, Q.values, (int)Q.rows, tau.values), 0);
+    return Q;
+}
+
+/* Returns Q. A is a lower triangle of a. */
+static dense assert_reduced_in_place(view A, dense a, view tau)
+{
+    const tg_type type = A.of->type;
+    const int64_t n = A.rows;
+    const reduced r = room_for(type, n);
+    assert_ok(tg_sytrd_in_place(context, use(A), use(r.d), use(r.e), use(tau)));
+    if (tau.of == A.of)
+        accept_changes(tau, TG_OK);
+    const dense packed = result_of(A), T = tridiagonal_of(result_of(r.d), result_of(r.e));
+    const dense Q = lapack_q_of_sytrd(packed, result_of(tau));
+    FOR_EACH_ELEMENT (T, i, j)
+        if (i == j || i == j + 1)
+            ck_assert(AT(packed, i, j) == AT(T, i, j));
+    assert_close(product(adjoint_of(Q), Q), identity(n), 1, n, type);
+    assert_close(product(a, Q), product(Q, T), one_norm(a), n, type);
+    return Q;
+}
+
+static void check_sytrd_in_place(trial *t)
+{
+    const int64_t n = t->size.m;
+    dense a;
+    const view triangle = fill_hermitian(operand(t, n, n), with_spectrum(RANDOM_SPECTRUM, t->type, n), &a);
+    assert_reduced_in_place(is_lower(triangle) ? triangle : oriented(triangle, ADJOINT), a,
+                            operand(t, n > 0 ? n - 1 : 0, 1));
+}
+
+START_TEST(sytrd_in_place_over_views)
+{
+    sweep((tg_type)_i, ORIENTATION_COUNT * ORIENTATION_COUNT, check_sytrd_in_place);
+    run_trial((tg_type)_i, (layout){_i % 2 ? 257 : 193, .tile = _i < 2 ? 0 : 48}, 0, check_sytrd_in_place);
+}
+END_TEST
+
+START_TEST(ormqr_applies_the_q_of_any_reduction_in_place)
+{
+    const tg_type type = (tg_type)_i;
+    const int64_t n = 70;
+    for (spectrum_kind kind = RANDOM_SPECTRUM; kind < SPECTRUM_COUNT; kind++) {
+        if (!is_our_share(_i + kind))
+            continue;
+        describe("%s, spectrum %d", name_of(type), kind);
+        use_tile(24);
+        const view A = new_holding(type, with_spectrum(kind, type, n)), tau = new_matrix(type, n - 1, 1);
+        const dense Q = assert_reduced_in_place(part_of(A, LOWER), seen(A), tau);
+        const view C = new_holding(type, identity(n));
+        assert_ok(tg_ormqr(context, TG_LEFT, TG_PLAIN, tg_block(A.handle, 1, 0, n - 1, n - 1), tau.handle,
+                           tg_block(use(C), 1, 0, n - 1, n)));
+        assert_close(result_of(C), Q, 1, n, type);
+        clean_up();
+    }
 }
 END_TEST
 
@@ -171,6 +236,9 @@ START_TEST(a_nan_fails_each_stage)
     const view C = new_holding(TG_DOUBLE, identity(n)), w = new_matrix(TG_DOUBLE, n, 1);
     assert_ok(tg_sytrd(context, tg_lower(use(new_holding(TG_DOUBLE, a))), use(r.d), use(r.e), r.Q));
     assert_error(tg_sync(r.d.handle), TG_NOT_FINITE, 0);
+    const tg_matrix tau = tg_block(use(w), 0, 0, n - 1, 1);
+    assert_ok(tg_sytrd_in_place(context, tg_lower(use(new_holding(TG_DOUBLE, a))), r.d.handle, r.e.handle, tau));
+    assert_error(tg_sync(tau), TG_NOT_FINITE, 0);
     for (int round = 0; round < 2; round++) {
         assert_ok(tg_ormtr(context, TG_LEFT, TG_PLAIN, *r.Q, use(C)));
         assert_error(tg_sync(C.handle), TG_NOT_FINITE, 0);
@@ -194,6 +262,15 @@ START_TEST(bad_arguments_of_the_stages_are_refused)
     assert_error(tg_sytrd(context, a, d, w, r.Q), TG_INVALID_ARGUMENT, -3);
     assert_contains(tg_last_error()->message, "is 5 x 1, but must be 4 x 1");
     ck_assert_ptr_null(*r.Q);
+    const tg_matrix tau = tg_block(w, 0, 0, 4, 1);
+    assert_error(tg_sytrd_in_place(context, tg_upper(A.handle), d, e, tau), TG_INVALID_ARGUMENT, -1);
+    assert_contains(tg_last_error()->message, "must be a tg_lower view");
+    assert_error(tg_sytrd_in_place(context, A.handle, d, e, tau), TG_INVALID_ARGUMENT, -1);
+    assert_error(tg_sytrd_in_place(context, tg_unit(a), d, e, tau), TG_INVALID_ARGUMENT, -1);
+    assert_error(tg_sytrd_in_place(context, a, e, e, tau), TG_INVALID_ARGUMENT, -2);
+    assert_error(tg_sytrd_in_place(context, a, d, e, w), TG_INVALID_ARGUMENT, -4);
+    assert_error(tg_sytrd_in_place(context, a, d, e, e), TG_INVALID_ARGUMENT, -4);
+    assert_error(tg_sytrd_in_place(context, a, d, e, tg_block(floats, 0, 0, 4, 1)), TG_INVALID_ARGUMENT, -4);
     assert_error(tg_stedc(context, tg_diagonal(use(new_matrix(TG_COMPLEX_FLOAT, 5, 5))), e, 0, w, TG_NONE),
                  TG_INVALID_ARGUMENT, -1);
     assert_error(tg_stedc(context, d, d, 0, w, TG_NONE), TG_INVALID_ARGUMENT, -2);
@@ -216,6 +293,8 @@ void add_tridiagonal_tests(Suite *eigen)
 {
     add_loop_test(eigen, sytrd_and_ormtr_over_views, TYPE_COUNT);
     add_loop_test(eigen, sytrd_and_ormtr_at_larger_sizes, TYPE_COUNT);
+    add_loop_test(eigen, sytrd_in_place_over_views, TYPE_COUNT);
+    add_loop_test(eigen, ormqr_applies_the_q_of_any_reduction_in_place, TYPE_COUNT);
     add_loop_test(eigen, the_stages_make_a_solver, TYPE_COUNT);
     add_test(eigen, q_outlives_the_workers_and_another_tile);
     add_loop_test(eigen, stedc_over_views, TYPE_COUNT);

@@ -12,6 +12,12 @@ bool require_real_column(call *c, int position, const char *name, tg_matrix x, u
     return require_matrix_shape(c, position, name, x, x.rows, 1);
 }
 
+bool require_diagonals(call *c, tg_matrix A, tg_matrix d, tg_matrix e)
+{
+    return require_real_column(c, 2, "d", d, OUTPUT, tg_type_of(A)) && require_shape(c, 2, d, A.rows, 1) &&
+           require_real_column(c, 3, "e", e, OUTPUT, tg_type_of(A)) && require_shape(c, 3, e, max64(A.rows - 1, 0), 1);
+}
+
 bool require_range(call *c, int position, int64_t order, int64_t first, tg_matrix w)
 {
     call_note(c, "first", (double)first);

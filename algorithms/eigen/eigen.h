@@ -39,6 +39,8 @@ bool require_eigenpairs(call *c, int position, tg_matrix A, int64_t first, tg_ma
 bool require_range(call *c, int position, int64_t order, int64_t first, tg_matrix w);
 /* That x is a column of real numbers, in the precision of `like`. */
 bool require_real_column(call *c, int position, const char *name, tg_matrix x, unsigned needs, tg_type like);
+/* That d and e, the second and third arguments, can take A's tridiagonal form. */
+bool require_diagonals(call *c, tg_matrix A, tg_matrix d, tg_matrix e);
 bool require_pencil(call *c, tg_pencil pencil);
 
 #endif

@@ -56,6 +56,8 @@ static inline int64_t first_stage_reflectors(int64_t order, int64_t width)
     return max64(order - width, 0);
 }
 
+/* For one that works in A itself. */
+reduction room_for_reduction(call *c, tiles A, bool keeps_q);
 void reduce_to_band(call *c, tiles A, int64_t width, view tau);
 /* Returns T as the tasks of divide and conquer take it. */
 view sytrd(call *c, reduction Q);

@@ -22,18 +22,6 @@ static void solve_in_one_task(call *c, view A, bool is_input, eigenpairs wanted)
         copy_pieces(c, Z, wanted.Z);
 }
 
-static reduction room_for_reduction(call *c, tiles A, bool keeps_q)
-{
-    const view M = A.whole;
-    reduction Q = {M, A.nb, .width = band_for(M.rows, A.nb)};
-    if (keeps_q) {
-        const sweep_storage shape = storage_for_sweeps(c, M.type, M.rows);
-        Q.tau = temporary(c, M.type, M.rows, 1, M.rows);
-        Q.sweeps = cut(temporary(c, M.type, shape.rows, shape.cols, shape.tile), shape.tile);
-    }
-    return Q;
-}
-
 static void solve_in_stages(call *c, tiles A, bool is_input, eigenpairs wanted)
 {
     const view largest = is_input ? check_hermitian(c, A) : largest_in(c, A.whole);

@@ -47,9 +47,7 @@ tg_status tg_sytrd(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_re
     call *c = call_begin(ctx, __func__);
     tg_reflectors made = {0}, *kept = Q ? malloc(sizeof *kept) : NULL;
     call_note(c, "Q", Q != NULL);
-    if (require(c, 1, A, SQUARE | TRIANGLE | STORED_DIAGONAL) &&
-        require_real_column(c, 2, "d", d, OUTPUT, tg_type_of(A)) && require_shape(c, 2, d, A.rows, 1) &&
-        require_real_column(c, 3, "e", e, OUTPUT, tg_type_of(A)) && require_shape(c, 3, e, max64(A.rows - 1, 0), 1)) {
+    if (require(c, 1, A, SQUARE | TRIANGLE | STORED_DIAGONAL) && require_diagonals(c, A, d, e)) {
         made.tile = plan_spectrum(c, view_of(A), 0, false).tile;
         made.width = band_for(A.rows, made.tile);
     }

@@ -26,6 +26,18 @@ view tile_of_batch(tiles sweeps, int64_t number)
     return tile(sweeps, number % sweeps.mt, number / sweeps.mt);
 }
 
+reduction room_for_reduction(call *c, tiles A, bool keeps_q)
+{
+    const view M = A.whole;
+    reduction Q = {M, A.nb, .width = band_for(M.rows, A.nb)};
+    if (keeps_q) {
+        const sweep_storage shape = storage_for_sweeps(c, M.type, M.rows);
+        Q.tau = temporary(c, M.type, M.rows, 1, M.rows);
+        Q.sweeps = cut(temporary(c, M.type, shape.rows, shape.cols, shape.tile), shape.tile);
+    }
+    return Q;
+}
+
 static view gathered_band(call *c, tiles A, int64_t width)
 {
     const int64_t columns = band_columns(A.whole.rows);
