@@ -278,6 +278,8 @@ START_TEST(buffers_are_allocated_together)
     assert_contains(tg_last_error()->message, "(on rank 1)");
     ck_assert_ptr_null(too_large);
     assert_error(tg_grid_buffer_register(test_grid, buffer, 8), TG_INVALID_ARGUMENT, -2);
+    assert_contains(tg_last_error()->message, "is registered already, with");
+    assert_ok(tg_grid_buffer_register(test_grid, buffer, TILE_BYTES + (size_t)own_rank));
     assert_error(tg_grid_buffer_deregister(test_grid, buffer), TG_INVALID_ARGUMENT, -2);
     assert_error(tg_grid_buffer_free(test_grid, own_rank == 1 ? &buffer : buffer), TG_INVALID_ARGUMENT, -2);
     assert_ok(tg_grid_buffer_free(test_grid, buffer));
@@ -324,8 +326,10 @@ END_TEST
 START_TEST(host_memory_is_registered_only_where_that_does_nothing)
 {
     void *memory = scratch(TILE_BYTES);
-    assert_status(tg_grid_buffer_register(test_grid, memory, TILE_BYTES), expects_nccl() ? TG_UNSUPPORTED : TG_OK);
+    for (int round = 0; round < 2; round++)
+        assert_status(tg_grid_buffer_register(test_grid, memory, TILE_BYTES), expects_nccl() ? TG_UNSUPPORTED : TG_OK);
     assert_status(tg_grid_buffer_deregister(test_grid, memory), expects_nccl() ? TG_INVALID_ARGUMENT : TG_OK);
+    assert_status(tg_grid_buffer_deregister(test_grid, memory), TG_INVALID_ARGUMENT);
 }
 END_TEST
 

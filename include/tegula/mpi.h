@@ -91,7 +91,7 @@ int64_t tg_cyclic_global_index(int64_t local_index, int64_t block, int coordinat
 /* Registered memory on the rank's GPU, or host memory on a rank with none. tg_grid_free frees what is left. */
 tg_status tg_grid_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes);
 tg_status tg_grid_buffer_free(tg_grid *grid, void *buffer);
-/* For the caller's own memory on that GPU, best from ncclMemAlloc. */
+/* For the caller's own memory on that GPU, best from ncclMemAlloc. Once more with the same size does nothing. */
 tg_status tg_grid_buffer_register(tg_grid *grid, void *buffer, size_t bytes);
 tg_status tg_grid_buffer_deregister(tg_grid *grid, void *buffer);
 

@@ -11,6 +11,7 @@
 
 typedef struct buffer {
     void *memory, *registration;
+    size_t bytes;
     bool is_allocated;
     struct buffer *next;
 } known_buffer;
@@ -69,7 +70,7 @@ static void allocate(call *c, known_buffer *b, size_t bytes)
         call_stop(c, TG_OUT_OF_MEMORY, 0, "there is no room for %.3g GB", (double)bytes / 1e9);
 }
 
-/* b is NULL on a rank that has refused, or that has no bytes. Returns whether all ranks have theirs. */
+/* b is NULL on a rank that has refused, or that has nothing new. Returns whether all ranks have theirs. */
 static bool enlist(call *c, known_buffer *b, size_t bytes)
 {
     tg_grid *grid = c->grid;
@@ -82,6 +83,7 @@ static bool enlist(call *c, known_buffer *b, size_t bytes)
         return false;
     }
     if (b) {
+        b->bytes = bytes;
         b->next = grid->buffers;
         grid->buffers = b;
     }
@@ -117,9 +119,11 @@ tg_status tg_grid_buffer_register(tg_grid *grid, void *buffer, size_t bytes)
     call *c = begin_when_idle(__func__, grid);
     if (!c->grid)
         return call_end(c);
-    const bool is_new = require_that(c, 2, buffer, !buffer == !bytes, buffer ? "has no bytes" : "is NULL") &&
-                        require_that(c, 2, buffer, !*find(grid, buffer), "is registered already");
-    enlist(c, is_new && buffer ? new_entry(c, buffer) : NULL, bytes);
+    const known_buffer *known = *find(grid, buffer);
+    const bool is_sound = require_that(c, 2, buffer, !buffer == !bytes, buffer ? "has no bytes" : "is NULL") &&
+                          require_that(c, 2, buffer, !known || known->bytes == bytes,
+                                       "is registered already, with %zu bytes", known->bytes);
+    enlist(c, is_sound && buffer && !known ? new_entry(c, buffer) : NULL, bytes);
     return call_end(c);
 }
 
