@@ -59,7 +59,8 @@ tg_status tg_set(tg_context *ctx, const char *option, const char *value);
 /* The value lasts until this thread's next tg_get. NULL, with an error, for an unknown option. */
 const char *tg_get(tg_context *ctx, const char *option);
 /* Every later call on ctx starts after the work now queued in the caller's cudaStream_t. Does not block.
- * The first use of wrapped device memory, and the first after tg_sync, follows the default stream by itself. */
+ * The first use of wrapped device memory, and the first after tg_sync, follows the default stream by itself.
+ * Here and in tg_sync_stream, a stream that is being captured into a CUDA graph is TG_UNSUPPORTED. */
 tg_status tg_after_stream(tg_context *ctx, void *stream);
 /* Waits for every call made on ctx; returns the first failure that no call has reported yet. Moves no data. */
 tg_status tg_wait(tg_context *ctx);

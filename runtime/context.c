@@ -5,7 +5,6 @@
 #include "runtime/gpu.h"
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
-#include "runtime/require.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -92,8 +91,11 @@ tg_status context_refuse_if_dry(tg_context *ctx, const char *routine)
 
 tg_status tg_after_stream(tg_context *ctx, void *stream)
 {
+    /* Before the workers start, since CUDA refuses their allocations during a capture. */
+    if (gpu_stream_is_captured(stream, CURRENT_GPU))
+        return report(TG_UNSUPPORTED, -1, __func__, "argument 1 (stream) " IS_CAPTURED);
     call *c = call_begin(ctx, __func__);
-    if (require_stream(c, 1, stream) && gpu_count() > 0)
+    if (!c->stopped && gpu_count() > 0)
         call_queue_gate(c, &c->ctx->gate, stream, CURRENT_GPU);
     return call_end(c);
 }

@@ -90,6 +90,10 @@ static void start_watching(gate *g)
 tg_status gate_extend(gate **g, void *stream, int device, const char **reason)
 {
     static bool started;
+    if (gpu_stream_is_captured(stream, device)) {
+        *reason = "a stream on the matrix's GPU " IS_CAPTURED;
+        return TG_UNSUPPORTED;
+    }
     void *event = NULL;
     *reason = gpu_mark_stream(stream, device, &event);
     if (!event)

@@ -120,14 +120,15 @@ const char *gpu_download(int device, void *to, const void *from, size_t bytes)
     return error ? cudaGetErrorString(error) : NULL;
 }
 
-bool gpu_stream_is_captured(void *stream)
+bool gpu_stream_is_captured(void *stream, int device)
 {
     enum cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    if (gpu_count() > 0 && cudaStreamIsCapturing(stream, &status) == cudaErrorStreamCaptureImplicit) {
+    const int previous = gpu_select(device);
+    const bool is_implied = gpu_count() > 0 && cudaStreamIsCapturing(stream, &status) == cudaErrorStreamCaptureImplicit;
+    if (is_implied)
         cudaGetLastError();
-        return true;
-    }
-    return status != cudaStreamCaptureStatusNone;
+    gpu_select(previous);
+    return is_implied || status != cudaStreamCaptureStatusNone;
 }
 
 static cudaError_t record_new_event(cudaStream_t stream, void **event)

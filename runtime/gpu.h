@@ -31,7 +31,9 @@ memory_place gpu_locate(const void *data);
 /* After the work in that device's default stream. */
 const char *gpu_download(int device, void *to, const void *from, size_t bytes);
 
-bool gpu_stream_is_captured(void *stream);
+#define IS_CAPTURED "is being captured, and a CUDA graph cannot hold Tegula's tasks"
+/* Into a CUDA graph. The default stream of `device` is, while any stream that it waits for is. */
+bool gpu_stream_is_captured(void *stream, int device);
 /* An event after the work now in the stream, or NULL when there is none. `device` tells whose default stream. */
 const char *gpu_mark_stream(void *stream, int device, void **event);
 /* Destroys the event once it has. */

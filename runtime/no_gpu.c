@@ -57,7 +57,7 @@ const char *gpu_download(int device, void *to, const void *from, size_t bytes)
     return no_cuda;
 }
 
-bool gpu_stream_is_captured(void *stream)
+bool gpu_stream_is_captured(void *stream, int device)
 {
     return false;
 }

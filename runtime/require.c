@@ -162,7 +162,7 @@ bool require_in_enum(call *c, int position, const char *name, unsigned value, un
 
 bool require_stream(call *c, int position, void *stream)
 {
-    if (gpu_stream_is_captured(stream))
-        refuse(c, TG_UNSUPPORTED, position, "stream", "is being captured, and a CUDA graph cannot hold Tegula's tasks");
+    if (gpu_stream_is_captured(stream, CURRENT_GPU))
+        refuse(c, TG_UNSUPPORTED, position, "stream", IS_CAPTURED);
     return !c->stopped;
 }

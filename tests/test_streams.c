@@ -1,6 +1,8 @@
 /* Ordering with the caller's CUDA streams. */
 #include "problems.h"
 
+#include <string.h>
+
 enum { N = SMALL_ORDER };
 
 START_TEST(null_stream_is_accepted_everywhere)
@@ -199,18 +201,56 @@ START_TEST(sync_stream_gives_a_pending_failure)
 }
 END_TEST
 
+/* It fails if anything has spoiled the capture. */
+static void end_capture(cudaStream_t stream)
+{
+    cudaGraph_t graph = NULL;
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_cuda(cudaGraphDestroy(graph));
+}
+
+static bool is_refused_for_capture(tg_status status)
+{
+    return status == TG_UNSUPPORTED && strstr(tg_last_error()->message, "a CUDA graph cannot hold");
+}
+
+/* In the global mode, starting the workers would spoil the capture. */
 START_TEST(stream_under_capture_is_unsupported)
 {
     SKIP_WITHOUT_GPU();
     view A = device_constant(1);
     cudaStream_t stream = new_stream();
-    cudaGraph_t graph = NULL;
-    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
-    tg_status after = tg_after_stream(context, stream), synced = tg_sync_stream(A.handle, stream);
-    assert_cuda(cudaStreamEndCapture(stream, &graph));
-    assert_cuda(cudaGraphDestroy(graph));
-    assert_status(after, TG_UNSUPPORTED);
-    assert_status(synced, TG_UNSUPPORTED);
+    if (_i)
+        stop_workers();
+    assert_cuda(cudaStreamBeginCapture(stream, _i ? cudaStreamCaptureModeGlobal : cudaStreamCaptureModeRelaxed));
+    const bool after = is_refused_for_capture(tg_after_stream(context, stream));
+    const bool synced = is_refused_for_capture(tg_sync_stream(A.handle, stream));
+    end_capture(stream);
+    ck_assert(after);
+    ck_assert(synced);
+}
+END_TEST
+
+START_TEST(default_stream_is_not_followed_into_a_capture)
+{
+    SKIP_WITHOUT_GPU();
+    load_kernels();
+    view A = device_constant(1), zeros = device_constant(0);
+    const tg_pattern corner = {TG_COO, TG_INT32, .entries = 1, .row_indices = zeros.of->device,
+                               .col_indices = zeros.of->device};
+    double value = 1;
+    tg_matrix S = {0};
+    cudaStream_t blocking = NULL;
+    assert_cuda(cudaStreamCreate(&blocking));
+    at_test_end(destroy_stream, blocking);
+    assert_cuda(cudaStreamBeginCapture(blocking, cudaStreamCaptureModeRelaxed));
+    const bool used = is_refused_for_capture(tg_laset(context, 5, 5, A.handle));
+    const bool wrapped = is_refused_for_capture(tg_wrap_sparse(context, &S, TG_DOUBLE, 1, 1, &corner, &value));
+    end_capture(blocking);
+    ck_assert(used);
+    ck_assert(wrapped);
+    assert_ok(tg_add(context, 2, A.handle, 0, A.handle));
+    assert_equal(result_of(A), constant(N, N, 2));
 }
 END_TEST
 
@@ -228,7 +268,8 @@ Suite *streams_suite(void)
     add_loop_test(suite, callers_stream_continues_after_writers_and_readers, 2);
     add_test(suite, calls_and_stream_work_alternate);
     add_test(suite, sync_stream_gives_a_pending_failure);
-    add_test(suite, stream_under_capture_is_unsupported);
+    add_loop_test(suite, stream_under_capture_is_unsupported, 2);
+    add_test(suite, default_stream_is_not_followed_into_a_capture);
 #endif
     return suite;
 }

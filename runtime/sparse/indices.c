@@ -42,6 +42,8 @@ static bool bring_to_host(pattern_argument p, const char *name, int64_t count, h
     const int gpu = gpu_locate(array->data).gpu;
     if (gpu == NO_GPU)
         return true;
+    if (gpu_stream_is_captured(NULL, gpu))
+        return refuse(p.call, TG_UNSUPPORTED, p.position, "pattern", "is on a GPU where a stream " IS_CAPTURED);
     array->download = allocate_indices(count, (size_t)size);
     if (!array->download)
         return call_out_of_memory(p.call);
