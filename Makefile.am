@@ -1,5 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
-EXTRA_DIST = LICENSE docs scripts
+EXTRA_DIST =
 BUILT_SOURCES =
 CLEANFILES = compile_flags.txt $(BUILT_SOURCES) $(cuda_dependencies)
 DISTCLEANFILES = summary.txt
@@ -46,6 +46,13 @@ endif
 include tools/bench/sources.am
 include tools/drop-in-bench/sources.am
 
+# The same objects, linked once more without the build's folders in the run path.
+bin_PROGRAMS += installable/tegula-bench
+installable_tegula_bench_SOURCES =
+installable_tegula_bench_CFLAGS = $(tegula_bench_CFLAGS)
+installable_tegula_bench_LDADD = $(tegula_bench_OBJECTS) $(tegula_bench_LDADD)
+installable_tegula_bench_DEPENDENCIES = $(tegula_bench_OBJECTS) libtegula.la
+
 include examples/sources.am
 
 tegula_tests_CFLAGS = $(language_cflags) -Wall $(CHECK_CFLAGS)
@@ -56,11 +63,15 @@ include tests/sources.am
 if HAVE_CHECK
 noinst_PROGRAMS += tegula-tests
 check-local:
-	TEGULA_TEST_COMMAND='$(abs_builddir)/tegula' ./tegula-tests
+	TEGULA_TEST_COMMAND='$(abs_builddir)/tegula' ./tegula-tests $(SUITES)
 else
 check-local:
 	@echo 'The tests are skipped: this build was configured without Check.'
 endif
+
+include packaging/install.am
+include packaging/package-files.am
+include packaging/dist.am
 
 # Naming .cu first makes it win when a .c file of the same name lies beside it.
 SUFFIXES = .cu

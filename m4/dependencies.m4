@@ -5,6 +5,8 @@ PKG_CHECK_MODULES([STARPU], [starpu-1.4],
         [TG_FOUND([starpu], [$($PKG_CONFIG --modversion starpu-1.4) in $($PKG_CONFIG --variable=prefix starpu-1.4)])],
         [TG_ABSENT([starpu], [it was found but does not link (see config.log)])])],
     [TG_ABSENT([starpu], [pkg-config finds no starpu-1.4 (scripts/setup builds it, or set PKG_CONFIG_PATH)])])
+AC_SUBST([PLAIN_STARPU_CFLAGS], [$STARPU_CFLAGS])
+AC_SUBST([PLAIN_STARPU_LIBS], [$STARPU_LIBS])
 TG_SYSTEM_INCLUDES([STARPU_CFLAGS])
 TG_RUN_PATHS([STARPU_LIBS])])
 
@@ -27,8 +29,11 @@ TG_TRY_LINK([CBLAS with LAPACKE], [$BLAS_CFLAGS], [$BLAS_LIBS -lm],
 TG_SYSTEM_INCLUDES([BLAS_CFLAGS])
 TG_RUN_PATHS([BLAS_LIBS])])
 
+# The PLAIN_ flags are for users' programs. Those of MPI leave StarPU-MPI out, unless they were given with it.
 AC_DEFUN([TG_MPI],
 [TG_OPTIONAL([mpi], [MPI])
+AC_SUBST([PLAIN_MPI_CFLAGS], [${MPI_CFLAGS:-$($PKG_CONFIG --cflags mpi-c 2>/dev/null)}])
+AC_SUBST([PLAIN_MPI_LIBS], [${MPI_LIBS:-$($PKG_CONFIG --libs mpi-c 2>/dev/null)}])
 AS_IF([test "$with_mpi" = no],
     [TG_ABSENT([mpi], [switched off])],
     [PKG_CHECK_MODULES([MPI], [starpumpi-1.4 mpi-c],
@@ -38,7 +43,8 @@ AS_IF([test "$with_mpi" = no],
             [TG_ABSENT([mpi], [MPI and StarPU-MPI do not link (see config.log)])])],
         [TG_ABSENT([mpi], [pkg-config lacks mpi-c or starpumpi-1.4 (or set MPI_CFLAGS and MPI_LIBS)])])])
 AS_IF([test $tg_have_mpi = yes],
-    [AC_DEFINE([HAVE_MPI], [1], [MPI and StarPU-MPI are present.])],
+    [AC_DEFINE([HAVE_MPI], [1], [MPI and StarPU-MPI are present.])
+     PLAIN_STARPU_LIBS="$($PKG_CONFIG --libs starpumpi-1.4 2>/dev/null || echo $PLAIN_STARPU_LIBS)"],
     [MPI_CFLAGS= MPI_LIBS=])
 TG_SYSTEM_INCLUDES([MPI_CFLAGS])
 TG_RUN_PATHS([MPI_LIBS])
@@ -68,6 +74,7 @@ AM_CONDITIONAL([HAVE_OPENMP], [test $tg_have_openmp = yes])])
 
 AC_DEFUN([TG_CHECK],
 [TG_OPTIONAL([check], [Check and the tests])
+AC_ARG_VAR([SUITES], [the suites that 'make check' runs (default: all)])
 AS_IF([test "$with_check" = no],
     [TG_ABSENT([check], [switched off])],
     [PKG_CHECK_MODULES([CHECK], [check],

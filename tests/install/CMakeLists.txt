@@ -1,0 +1,30 @@
+# A user's project. COMPONENTS lists those that the installation should have, and VERSION is its version.
+cmake_minimum_required(VERSION 3.13)
+project(user C CXX)
+
+function(expect_no_package)
+  find_package(Tegula ${ARGN} QUIET)
+  if(Tegula_FOUND)
+    message(FATAL_ERROR "find_package(Tegula ${ARGN}) should have failed")
+  endif()
+endfunction()
+expect_no_package(COMPONENTS no_such_component)
+expect_no_package(0.0)
+expect_no_package(${VERSION}.1)
+
+find_package(Tegula REQUIRED)
+find_package(Tegula ${VERSION} EXACT REQUIRED COMPONENTS ${COMPONENTS})
+
+function(add_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_program(solve solve.c Tegula::tegula)
+configure_file(solve.c solve.cpp COPYONLY)
+add_program(solve-cxx solve.cpp Tegula::tegula)
+add_program(with-starpu with_starpu.c Tegula::starpu)
+if(Tegula_mpi_FOUND)
+  configure_file(on_grid.c on_grid.cpp COPYONLY)
+  add_program(on-grid on_grid.cpp Tegula::mpi)
+endif()
