@@ -41,6 +41,11 @@ replace_run_path() {
     patchelf --set-rpath "${path:1:-1}" "$1"
 }
 
+# program_of examples/NAME.c: prints the name of the program that is built from it.
+program_of() {
+    basename "$1" .c | tr _ -
+}
+
 as_root() {
     if ((EUID == 0)); then
         "$@"
