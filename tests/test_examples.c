@@ -1,4 +1,6 @@
 /* The programs of examples/, which are built beside the tests. */
+#include "manual/manual.h"
+#include "ranks.h"
 #include "shell.h"
 
 #include <cblas.h>
@@ -305,6 +307,34 @@ START_TEST(graph_attention_agrees_with_plain_loops_on_a_gpu)
 }
 END_TEST
 
+START_TEST(the_first_program_finds_its_solution)
+{
+    const char *report = run_example("solve", ON_CORES(_i ? "TEGULA_TILE=400" : "TEGULA_TILE")).out;
+    ck_assert_double_lt(number_after(report, "off by"), 1e-11);
+}
+END_TEST
+
+START_TEST(the_first_program_finds_its_solution_on_a_gpu)
+{
+    SKIP_WITHOUT_GPU();
+    const char *report = run_example("solve", STRINGS("TEGULA_CORES=0", "TEGULA_TILE=400")).out;
+    ck_assert_double_lt(number_after(report, "off by"), 1e-11);
+}
+END_TEST
+
+START_TEST(four_ranks_find_their_solution)
+{
+#ifdef HAVE_MPI
+    const program_result result = run_program(under_mpirun(4, STRINGS(example_named("solve-on-grid"))),
+                                              mpirun_environment("CUDA_VISIBLE_DEVICES="));
+    ck_assert_msg(result.status == 0 && !*result.err, "exit status %d: %.900s", result.status, result.err);
+    ck_assert_double_lt(number_after(result.out, "off by"), 1e-11);
+#else
+    SKIP("this build has no MPI");
+#endif
+}
+END_TEST
+
 Suite *examples_suite(void)
 {
     Suite *suite = suite_create("examples");
@@ -321,5 +351,10 @@ Suite *examples_suite(void)
     add_loop_test(suite, conjugate_gradients_solve_collected_matrices, COUNT(definite));
     add_loop_test(suite, graph_attention_agrees_with_plain_loops, 2);
     add_loop_test(suite, graph_attention_agrees_with_plain_loops_on_a_gpu, 2);
+    add_loop_test(suite, the_first_program_finds_its_solution, 2);
+    add_test(suite, the_first_program_finds_its_solution_on_a_gpu);
+    add_test(suite, four_ranks_find_their_solution);
+    add_block_tests(suite);
+    add_page_tests(suite);
     return suite;
 }
