@@ -40,7 +40,7 @@ Tegula $PACKAGE_VERSION
   MPI                 $tg_mpi_summary
   NCCL                $tg_nccl_summary
   NVTX                $tg_nvtx_summary
-  ScaLAPACK (bench)   $tg_scalapack_summary
+  ScaLAPACK           $tg_scalapack_summary
   OpenMP (bench)      $tg_openmp_summary
   Tests (Check)       $tg_check_summary
   Warnings as errors  $enable_werror

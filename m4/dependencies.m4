@@ -51,7 +51,7 @@ TG_RUN_PATHS([MPI_LIBS])
 AM_CONDITIONAL([HAVE_MPI], [test $tg_have_mpi = yes])])
 
 AC_DEFUN([TG_SCALAPACK],
-[TG_OPTIONAL([scalapack], [ScaLAPACK, the benchmark's peer on a grid])
+[TG_OPTIONAL([scalapack], [ScaLAPACK, and so libtegula-scalapack and the benchmark on a grid])
 AC_ARG_VAR([SCALAPACK_LIBS], [linker flags for ScaLAPACK (default: -lscalapack-openmpi)])
 : "${SCALAPACK_LIBS:=-lscalapack-openmpi}"
 AS_IF([test "$with_scalapack" = no], [TG_ABSENT([scalapack], [switched off])],

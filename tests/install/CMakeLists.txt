@@ -1,4 +1,5 @@
-# A user's project. COMPONENTS lists those that the installation should have, and VERSION is its version.
+# A user's project. COMPONENTS lists those that the installation should have, VERSION is its version, and
+# SCALAPACK_LIBS is its ScaLAPACK.
 cmake_minimum_required(VERSION 3.13)
 project(user C CXX)
 
@@ -27,4 +28,14 @@ add_program(with-starpu with_starpu.c Tegula::starpu)
 if(Tegula_mpi_FOUND)
   configure_file(on_grid.c on_grid.cpp COPYONLY)
   add_program(on-grid on_grid.cpp Tegula::mpi)
+endif()
+
+# Tegula's libraries are named last, and must still come first.
+add_link_options(LINKER:--as-needed)
+add_library(own-lapack SHARED own_lapack.c)
+target_link_libraries(own-lapack PRIVATE ${CMAKE_DL_LIBS})
+add_program(calls-lapack calls_lapack.c own-lapack Tegula::lapack)
+if(Tegula_scalapack_FOUND)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_program(calls-scalapack calls_scalapack.c ${SCALAPACK_LIBS} MPI::MPI_C Tegula::scalapack)
 endif()
