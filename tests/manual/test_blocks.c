@@ -193,6 +193,27 @@ START_TEST(eigenproblems_stages)
 }
 END_TEST
 
+START_TEST(eigenproblems_in_place)
+{
+    tg_context *ctx = tiled_context();
+    const int64_t n = ORDER, k = 60;
+    const dense a = random_hermitian(TG_DOUBLE, n, 1);
+    const tg_matrix A = holding(a), d = output(n, 1), e = output(n - 1, 1), tau = output(n - 1, 1);
+    const tg_matrix Z = holding(part_of_dense(identity(n), n, k));
+
+    tg_sytrd_in_place(ctx, tg_lower(A), d, e, tau);
+    tg_ormqr(ctx, TG_LEFT, TG_PLAIN, tg_block(A, 1, 0, n - 1, n - 1), tau, tg_block(Z, 1, 0, n - 1, k));
+
+    const dense Q = values_of(Z), diagonal = values_of(d), beside = values_of(e), T = constant(k, k, 0);
+    for (int64_t i = 0; i < k; i++)
+        AT(T, i, i) = diagonal.values[i];
+    for (int64_t i = 1; i < k; i++)
+        AT(T, i, i - 1) = AT(T, i - 1, i) = beside.values[i - 1];
+    assert_orthonormal(TG_DOUBLE, Q);
+    assert_close(product(adjoint_of(Q), product(a, Q)), T, one_norm(a), n, TG_DOUBLE);
+}
+END_TEST
+
 /* Then A gets its values back, and s loses its own, for the next line. */
 static void assert_singular_values(tg_matrix A, dense a, tg_matrix s, const tg_matrix *U, const tg_matrix *VH)
 {
@@ -449,6 +470,7 @@ void add_block_tests(Suite *examples)
     add_test(examples, factors_cholesky);
     add_test(examples, eigenproblems_ranges);
     add_test(examples, eigenproblems_stages);
+    add_test(examples, eigenproblems_in_place);
     add_test(examples, svd_and_polar);
     add_test(examples, newton_schulz_of_a_tensor);
     add_test(examples, math_option);
