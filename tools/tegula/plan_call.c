@@ -51,12 +51,14 @@ static tg_matrix vectors_in(tg_matrix A, tg_matrix Z)
     ROW(getri, "N", 1, "NN N1i", X[0], X[1])                                                                          \
     ROW(syevd, "NV", 1, "NN W1r 1V", tg_lower(X[0]), 0, X[1], vectors_in(X[0], X[2]))                                 \
     ROW(sytrd, "N", 1, "NN N1r E1r", tg_lower(X[0]), X[1], X[2], NULL)                                                \
+    ROW(sytrd_in_place, "N", 1, "NN N1r E1r E1", tg_lower(X[0]), X[1], X[2], X[3])                                    \
     ROW(stedc, "NV", 1, "N1r E1r W1r NV", X[0], X[1], 0, X[2], vectors_in(X[3], X[3]))                                \
     ROW(sygst, "N", 1, "NN NN", TG_AX_BX, tg_lower(X[0]), tg_lower(X[1]))                                             \
     ROW(sygvd, "NV", 1, "NN NN W1r 1V", TG_AX_BX, 0, tg_lower(X[0]), tg_lower(X[1]), 0, X[2], vectors_in(X[0], X[3])) \
     ROW(polar, "MN", 1, "MN NN", 0, X[0], X[0], X[1], TG_NONE)                                                        \
     ROW(newton_schulz, "MN", 1, "MN", 0, 5, NULL, X[0], X[0])                                                         \
     ROW(gesvd, "MN", 1, "MN L1r ML LN", X[0], X[1], X[2], X[3], TG_NONE)                                              \
+    ROW(fill, "MN", 1, "M1 MN", X[0], X[1])                                                                           \
     ROW(copy, "MN", 1, "MN MN", X[0], X[1])                                                                           \
     ROW(add, "MN", 1, "MN MN", 1, X[0], 1, X[1])                                                                      \
     ROW(laset, "MN", 1, "MN", 0, 1, X[0])                                                                             \
