@@ -116,7 +116,10 @@ void gesvd(call *c, view A, bool may_destroy, singular_parts wanted)
     out.residual = wanted.residual.storage ? as_tiled(c, wanted.residual, OVERWRITES) : none.residual;
     if (!may_destroy)
         input = copy_of(c, as_it_lies(c, tall, READS), planned.tile);
-    decompose(c, input, square_in(c, planned, tall, U.storage ? out.U : out.V), of_h, out);
+    /* As it is stored, so that the rounding, and with it the vectors' signs, does not depend on which are wanted. */
+    tiles X = square_in(c, planned, tall, U.storage ? out.U : out.V);
+    X = cut(as_stored(X.whole), X.nb);
+    decompose(c, input, X, of_h, out);
 }
 
 /* `count` is that of its vectors, and `length` that of each. */
