@@ -57,7 +57,7 @@ double read_real(request *r)
 
 triangle_of *read_uplo(request *r)
 {
-    return read_letter(r, "LU") == 'L' ? tg_lower : tg_upper;
+    return read_letter(r, "LU") == 'L' ? tegula.lower : tegula.upper;
 }
 
 static const tg_matrix *read_matrix_as(request *r, usage use, tg_op op, int64_t rows, int64_t cols)
@@ -102,7 +102,6 @@ void read_workspace(request *r, tg_type type, int64_t documented)
     w->data = read_address(r);
     w->position = r->words_read;
     w->length = read_integer(r);
-    r->is_query = r->is_query || w->length == QUERY;
     insist(r, w->length > 0);
 }
 

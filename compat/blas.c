@@ -13,7 +13,7 @@ static void gemm(request *r)
     const tg_scalar beta = read_scalar(r);
     const tg_matrix *C = read_matrix(r, OUTPUT, m, n);
     if (accepted(r))
-        submit(r, tg_gemm(r->ctx, alpha, *A, *B, beta, *C));
+        submit(r, tegula.gemm(r->ctx, alpha, *A, *B, beta, *C));
 }
 
 static void multiply_symmetric(request *r, symmetric_product *multiply)
@@ -31,12 +31,12 @@ static void multiply_symmetric(request *r, symmetric_product *multiply)
 
 static void symm(request *r)
 {
-    multiply_symmetric(r, tg_symm);
+    multiply_symmetric(r, tegula.symm);
 }
 
 static void hemm(request *r)
 {
-    multiply_symmetric(r, tg_hemm);
+    multiply_symmetric(r, tegula.hemm);
 }
 
 static void update_by_one(request *r, bool is_hermitian)
@@ -49,8 +49,8 @@ static void update_by_one(request *r, bool is_hermitian)
     const tg_scalar beta = is_hermitian ? read_real(r) : read_scalar(r);
     const tg_matrix *C = read_triangle(r, OUTPUT, uplo, n);
     if (accepted(r))
-        submit(r, is_hermitian ? tg_herk(r->ctx, (double)alpha, *A, (double)beta, *C)
-                               : tg_syrk(r->ctx, alpha, *A, beta, *C));
+        submit(r, is_hermitian ? tegula.herk(r->ctx, (double)alpha, *A, (double)beta, *C)
+                               : tegula.syrk(r->ctx, alpha, *A, beta, *C));
 }
 
 static void syrk(request *r)
@@ -73,8 +73,8 @@ static void update_by_two(request *r, bool is_hermitian)
     const tg_scalar beta = is_hermitian ? read_real(r) : read_scalar(r);
     const tg_matrix *C = read_triangle(r, OUTPUT, uplo, n);
     if (accepted(r))
-        submit(r, is_hermitian ? tg_her2k(r->ctx, alpha, *A, *B, (double)beta, *C)
-                               : tg_syr2k(r->ctx, alpha, *A, *B, beta, *C));
+        submit(r, is_hermitian ? tegula.her2k(r->ctx, alpha, *A, *B, (double)beta, *C)
+                               : tegula.syr2k(r->ctx, alpha, *A, *B, beta, *C));
 }
 
 static void syr2k(request *r)
@@ -97,17 +97,17 @@ static void apply_triangle(request *r, triangular_operation *apply)
     const tg_scalar alpha = read_scalar(r);
     const tg_matrix *A = read_triangle(r, INPUT, uplo, side == TG_LEFT ? m : n), *B = read_matrix(r, OUTPUT, m, n);
     if (accepted(r))
-        submit(r, apply(r->ctx, side, alpha, with_op(op, is_unit ? tg_unit(*A) : *A), *B));
+        submit(r, apply(r->ctx, side, alpha, with_op(op, is_unit ? tegula.unit(*A) : *A), *B));
 }
 
 static void trmm(request *r)
 {
-    apply_triangle(r, tg_trmm);
+    apply_triangle(r, tegula.trmm);
 }
 
 static void trsm(request *r)
 {
-    apply_triangle(r, tg_trsm);
+    apply_triangle(r, tegula.trsm);
 }
 
 const routine gemm_routine = {gemm, PRODUCTS, 2, 3};

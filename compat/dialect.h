@@ -9,10 +9,12 @@
 extern const struct dialect {
     const char *library;
     bool is_distributed;
-    /* The least sizes that gain. */
+    /* The workspace is within so many copies of the operands, and so many squares of the first one's shorter side. */
+    int copies_of_operands;
     struct {
-        int64_t on_cores, with_gpu;
-    } thresholds[FAMILY_COUNT];
+        int64_t least_on_cores, least_with_gpu; /* the sizes that gain */
+        int squares;
+    } families[FAMILY_COUNT];
 } dialect;
 
 /* Reads what follows a matrix's address: a leading dimension, or offsets and a descriptor. */

@@ -24,7 +24,7 @@ static outcome take(entry *e, void *const words[MOST_WORDS], double size)
 {
     fenv_t of_caller;
     feholdexcept(&of_caller);
-    const outcome result = serve(e, words, size);
+    const outcome result = !own_context() ? DECLINED : !tegula.is_callable() ? NESTED : serve(e, words, size);
     fesetenv(&of_caller);
     return result;
 }
@@ -32,10 +32,7 @@ static outcome take(entry *e, void *const words[MOST_WORDS], double size)
 void enter(entry *e, void *const words[MOST_WORDS])
 {
     const double size = size_of_problem(e, words);
-    const outcome result = !may_gain(e->routine, size) ? TOO_SMALL
-                           : is_unsafe_here()          ? DECLINED
-                           : tg_in_task()              ? FROM_A_TASK
-                                                       : take(e, words, size);
+    const outcome result = may_gain(e->routine, size) ? take(e, words, size) : TOO_SMALL;
     tally(e, result);
     if (result != TAKEN && result != REPORTED)
         pass_on(e, words);

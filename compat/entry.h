@@ -10,8 +10,9 @@
 /* Room for the longest list of arguments, and for the hidden lengths of up to four letters after it. */
 enum { MOST_WORDS = 25 };
 
-/* A call is REPORTED once the next library has refused its arguments in a query. */
-typedef enum { TAKEN, TOO_SMALL, FROM_A_TASK, DECLINED, REPORTED, OUTCOME_COUNT } outcome;
+/* A NESTED call comes from a task or a forked child. One is REPORTED once the next library has refused its arguments in
+ * a query. */
+typedef enum { TAKEN, TOO_SMALL, NESTED, DECLINED, REPORTED, OUTCOME_COUNT } outcome;
 
 typedef struct entry {
     const char *symbol, *name;

@@ -50,6 +50,9 @@ void *next_definition(const char *symbol)
     void *found = dlsym(RTLD_NEXT, symbol);
     if (!found)
         found = in_any_object(symbol);
+    /* A linker may have dropped the program's LAPACK as not needed. libtegula brings one. */
+    if (!found && load_tegula())
+        found = in_any_object(symbol);
     if (found)
         return found;
     fprintf(stderr, "%s: no shared library after this one defines %s\n", dialect.library, symbol);

@@ -19,17 +19,15 @@ static inline void set_integer(tg_type type, void *address, int64_t value)
 
 static inline tg_scalar number_at(tg_type type, const void *array, int64_t index)
 {
-    const float *floats = array;
-    const double *doubles = array;
     switch (type) {
     case TG_FLOAT:
-        return floats[index];
+        return ((const float *)array)[index];
     case TG_DOUBLE:
-        return doubles[index];
+        return ((const double *)array)[index];
     case TG_COMPLEX_FLOAT:
-        return tg_complex(floats[2 * index], floats[2 * index + 1]);
+        return ((const float _Complex *)array)[index];
     case TG_COMPLEX_DOUBLE:
-        return tg_complex(doubles[2 * index], doubles[2 * index + 1]);
+        return ((const double _Complex *)array)[index];
     default:
         return (double)integer_at(type, array, index);
     }

@@ -11,9 +11,9 @@ double size_of_problem(const entry *e, void *const words[]);
 bool may_gain(const routine *mapped, double size);
 bool gains(const routine *mapped, double size, bool has_gpu);
 
-bool is_unsafe_here(void);
 /* Takes the status of whatever starts the workers, and tells whether they have. */
 bool has_started(tg_status status);
+/* Loads libtegula. NULL if that fails. */
 tg_context *own_context(void);
 
 #endif

@@ -11,7 +11,7 @@ static void geqrf(request *r)
     read_workspace(r, r->entry->type, n);
     read_info(r);
     if (accepted(r))
-        submit(r, tg_geqrf(r->ctx, *A, *tau));
+        submit(r, tegula.geqrf(r->ctx, *A, *tau));
 }
 
 static void ormqr(request *r)
@@ -25,7 +25,7 @@ static void ormqr(request *r)
     read_workspace(r, r->entry->type, side == TG_LEFT ? n : m);
     read_info(r);
     if (accepted(r))
-        submit(r, tg_ormqr(r->ctx, side, op, *A, *tau, *C));
+        submit(r, tegula.ormqr(r->ctx, side, op, *A, *tau, *C));
 }
 
 static void orgqr(request *r)
@@ -36,7 +36,7 @@ static void orgqr(request *r)
     read_workspace(r, r->entry->type, n);
     read_info(r);
     if (accepted(r))
-        submit(r, tg_orgqr(r->ctx, tg_block(*A, 0, 0, m, k), *tau, *A));
+        submit(r, tegula.orgqr(r->ctx, tegula.block(*A, 0, 0, m, k), *tau, *A));
 }
 
 /* Outside this range LAPACK first scales a matrix, and it answers a zero A with zeros. */
@@ -67,8 +67,8 @@ static void gels(request *r)
     if (!accepted(r))
         return;
     const tg_matrix M = with_op(op, *A);
-    const tg_matrix B = tg_block(*room, 0, 0, M.rows, count), X = tg_block(*room, 0, 0, M.cols, count);
-    if (!needs_no_scaling(r, M) || !needs_no_scaling(r, B) || !submit(r, tg_gels(r->ctx, M, B, X)))
+    const tg_matrix B = tegula.block(*room, 0, 0, M.rows, count), X = tegula.block(*room, 0, 0, M.cols, count);
+    if (!needs_no_scaling(r, M) || !needs_no_scaling(r, B) || !submit(r, tegula.gels(r->ctx, M, B, X)))
         return;
     conclude(r);
     if (r->status == TG_SINGULAR)

@@ -1,6 +1,7 @@
 #include "compat/request.h"
 
 #include "compat/dialect.h"
+#include "compat/memory.h"
 #include "compat/policy.h"
 
 #include <ctype.h>
@@ -23,7 +24,8 @@ tg_type real_type(const request *r)
 operand *add_operand(request *r, operand_kind kind, usage use, int64_t rows, int64_t cols)
 {
     operand *added = &r->operands[r->operand_count++];
-    *added = (operand){.kind = kind, .use = use, .type = r->entry->type, .rows = rows, .cols = cols, .view = TG_NONE};
+    *added =
+        (operand){.kind = kind, .use = use, .type = r->entry->type, .rows = rows, .cols = cols, .view = *tegula.none};
     return added;
 }
 
@@ -60,7 +62,7 @@ static bool pivots_point_down(const request *r)
 
 tg_matrix with_op(tg_op op, tg_matrix A)
 {
-    return op == TG_PLAIN ? A : op == TG_TRANSPOSED ? tg_transpose(A) : tg_adjoint(A);
+    return op == TG_PLAIN ? A : op == TG_TRANSPOSED ? tegula.transpose(A) : tegula.adjoint(A);
 }
 
 static bool make_views(request *r)
@@ -75,25 +77,26 @@ static bool make_views(request *r)
 bool accepted(request *r)
 {
     bool has_gpu = false;
-    if (r->is_query || !all_agree(r, r->is_valid) || !start_for(r, &has_gpu))
+    if (!all_agree(r, r->is_valid) || !start_for(r, &has_gpu))
         return false;
     r->is_too_small = !gains(r->entry->routine, r->size, has_gpu);
-    return !r->is_too_small && all_agree(r, workspace_suffices(r)) && make_views(r) && pivots_point_down(r);
+    return !r->is_too_small && all_agree(r, workspace_suffices(r) && has_room_for(r)) && make_views(r) &&
+           pivots_point_down(r);
 }
 
 const tg_matrix *temporary(request *r, tg_type type, int64_t rows, int64_t cols)
 {
     operand *made = add_operand(r, TEMPORARY, INPUT, rows, cols);
-    return tg_create_like(r->ctx, &made->whole, r->operands[0].view, type, rows, cols) ? NULL : &made->whole;
+    return tegula.create_like(r->ctx, &made->whole, r->operands[0].view, type, rows, cols) ? NULL : &made->whole;
 }
 
 double largest_in(request *r, tg_matrix A)
 {
     tg_matrix norm = {0};
     tg_scalar largest = 0;
-    const bool failed = tg_create_like(r->ctx, &norm, A, TG_DOUBLE, 1, 1) || tg_norm(r->ctx, TG_NORM_MAX, A, norm) ||
-                        tg_element(norm, 0, 0, &largest);
-    tg_free(&norm);
+    const bool failed = tegula.create_like(r->ctx, &norm, A, TG_DOUBLE, 1, 1) ||
+                        tegula.norm(r->ctx, TG_NORM_MAX, A, norm) || tegula.element(norm, 0, 0, &largest);
+    tegula.free(&norm);
     return failed ? (double)NAN : (double)largest;
 }
 
@@ -112,7 +115,7 @@ static void note_failure(request *r, tg_status status)
     r->info = is_fatal(status)              ? -RESULTS_LOST
               : status == TG_NOT_FINITE     ? 0
               : status == TG_NO_CONVERGENCE ? 1
-                                            : tg_last_error()->info;
+                                            : tegula.last_error()->info;
 }
 
 bool submit(request *r, tg_status status)
@@ -126,7 +129,7 @@ bool submit(request *r, tg_status status)
 /* LAPACK stops where it reports a pivot, and lets a NaN spread. */
 bool may_go_on_with(request *r, tg_matrix factors)
 {
-    const tg_status status = tg_check(factors);
+    const tg_status status = tegula.check(factors);
     note_failure(r, status);
     return !status || status == TG_NOT_FINITE;
 }
@@ -135,7 +138,7 @@ void conclude(request *r)
 {
     for (const operand *o = r->operands; o < r->operands + r->operand_count && !r->has_ended; o++)
         if (o->use == OUTPUT)
-            note_failure(r, tg_sync(o->view));
+            note_failure(r, tegula.sync(o->view));
     r->has_ended = true;
 }
 
@@ -144,7 +147,7 @@ static void spoil_results(const request *r)
 {
     for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
         if (o->use == OUTPUT && o->kind != PIVOTS)
-            tg_laset(r->ctx, NAN, NAN, o->view);
+            tegula.laset(r->ctx, NAN, NAN, o->view);
 }
 
 static void report_loss(const request *r)
@@ -157,14 +160,14 @@ static void report_loss(const request *r)
 
 outcome serve(entry *e, void *const words[MOST_WORDS], double size)
 {
-    request r = {.entry = e, .words = words, .size = size, .ctx = own_context(), .is_valid = true};
+    request r = {.entry = e, .words = words, .size = size, .ctx = own_context(), .processes = 1, .is_valid = true};
     e->routine->map(&r);
     if (r.has_begun)
         conclude(&r);
     if (is_fatal(r.status))
         spoil_results(&r);
     for (operand *o = r.operands; o < r.operands + r.operand_count; o++) {
-        tg_free(&o->whole);
+        tegula.free(&o->whole);
         hand_back(&r, o);
     }
     if (r.has_begun && r.info_argument)

@@ -4,6 +4,7 @@
 #define COMPAT_REQUEST_H
 
 #include "compat/entry.h"
+#include "compat/loader.h"
 #include "compat/numbers.h"
 #include "compat/routines.h"
 
@@ -48,11 +49,12 @@ typedef struct request {
     double size;
     tg_context *ctx;
     struct tg_grid *grid;
+    int processes;
     operand operands[MOST_OPERANDS];
     workspace workspaces[MOST_WORKSPACES];
     int operand_count, workspace_count;
     void *info_argument;
-    bool is_valid, is_query, is_too_small, is_reported, has_begun, has_ended;
+    bool is_valid, is_too_small, is_reported, has_begun, has_ended;
     tg_status status;
     int64_t info;
 } request;

@@ -2,24 +2,36 @@
 #include "compat/arguments.h"
 #include "compat/dialect.h"
 
-static void on_triangle(request *r, tg_status (*replace)(tg_context *, tg_matrix))
+#include <math.h>
+
+static const tg_matrix *read_lone_triangle(request *r)
 {
     triangle_of *uplo = read_uplo(r);
     const int64_t n = read_size(r);
     const tg_matrix *A = read_triangle(r, OUTPUT, uplo, n);
     read_info(r);
-    if (accepted(r))
-        submit(r, replace(r->ctx, *A));
+    return A;
 }
 
 static void potrf(request *r)
 {
-    on_triangle(r, tg_potrf);
+    const tg_matrix *A = read_lone_triangle(r);
+    if (accepted(r))
+        submit(r, tegula.potrf(r->ctx, *A));
+}
+
+/* LAPACK leaves singular factors untouched. A zero over itself is NaN. */
+static bool are_invertible(request *r, tg_matrix factors)
+{
+    const tg_matrix pivots = tegula.diagonal(factors), *ones = temporary(r, r->entry->type, factors.rows, 1);
+    return ones && !tegula.divide(r->ctx, pivots, pivots, *ones) && !isnan(largest_in(r, *ones));
 }
 
 static void potri(request *r)
 {
-    on_triangle(r, tg_potri);
+    const tg_matrix *A = read_lone_triangle(r);
+    if (accepted(r) && are_invertible(r, *A))
+        submit(r, tegula.potri(r->ctx, *A));
 }
 
 static void solve_by_cholesky(request *r, bool factors)
@@ -28,8 +40,8 @@ static void solve_by_cholesky(request *r, bool factors)
     const int64_t n = read_size(r), count = read_size(r);
     const tg_matrix *A = read_triangle(r, factors ? OUTPUT : INPUT, uplo, n), *B = read_matrix(r, OUTPUT, n, count);
     read_info(r);
-    if (accepted(r) && (!factors || (submit(r, tg_potrf(r->ctx, *A)) && may_go_on_with(r, *A))))
-        submit(r, tg_potrs(r->ctx, *A, *B));
+    if (accepted(r) && (!factors || (submit(r, tegula.potrf(r->ctx, *A)) && may_go_on_with(r, *A))))
+        submit(r, tegula.potrs(r->ctx, *A, *B));
 }
 
 static void potrs(request *r)
@@ -48,7 +60,7 @@ static void getrf(request *r)
     const tg_matrix *A = read_matrix(r, OUTPUT, m, n), *pivots = read_vector(r, PIVOTS, OUTPUT, lesser(m, n));
     read_info(r);
     if (accepted(r))
-        submit(r, tg_getrf(r->ctx, *A, *pivots));
+        submit(r, tegula.getrf(r->ctx, *A, *pivots));
 }
 
 static void solve_by_lu(request *r, bool factors)
@@ -59,8 +71,8 @@ static void solve_by_lu(request *r, bool factors)
     const tg_matrix *A = read_matrix(r, use, n, n), *pivots = read_vector(r, PIVOTS, use, n);
     const tg_matrix *B = read_matrix(r, OUTPUT, n, count);
     read_info(r);
-    if (accepted(r) && (!factors || (submit(r, tg_getrf(r->ctx, *A, *pivots)) && may_go_on_with(r, *A))))
-        submit(r, tg_getrs(r->ctx, op, *A, *pivots, *B));
+    if (accepted(r) && (!factors || (submit(r, tegula.getrf(r->ctx, *A, *pivots)) && may_go_on_with(r, *A))))
+        submit(r, tegula.getrs(r->ctx, op, *A, *pivots, *B));
 }
 
 static void getrs(request *r)
@@ -81,8 +93,8 @@ static void getri(request *r)
     if (dialect.is_distributed)
         read_workspace(r, r->entry->integer_type, 0);
     read_info(r);
-    if (accepted(r))
-        submit(r, tg_getri(r->ctx, *A, *pivots));
+    if (accepted(r) && are_invertible(r, *A))
+        submit(r, tegula.getri(r->ctx, *A, *pivots));
 }
 
 const routine potrf_routine = {potrf, CHOLESKY, 1, 1};

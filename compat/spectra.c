@@ -34,10 +34,10 @@ static void syevd(request *r)
     const int64_t n = read_size(r);
     const bool replaces = has_vectors && !dialect.is_distributed;
     const tg_matrix *A = read_triangle(r, OUTPUT, replaces ? NULL : uplo, n), *w = read_vector(r, VALUES, OUTPUT, n);
-    const tg_matrix *Z = dialect.is_distributed ? read_matrix(r, OUTPUT, n, n) : replaces ? A : &TG_NONE;
+    const tg_matrix *Z = dialect.is_distributed ? read_matrix(r, OUTPUT, n, n) : replaces ? A : tegula.none;
     read_eigen_workspaces(r, has_vectors, n);
     read_info(r);
-    if (accepted(r) && is_finite(r, uplo(*A)) && submit(r, tg_syevd(r->ctx, uplo(*A), 0, *w, *Z)))
+    if (accepted(r) && is_finite(r, uplo(*A)) && submit(r, tegula.syevd(r->ctx, uplo(*A), 0, *w, *Z)))
         conclude_iteration(r);
 }
 
@@ -56,7 +56,7 @@ static void sygst(request *r)
     const tg_matrix *A = read_triangle(r, OUTPUT, uplo, n), *B = read_triangle(r, INPUT, uplo, n);
     void *scale = dialect.is_distributed ? read_address(r) : NULL;
     read_info(r);
-    if (!accepted(r) || !submit(r, tg_sygst(r->ctx, pencil, *A, *B)))
+    if (!accepted(r) || !submit(r, tegula.sygst(r->ctx, pencil, *A, *B)))
         return;
     conclude(r);
     if (r->status == TG_SINGULAR)
@@ -77,10 +77,10 @@ static void sygvd(request *r)
     const tg_matrix *w = read_vector(r, VALUES, OUTPUT, n);
     read_eigen_workspaces(r, has_vectors, n);
     read_info(r);
-    if (!accepted(r) || !is_finite(r, uplo(*A)) || !submit(r, tg_potrf(r->ctx, *B)))
+    if (!accepted(r) || !is_finite(r, uplo(*A)) || !is_finite(r, *B) || !submit(r, tegula.potrf(r->ctx, *B)))
         return;
     if (may_go_on_with(r, *B))
-        submit(r, tg_sygvd(r->ctx, pencil, TG_FACTORED, uplo(*A), *B, 0, *w, has_vectors ? *A : TG_NONE));
+        submit(r, tegula.sygvd(r->ctx, pencil, TG_FACTORED, uplo(*A), *B, 0, *w, has_vectors ? *A : *tegula.none));
     conclude_iteration(r);
     if (r->status == TG_NOT_POSITIVE_DEFINITE)
         r->info += n;
@@ -111,11 +111,11 @@ static void decompose(request *r, svd_problem p)
     const int64_t k = lesser(p.m, p.n);
     const tg_matrix *U = p.left == 'O' ? temporary(r, r->entry->type, p.m, k) : p.U;
     const tg_matrix *VH = p.right == 'O' ? temporary(r, r->entry->type, k, p.n) : p.VH;
-    if (!U || !VH || !submit(r, tg_gesvd(r->ctx, *p.A, *p.s, *U, *VH, TG_NONE)))
+    if (!U || !VH || !submit(r, tegula.gesvd(r->ctx, *p.A, *p.s, *U, *VH, *tegula.none)))
         return;
     const tg_matrix *moved = p.left == 'O' ? U : p.right == 'O' ? VH : NULL;
     if (moved)
-        submit(r, tg_copy(r->ctx, *moved, tg_block(*p.A, 0, 0, moved->rows, moved->cols)));
+        submit(r, tegula.copy(r->ctx, *moved, tegula.block(*p.A, 0, 0, moved->rows, moved->cols)));
     conclude_iteration(r);
 }
 

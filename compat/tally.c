@@ -3,10 +3,12 @@
 #include "compat/dialect.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { LINE_SIZE = 256 };
 
 static tg_context *context;
+static pid_t process;
 /* Nothing is counted unless it will be logged, since threads that make tiny calls would contend for the counters. */
 static tg_log_kind kind;
 static _Atomic(entry *) listed;
@@ -14,14 +16,10 @@ static _Atomic(entry *) listed;
 void tally_start(tg_context *ctx)
 {
     context = ctx;
+    process = getpid();
     for (unsigned next = TG_LOG_CALLS; next <= TG_LOG_DECISIONS && !kind; next *= 2)
-        if (tg_log_is_on((tg_log_kind)next))
+        if (tegula.log_is_on((tg_log_kind)next))
             kind = (tg_log_kind)next;
-}
-
-void tally_stop(void)
-{
-    kind = 0;
 }
 
 void tally(entry *e, outcome result)
@@ -40,14 +38,14 @@ static void log_counts(const char *name, const int64_t counts[OUTCOME_COUNT])
     snprintf(line, sizeof line,
              "%s: %s: %" PRId64 " taken, %" PRId64 " passed on (%" PRId64 " too small, %" PRId64 " from tasks, %" PRId64
              " other)",
-             dialect.library, name, counts[TAKEN], counts[TOO_SMALL] + counts[FROM_A_TASK] + others, counts[TOO_SMALL],
-             counts[FROM_A_TASK], others);
-    tg_log(kind, line);
+             dialect.library, name, counts[TAKEN], counts[TOO_SMALL] + counts[NESTED] + others, counts[TOO_SMALL],
+             counts[NESTED], others);
+    tegula.log(kind, line);
 }
 
 __attribute__((destructor)) static void log_all_counts(void)
 {
-    if (!kind)
+    if (!kind || getpid() != process)
         return;
     int64_t totals[OUTCOME_COUNT] = {0}, counts[OUTCOME_COUNT];
     for (const entry *e = listed; e; e = e->listed_after) {
@@ -58,6 +56,6 @@ __attribute__((destructor)) static void log_all_counts(void)
     log_counts("all calls", totals);
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "%s: tasks: %" PRId64 " on cores, %" PRId64 " on GPUs", dialect.library,
-             tg_count(context, TG_TASKS_ON_CPU), tg_count(context, TG_TASKS_ON_GPU));
-    tg_log(kind, line);
+             tegula.count(context, TG_TASKS_ON_CPU), tegula.count(context, TG_TASKS_ON_GPU));
+    tegula.log(kind, line);
 }

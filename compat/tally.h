@@ -5,7 +5,6 @@
 #include "compat/entry.h"
 
 void tally_start(tg_context *ctx);
-void tally_stop(void);
 void tally(entry *e, outcome result);
 
 #endif

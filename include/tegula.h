@@ -99,8 +99,9 @@ int64_t tg_count(tg_context *ctx, tg_counter counter);
 /* The share, from 0 to 1, that is done of the work given to ctx since it last had none; 1 when it has none. More work
  * makes it stand still, never fall. On a grid it is this rank's. It never waits, and any thread may ask. */
 double tg_progress(tg_context *ctx);
-/* Whether the calling thread is one that runs tasks, and so must call nothing else of the library. */
-bool tg_in_task(void);
+/* False where nothing else may be called: on a thread that runs tasks, and in a child that was forked after the workers
+ * had started. */
+bool tg_is_callable(void);
 
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
  * latest of the destinations below; NULL sends it back to stderr. ---- */

@@ -15,7 +15,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool running;
-static pid_t owner;
+static _Atomic pid_t owner;
 
 void library_lock(void)
 {
@@ -134,7 +134,7 @@ tg_status tg_device(int index, const tg_device_info **device)
     return status;
 }
 
-bool tg_in_task(void)
+bool tg_is_callable(void)
 {
-    return on_worker_thread();
+    return (!owner || owner == getpid()) && !on_worker_thread();
 }

@@ -27,8 +27,8 @@ void call_symbol(void *symbol, const void *const words[])
 static void notice_routine(tg_log_kind kind, const char *message, void *was_called)
 {
     (void)kind;
-    for (const char *const *preparation = STRINGS("tg_norm(", "tg_element(", "tg_grid_create("); *preparation;
-         preparation++)
+    for (const char *const *preparation = STRINGS("tg_norm(", "tg_element(", "tg_divide(", "tg_grid_create(");
+         *preparation; preparation++)
         if (strncmp(message, *preparation, strlen(*preparation)) == 0)
             return;
     *(bool *)was_called = true;

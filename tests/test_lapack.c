@@ -1,9 +1,12 @@
 /* libtegula-lapack, in what LAPACK's own tests leave out. It reads its settings once, so each test has a process. */
 #include "drop_in.h"
 
+#include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,6 +97,21 @@ static void check_failed_factorizations(void)
                                  workspace(), INT(ROOM), workspace(), INT(ROOM), &s.info)));
     ck_assert_int_eq(s.info, N + 18);
     assert_equal(dense_of(TG_DOUBLE, s.A, N, N), s.a);
+}
+
+static void check_singular_inverses(void)
+{
+    const dense factors = well_conditioned(TG_DOUBLE, N);
+    AT(factors, 21, 21) = 0;
+    linear_system s = system_of(factors);
+    for (int i = 0; i < N; i++)
+        s.pivots[i] = i + 1;
+    call_fortran(OURS, TG_DOUBLE, "?getri_", WORDS(INT(N), s.A, INT(N), s.pivots, workspace(), INT(ROOM), &s.info));
+    ck_assert_int_eq(s.info, 22);
+    s.info = -1;
+    call_fortran(OURS, TG_DOUBLE, "?potri_", WORDS("L", INT(N), s.A, INT(N), &s.info));
+    ck_assert_int_eq(s.info, 22);
+    assert_equal(dense_of(TG_DOUBLE, s.A, N, N), factors);
 }
 
 static bool fit(linear_system *s)
@@ -199,8 +217,9 @@ static void check_wide_integers(void)
 START_TEST(the_conventions_of_lapack_hold)
 {
     CONTINUE_WHERE_PLACED();
-    static void (*const checks[])(void) = {check_failed_factorizations, check_dependent_columns, check_nan,
-                                           check_foreign_pivots,        check_workspace,         check_wide_integers};
+    static void (*const checks[])(void) = {
+        check_failed_factorizations, check_singular_inverses, check_dependent_columns, check_nan,
+        check_foreign_pivots,        check_workspace,         check_wide_integers};
     for (int c = 0; c < COUNT(checks); c++) {
         describe("check %d", c);
         checks[c]();
@@ -286,6 +305,48 @@ START_TEST(a_lack_of_memory_never_gives_a_wrong_result)
 }
 END_TEST
 
+/* The workers start first, on a small problem, since they take addresses too. */
+START_TEST(a_program_that_fills_its_memory_goes_on_working)
+{
+    enum { ORDER = 700, LENGTH = 4 * ORDER * ORDER, SPARE_BYTES = 10 << 20 };
+    CONTINUE_IN_FRESH_PROCESS(
+        STRINGS("TEGULA_COMPAT_MIN_SIZE=0", "TEGULA_GPUS=0", "CUDA_VISIBLE_DEVICES=", "OPENBLAS_NUM_THREADS=1"));
+    linear_system small = system_of(random_dense(TG_DOUBLE, N, N)), s = system_of(identity(ORDER));
+    ck_assert(solve(&small));
+    double *work = scratch(LENGTH * sizeof *work);
+    const void *const *words =
+        WORDS("N", "L", INT(ORDER), s.A, INT(ORDER), s.B, work, INT(LENGTH), s.pivots, INT(ORDER), &s.info);
+    call_fortran(THEIRS, TG_DOUBLE, "?syevd_", words);
+    ck_assert(call_fortran(OURS, TG_DOUBLE, "?syevd_", words));
+    memcpy(s.A, array_of(TG_DOUBLE, s.a), sizeof *s.A * ORDER * ORDER);
+
+    char pages[32] = "";
+    FILE *usage = fopen("/proc/self/statm", "re");
+    ck_assert(usage && fgets(pages, sizeof pages, usage) && fclose(usage) == 0);
+    struct rlimit limit;
+    getrlimit(RLIMIT_AS, &limit);
+    const struct rlimit tight = {strtoull(pages, NULL, 10) * (rlim_t)getpagesize() + SPARE_BYTES, limit.rlim_max};
+    setrlimit(RLIMIT_AS, &tight);
+    const bool was_taken = call_fortran(OURS, TG_DOUBLE, "?syevd_", words);
+    setrlimit(RLIMIT_AS, &limit);
+    ck_assert(!was_taken && s.info == 0 && s.B[0] == 1 && s.B[ORDER - 1] == 1);
+}
+END_TEST
+
+/* A preload puts all that the library is linked with in front of what the program loads later. */
+START_TEST(the_library_brings_no_other_along)
+{
+    Dl_info found;
+    ck_assert(dladdr(fortran_symbol(OURS, TG_DOUBLE, "?gesv_"), &found));
+    void *library = dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+    ck_assert_ptr_nonnull(dlsym(library, "dgemm_"));
+    for (const char *const *name = STRINGS("tg_gemm", "MPI_Init", "cblas_dgemm", "xerbla_", "ncclGetVersion"); *name;
+         name++)
+        ck_assert_msg(!dlsym(library, *name), "it brings %s", *name);
+    dlclose(library);
+}
+END_TEST
+
 START_TEST(small_problems_start_no_workers)
 {
     CONTINUE_IN_FRESH_PROCESS(STRINGS("TEGULA_COMPAT_MIN_SIZE"));
@@ -330,6 +391,8 @@ Suite *lapack_suite(void)
     add_test(suite, threads_and_children_of_the_program_get_their_results);
     add_test(suite, a_program_may_trap_floating_point_exceptions);
     add_test(suite, a_lack_of_memory_never_gives_a_wrong_result);
+    add_test(suite, a_program_that_fills_its_memory_goes_on_working);
+    add_test(suite, the_library_brings_no_other_along);
     add_test(suite, small_problems_start_no_workers);
     add_test(suite, the_variable_sets_the_least_size);
     add_test(suite, a_misspelt_variable_is_named_once);

@@ -227,9 +227,12 @@ START_TEST(a_fault_on_one_rank_goes_to_scalapack_on_all)
     ck_assert(!call_fortran(OURS, type, "p?geqrf_",
                             WORDS(INT(N), INT(N), PROBLEM(A), tau, work, INT(own_rank == 1 ? 1 : ROOM), &info)));
     ck_assert(info == -9 && errors_raised == 1);
+    ck_assert(!call_fortran(OURS, type, "p?geqrf_",
+                            WORDS(INT(N), INT(N), PROBLEM(A), tau, work, INT(own_rank == 1 ? -1 : ROOM), &info)));
+    ck_assert(info == -9 && errors_raised == 2);
     A.descriptor[8] = own_rank == 1 ? 1 : SIDE;
     ck_assert(!call_fortran(OURS, type, "p?potrf_", WORDS("L", INT(N), PROBLEM(A), &info)));
-    ck_assert(info == -609 && errors_raised == 2);
+    ck_assert(info == -609 && errors_raised == 3);
     assert_equal(collected(A), whole);
 }
 END_TEST

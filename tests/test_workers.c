@@ -92,7 +92,7 @@ END_TEST
 static void fill_with_whether_in_task(const tg_tile *tile, const void *unused)
 {
     (void)unused;
-    *(double *)tile->data = tg_in_task();
+    *(double *)tile->data = !tg_is_callable();
 }
 
 START_TEST(a_thread_can_tell_that_it_runs_a_task)
@@ -100,9 +100,9 @@ START_TEST(a_thread_can_tell_that_it_runs_a_task)
     const view A = new_in(HOST_MEMORY, TG_DOUBLE, 1, 1);
     assert_ok(tg_generate(context, &(tg_generator){.cpu = fill_with_whether_in_task}, use(A)));
     assert_equal(result_of(A), constant(1, 1, 1));
-    ck_assert(!tg_in_task());
+    ck_assert(tg_is_callable());
     stop_workers();
-    ck_assert(!tg_in_task());
+    ck_assert(tg_is_callable());
 }
 END_TEST
 

@@ -2,24 +2,25 @@
 #include "compat/dialect.h"
 
 #include "compat/arguments.h"
+#include "compat/next.h"
 #include "compat/policy.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
-void xerbla_(const char *name, const int *number, size_t name_length);
-
 /* docs/lapack.md has the measurements. */
 const struct dialect dialect = {.library = "libtegula-lapack",
-                                .thresholds = {[PRODUCTS] = {NEVER, 2048},
-                                               [SOLVES] = {NEVER, 2048},
-                                               [CHOLESKY] = {NEVER, 2048},
-                                               [LU] = {NEVER, 2048},
-                                               [INVERSES] = {2048, 1024},
-                                               [QR] = {2048, 1024},
-                                               [REFLECTIONS] = {2048, 1024},
-                                               [EIGENPROBLEMS] = {2048, 1024},
-                                               [SVD] = {NEVER, 1024}}};
+                                .copies_of_operands = 1,
+                                .families = {[PRODUCTS] = {NEVER, 2048, 0},
+                                             [SOLVES] = {NEVER, 2048, 0},
+                                             [CHOLESKY] = {NEVER, 2048, 0},
+                                             [LU] = {NEVER, 2048, 0},
+                                             [INVERSES] = {2048, 1024, 0},
+                                             [QR] = {2048, 1024, 0},
+                                             [REFLECTIONS] = {2048, 1024, 0},
+                                             [EIGENPROBLEMS] = {2048, 1024, 3},
+                                             [SVD] = {NEVER, 1024, 6}}};
 
 static bool can_run, found_gpu;
 
@@ -38,7 +39,7 @@ bool all_agree(const request *r, bool holds)
 static void start_workers(void)
 {
     const tg_device_info *gpu = NULL;
-    can_run = has_started(tg_device(1, &gpu));
+    can_run = has_started(tegula.device(1, &gpu));
     found_gpu = gpu != NULL;
 }
 
@@ -56,7 +57,7 @@ bool wrap_operands(request *r)
     for (operand *o = r->operands; o < r->operands + r->operand_count; o++) {
         if (o->use == UNUSED)
             continue;
-        if (tg_wrap(r->ctx, &o->whole, o->type, o->rows, o->cols, o->data, o->ld))
+        if (tegula.wrap(r->ctx, &o->whole, o->type, o->rows, o->cols, o->data, o->ld))
             return false;
         o->view = o->whole;
     }
@@ -71,5 +72,8 @@ void hand_back(const request *r, operand *o)
 void raise_error(const request *r, const char *name, int number)
 {
     (void)r;
-    xerbla_(name, &number, strlen(name));
+    void *of_program = dlsym(RTLD_DEFAULT, "xerbla_");
+    void (*const xerbla)(const char *, const int *, size_t) =
+        AS_FUNCTION(xerbla, of_program ? of_program : next_definition("xerbla_"));
+    xerbla(name, &number, strlen(name));
 }

@@ -13,15 +13,16 @@ void pxerbla_(const int *context, const char *name, const int *number, size_t na
 /* docs/lapack.md has the measurements. */
 const struct dialect dialect = {.library = "libtegula-scalapack",
                                 .is_distributed = true,
-                                .thresholds = {[PRODUCTS] = {4096, 2048},
-                                               [SOLVES] = {4096, 2048},
-                                               [CHOLESKY] = {8192, 2048},
-                                               [LU] = {8192, 2048},
-                                               [INVERSES] = {4096, 2048},
-                                               [QR] = {NEVER, 2048},
-                                               [REFLECTIONS] = {NEVER, 2048},
-                                               [EIGENPROBLEMS] = {8192, 2048},
-                                               [SVD] = {4096, 2048}}};
+                                .copies_of_operands = 3,
+                                .families = {[PRODUCTS] = {4096, 2048, 0},
+                                             [SOLVES] = {4096, 2048, 0},
+                                             [CHOLESKY] = {8192, 2048, 0},
+                                             [LU] = {8192, 2048, 0},
+                                             [INVERSES] = {4096, 2048, 0},
+                                             [QR] = {NEVER, 2048, 0},
+                                             [REFLECTIONS] = {NEVER, 2048, 0},
+                                             [EIGENPROBLEMS] = {8192, 2048, 2},
+                                             [SVD] = {4096, 2048, 7}}};
 
 /* PBLAS has a longer descriptor too, whose first block may have a size of its own. */
 enum { PLAIN_DESCRIPTOR = 1, LONG_DESCRIPTOR = 2 };
@@ -53,8 +54,8 @@ void read_layout(request *r, operand *matrix)
     const descriptor d = read_descriptor(r);
     matrix->spread = (distribution){d.context, d.block_rows, d.block_cols, d.first_row, d.first_col, row, col};
     const blacs_grid g = blacs_grid_of(context_of(r));
-    const int64_t own_rows = tg_cyclic_local_size(d.rows, d.block_rows, g.row, d.first_row, g.rows);
-    const int64_t own_cols = tg_cyclic_local_size(d.cols, d.block_cols, g.col, d.first_col, g.cols);
+    const int64_t own_rows = tegula.cyclic_local_size(d.rows, d.block_rows, g.row, d.first_row, g.rows);
+    const int64_t own_cols = tegula.cyclic_local_size(d.cols, d.block_cols, g.col, d.first_col, g.cols);
     insist(r, d.context == context_of(r) && own_rows >= 0 && own_cols >= 0);
     insist(r, row >= 0 && col >= 0 && row + matrix->rows <= d.rows && col + matrix->cols <= d.cols);
     insist(r, d.ld >= (own_cols > 0 ? greater(own_rows, 1) : 1));
@@ -69,6 +70,8 @@ bool all_agree(const request *r, bool holds)
 bool start_for(request *r, bool *has_gpu)
 {
     r->grid = grid_for(context_of(r), has_gpu);
+    const blacs_grid g = blacs_grid_of(context_of(r));
+    r->processes = g.rows * g.cols;
     return r->grid != NULL;
 }
 
@@ -111,10 +114,10 @@ static bool wrap_matrices(request *r)
         const distribution *d = &o->spread;
         const tg_block_cyclic layout = {d->block_rows, d->block_cols, d->first_row, d->first_col};
         if (owners[i] == o &&
-            tg_wrap_distributed(r->ctx, &o->whole, r->grid, o->type, rows, cols, o->data, o->ld, layout))
+            tegula.wrap_distributed(r->ctx, &o->whole, r->grid, o->type, rows, cols, o->data, o->ld, layout))
             return false;
         if (owners[i])
-            o->view = tg_block(owners[i]->whole, d->row, d->col, o->rows, o->cols);
+            o->view = tegula.block(owners[i]->whole, d->row, d->col, o->rows, o->cols);
     }
     return true;
 }
@@ -124,7 +127,8 @@ static bool wrap_vector(request *r, operand *o)
 {
     const bool is_dealt = o->kind != VALUES;
     o->gathered = is_dealt ? calloc((size_t)o->rows, bytes_of(o->type)) : NULL;
-    if (tg_wrap_replicated(r->ctx, &o->whole, r->grid, o->type, o->rows, 1, is_dealt ? o->gathered : o->data, o->ld))
+    if (tegula.wrap_replicated(r->ctx, &o->whole, r->grid, o->type, o->rows, 1, is_dealt ? o->gathered : o->data,
+                               o->ld))
         return false;
     o->view = o->whole;
     return o->use == OUTPUT || gather_vector(&r->operands[0], o);

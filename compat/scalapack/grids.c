@@ -1,5 +1,6 @@
 #include "compat/scalapack/grids.h"
 
+#include "compat/loader.h"
 #include "compat/policy.h"
 
 #include <pthread.h>
@@ -43,7 +44,7 @@ static int detach(MPI_Comm comm, int key, void *value, void *extra)
 {
     (void)comm, (void)key, (void)extra;
     attached_grid *attached = value;
-    tg_grid_free(&attached->grid);
+    tegula.grid_free(&attached->grid);
     free(attached);
     return MPI_SUCCESS;
 }
@@ -62,8 +63,8 @@ static attached_grid *attach(int context)
     }
     MPI_Comm comm = communicator_of(context);
     const blacs_grid shape = blacs_grid_of(context);
-    if (has_started(tg_grid_create(own_context(), &attached->grid, comm, shape.rows, shape.cols, TG_ROW_ORDER)))
-        attached->all_have_gpus = holds_on_all(context, tg_grid_describe(attached->grid)->gpu >= 0);
+    if (has_started(tegula.grid_create(own_context(), &attached->grid, comm, shape.rows, shape.cols, TG_ROW_ORDER)))
+        attached->all_have_gpus = holds_on_all(context, tegula.grid_describe(attached->grid)->gpu >= 0);
     MPI_Comm_set_attr(comm, attribute, attached);
     return attached;
 }

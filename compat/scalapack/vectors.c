@@ -13,10 +13,10 @@ static element_place place_of(const operand *A, blacs_grid g, const operand *vec
 {
     const distribution *d = &A->spread;
     const int64_t size = (int64_t)bytes_of(vector->type);
-    const int64_t local = vector->kind == PIVOTS ? tg_cyclic_local_index(d->row + i, d->block_rows, g.rows)
-                                                 : tg_cyclic_local_index(d->col + i, d->block_cols, g.cols);
-    return (element_place){tg_cyclic_owner(d->row + i, d->block_rows, d->first_row, g.rows) == g.row,
-                           tg_cyclic_owner(d->col + i, d->block_cols, d->first_col, g.cols) == g.col,
+    const int64_t local = vector->kind == PIVOTS ? tegula.cyclic_local_index(d->row + i, d->block_rows, g.rows)
+                                                 : tegula.cyclic_local_index(d->col + i, d->block_cols, g.cols);
+    return (element_place){tegula.cyclic_owner(d->row + i, d->block_rows, d->first_row, g.rows) == g.row,
+                           tegula.cyclic_owner(d->col + i, d->block_cols, d->first_col, g.cols) == g.col,
                            (char *)vector->data + local * size, (char *)vector->gathered + i * size};
 }
 
