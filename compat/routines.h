@@ -5,7 +5,19 @@
 struct request;
 
 /* Routines that gain from the same size on. */
-typedef enum { PRODUCTS, SOLVES, CHOLESKY, LU, INVERSES, QR, REFLECTIONS, EIGENPROBLEMS, SVD, FAMILY_COUNT } family;
+typedef enum {
+    PRODUCTS,
+    SOLVES,
+    CHOLESKY,
+    LU,
+    INVERSES,
+    QR,
+    REFLECTIONS,
+    PENCILS,
+    EIGENPROBLEMS,
+    SVD,
+    FAMILY_COUNT
+} family;
 
 typedef struct routine {
     void (*map)(struct request *r);

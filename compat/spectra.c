@@ -157,7 +157,7 @@ static void gesdd(request *r)
 }
 
 const routine syevd_routine = {syevd, EIGENPROBLEMS, 2, 1};
-const routine sygst_routine = {sygst, INVERSES, 2, 1};
+const routine sygst_routine = {sygst, PENCILS, 2, 1};
 const routine sygvd_routine = {sygvd, EIGENPROBLEMS, 3, 1};
 const routine gesvd_routine = {gesvd, SVD, 2, 2};
 const routine gesdd_routine = {gesdd, SVD, 1, 2};

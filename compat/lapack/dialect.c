@@ -16,9 +16,10 @@ const struct dialect dialect = {.library = "libtegula-lapack",
                                              [SOLVES] = {NEVER, 2048, 0},
                                              [CHOLESKY] = {NEVER, 2048, 0},
                                              [LU] = {NEVER, 2048, 0},
-                                             [INVERSES] = {2048, 1024, 0},
+                                             [INVERSES] = {NEVER, 2048, 0},
                                              [QR] = {2048, 1024, 0},
-                                             [REFLECTIONS] = {2048, 1024, 0},
+                                             [REFLECTIONS] = {1024, 1024, 0},
+                                             [PENCILS] = {2048, 2048, 0},
                                              [EIGENPROBLEMS] = {2048, 1024, 3},
                                              [SVD] = {NEVER, 1024, 6}}};
 

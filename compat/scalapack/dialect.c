@@ -14,15 +14,16 @@ void pxerbla_(const int *context, const char *name, const int *number, size_t na
 const struct dialect dialect = {.library = "libtegula-scalapack",
                                 .is_distributed = true,
                                 .copies_of_operands = 3,
-                                .families = {[PRODUCTS] = {4096, 2048, 0},
-                                             [SOLVES] = {4096, 2048, 0},
-                                             [CHOLESKY] = {8192, 2048, 0},
-                                             [LU] = {8192, 2048, 0},
-                                             [INVERSES] = {4096, 2048, 0},
-                                             [QR] = {NEVER, 2048, 0},
-                                             [REFLECTIONS] = {NEVER, 2048, 0},
-                                             [EIGENPROBLEMS] = {8192, 2048, 2},
-                                             [SVD] = {4096, 2048, 7}}};
+                                .families = {[PRODUCTS] = {8192, 8192, 0},
+                                             [SOLVES] = {NEVER, 8192, 0},
+                                             [CHOLESKY] = {NEVER, 8192, 0},
+                                             [LU] = {NEVER, 4096, 0},
+                                             [INVERSES] = {NEVER, 4096, 0},
+                                             [QR] = {NEVER, 4096, 0},
+                                             [REFLECTIONS] = {NEVER, 4096, 0},
+                                             [PENCILS] = {4096, 4096, 0},
+                                             [EIGENPROBLEMS] = {NEVER, 4096, 2},
+                                             [SVD] = {1024, 1024, 7}}};
 
 /* PBLAS has a longer descriptor too, whose first block may have a size of its own. */
 enum { PLAIN_DESCRIPTOR = 1, LONG_DESCRIPTOR = 2 };
