@@ -33,7 +33,6 @@ endif()
 # Tegula's libraries are named last, and must still come first.
 add_link_options(LINKER:--as-needed)
 add_library(own-lapack SHARED own_lapack.c)
-target_link_libraries(own-lapack PRIVATE ${CMAKE_DL_LIBS})
 add_program(calls-lapack calls_lapack.c own-lapack Tegula::lapack)
 if(Tegula_scalapack_FOUND)
   find_package(MPI REQUIRED COMPONENTS C)
