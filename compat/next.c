@@ -3,14 +3,15 @@
 #include "compat/dialect.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <unistd.h>
 
-enum { UNDEFINED_SYMBOL_STATUS = 127, PATH_SIZE = 4096 };
+enum { UNDEFINED_SYMBOL_STATUS = 127 };
 
 typedef struct {
     int skipped;
-    char path[PATH_SIZE];
+    char path[PATH_MAX];
 } object_search;
 
 static int copy_path(struct dl_phdr_info *object, size_t size, void *arg)

@@ -44,7 +44,7 @@ static void read_settings(void)
     const int64_t number = text ? strtoll(text, &end, 10) : BY_FAMILY;
     if (text && end != text && number >= 0)
         asked_size = number;
-    tally_start(context);
+    tally_start();
 }
 
 double size_of_problem(const entry *e, void *const words[])

@@ -1,21 +1,20 @@
 #include "compat/tally.h"
 
 #include "compat/dialect.h"
+#include "compat/policy.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 enum { LINE_SIZE = 256 };
 
-static tg_context *context;
 static pid_t process;
 /* Nothing is counted unless it will be logged, since threads that make tiny calls would contend for the counters. */
 static tg_log_kind kind;
 static _Atomic(entry *) listed;
 
-void tally_start(tg_context *ctx)
+void tally_start(void)
 {
-    context = ctx;
     process = getpid();
     for (unsigned next = TG_LOG_CALLS; next <= TG_LOG_DECISIONS && !kind; next *= 2)
         if (tegula.log_is_on((tg_log_kind)next))
@@ -56,6 +55,6 @@ __attribute__((destructor)) static void log_all_counts(void)
     log_counts("all calls", totals);
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "%s: tasks: %" PRId64 " on cores, %" PRId64 " on GPUs", dialect.library,
-             tegula.count(context, TG_TASKS_ON_CPU), tegula.count(context, TG_TASKS_ON_GPU));
+             tegula.count(own_context(), TG_TASKS_ON_CPU), tegula.count(own_context(), TG_TASKS_ON_GPU));
     tegula.log(kind, line);
 }

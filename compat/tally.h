@@ -4,7 +4,7 @@
 
 #include "compat/entry.h"
 
-void tally_start(tg_context *ctx);
+void tally_start(void);
 void tally(entry *e, outcome result);
 
 #endif

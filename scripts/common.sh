@@ -41,6 +41,13 @@ replace_run_path() {
     patchelf --set-rpath "${path:1:-1}" "$1"
 }
 
+# For mpirun: its ranks talk through memory or the loopback alone, and may be root's.
+keep_mpi_on_this_machine() {
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader \
+        OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated \
+        OMPI_MCA_mpi_yield_when_idle=1
+}
+
 # program_of examples/NAME.c: prints the name of the program that is built from it.
 program_of() {
     basename "$1" .c | tr _ -
