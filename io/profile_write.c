@@ -39,9 +39,11 @@ static tg_status compose(profile *fresh, const profile *old, const tg_hardware *
     bool is_sound = fits ? profile_parse(fresh) : profile_fail(fresh, "it would be larger than 1 MiB");
     for (int i = 0; is_sound && i < count; i++) {
         tg_hardware trial = hardware[i];
-        is_sound = profile_find(fresh, trial.name)
-                       ? profile_correct(fresh, &trial, 1)
-                       : profile_fail(fresh, "a name may have no control character, and no blank at an end");
+        is_sound =
+            profile_find(fresh, trial.name)
+                ? profile_correct(fresh, &trial, 1)
+                : profile_fail(
+                      fresh, "a name must be UTF-8, with no control character, no blank at an end, and no # after a ]");
     }
     return is_sound ? TG_OK
                     : report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware) makes no sound profile: %s",
@@ -88,7 +90,7 @@ static int lock_folder_of(const char *path)
 
 tg_status tg_profile_write(const char *path, const tg_hardware *hardware, int count)
 {
-    tg_status status = profile_check_hardware(routine, hardware, count);
+    tg_status status = profile_check_arguments(routine, path, hardware, count);
     if (status)
         return status;
     char located[PATH_MAX];

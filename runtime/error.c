@@ -2,6 +2,7 @@
 
 #include "runtime/log.h"
 #include "runtime/options.h"
+#include "runtime/printable.h"
 #include "runtime/types.h"
 
 static _Thread_local char last_message[MESSAGE_SIZE];
@@ -11,7 +12,7 @@ tg_status vreport(tg_status status, int64_t info, const char *routine, const cha
 {
     /* An argument may point into the message that this one replaces. */
     char text[MESSAGE_SIZE - 64];
-    vsnprintf(text, sizeof text, reason, arguments);
+    vformat_shortened(text, sizeof text, reason, arguments);
     snprintf(last_message, sizeof last_message, "%s: %s", routine, text);
     last_error = (tg_error){status, info, routine, last_message};
     options_refresh();

@@ -1,6 +1,7 @@
 #include "runtime/log.h"
 
 #include "runtime/options.h"
+#include "runtime/printable.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -41,11 +42,12 @@ void log_line(tg_log_kind kind, const char *format, ...)
 {
     if (!log_is_on(kind))
         return;
-    char message[MESSAGE_SIZE];
+    char text[MESSAGE_SIZE], message[LONGEST_ESCAPE * MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vformat_shortened(text, sizeof text, format, arguments);
     va_end(arguments);
+    escape_line(message, sizeof message, text);
 
     pthread_mutex_lock(&lock);
     if (current.callback) {

@@ -2,6 +2,7 @@
 
 #include "runtime/options.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -125,9 +126,8 @@ bool parse_log_mask(const char *text, int64_t *number)
     return *number != 0;
 }
 
-bool parse_any(const char *text, int64_t *number)
+bool parse_path(const char *text, int64_t *number)
 {
-    (void)text;
     *number = 0;
-    return true;
+    return strlen(text) < PATH_MAX;
 }

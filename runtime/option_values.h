@@ -29,7 +29,7 @@ bool parse_toggle_or_auto(const char *text, int64_t *number);
 /* Both give a mask of tg_log_kind. */
 bool parse_log_level(const char *text, int64_t *number);
 bool parse_log_mask(const char *text, int64_t *number);
-bool parse_any(const char *text, int64_t *number);
+bool parse_path(const char *text, int64_t *number);
 
 /* The place of the first `length` characters of word in a list such as "a, b, c", or -1. */
 int index_in_list(const char *list, const char *word, unsigned long length);

@@ -79,7 +79,7 @@ static const struct {
                         OF_WORKERS,
                         "auto",
                         NULL,
-                        parse_any},
+                        parse_path},
     [OPTION_NCCL] = {{"nccl", PREFIX "NCCL", "auto, on, off", "whether a new grid moves tiles between GPUs by NCCL"},
                      OF_CONTEXT,
                      "auto",
@@ -113,17 +113,17 @@ static const struct {
                          OF_LOG,
                          "",
                          NULL,
-                         parse_any},
+                         parse_path},
     [OPTION_TRACE] = {{"trace", PREFIX "TRACE", "a path", "where a timeline of the tasks is written, for Perfetto"},
                       OF_WORKERS,
                       "",
                       NULL,
-                      parse_any},
+                      parse_path},
     [OPTION_GRAPH] = {{"graph", PREFIX "GRAPH", "a path", "where the graph of the tasks is written, for Graphviz"},
                       OF_WORKERS,
                       "",
                       NULL,
-                      parse_any},
+                      parse_path},
     [OPTION_STATS] = {{"stats", PREFIX "STATS", "on, off", "whether totals of what ran are printed to stderr"},
                       OF_WORKERS,
                       "off",
@@ -249,7 +249,7 @@ static int find_option(const char *routine, const char *name, size_t length, boo
     const int id = index_in_list(valid, name, length);
     if (id < 0)
         report(TG_INVALID_ARGUMENT, as_variable ? 0 : -1, routine, "there is no %s \"%.*s\"; valid names: %s",
-               as_variable ? "variable" : "option", (int)min64((int64_t)length, 200), name, valid);
+               as_variable ? "variable" : "option", (int)min64((int64_t)length, INT_MAX / 2), name, valid);
     return id;
 }
 

@@ -3,6 +3,7 @@
 #include "heuristics/hardware/hardware.h"
 #include "runtime/log.h"
 #include "runtime/options.h"
+#include "runtime/printable.h"
 #include "runtime/types.h"
 
 #include <errno.h>
@@ -126,7 +127,7 @@ static tg_status apply(const char *given, tg_hardware *hardware, int count, char
     const bool applied = p && profile_load(p, path) == 0 && profile_parse(p) && profile_correct(p, hardware, count);
     const tg_status status = applied ? TG_OK : p ? TG_FILE_ERROR : TG_OUT_OF_MEMORY;
     if (status)
-        snprintf(fault, MESSAGE_SIZE, "%.600s: %s", path, p ? p->fault : "there is no memory to read it");
+        format_shortened(fault, MESSAGE_SIZE, "%s: %s", path, p ? p->fault : "there is no memory to read it");
     for (int i = 0; applied && i < count; i++)
         if (profile_find(p, hardware[i].name))
             log_line(TG_LOG_DECISIONS, "the profile %s corrects the model of %s", path, hardware[i].name);
@@ -141,8 +142,10 @@ void profile_apply_or_warn(tg_hardware *hardware, int count)
         log_line(TG_LOG_ERRORS, "the profile is ignored: %s", fault);
 }
 
-tg_status profile_check_hardware(const char *routine, const tg_hardware *hardware, int count)
+tg_status profile_check_arguments(const char *routine, const char *path, const tg_hardware *hardware, int count)
 {
+    if (path && strlen(path) >= PATH_MAX)
+        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (path) is longer than %d bytes", PATH_MAX - 1);
     if (count < 0)
         return report(TG_INVALID_ARGUMENT, -3, routine, "argument 3 (count) is %d, but must be 0 or more", count);
     if (count > 0 && !hardware)
@@ -157,7 +160,7 @@ tg_status profile_check_hardware(const char *routine, const tg_hardware *hardwar
 tg_status tg_profile_apply(const char *path, tg_hardware *hardware, int count)
 {
     char fault[MESSAGE_SIZE];
-    tg_status status = profile_check_hardware(__func__, hardware, count);
+    tg_status status = profile_check_arguments(__func__, path, hardware, count);
     if (status)
         return status;
     status = apply(path, hardware, count, fault);

@@ -14,8 +14,8 @@ profile_origin profile_locate(const char *given, char path[PATH_MAX]);
 int profile_load(profile *p, const char *path);
 /* Gives each that has a section its figures. When one does not suit its hardware, changes none and leaves a fault. */
 bool profile_correct(profile *p, tg_hardware *hardware, int count);
-/* For the arguments 2 and 3 of the public functions. */
-tg_status profile_check_hardware(const char *routine, const tg_hardware *hardware, int count);
+/* Of the public functions. */
+tg_status profile_check_arguments(const char *routine, const char *path, const tg_hardware *hardware, int count);
 /* That of the option. One that cannot be used is only logged. */
 void profile_apply_or_warn(tg_hardware *hardware, int count);
 

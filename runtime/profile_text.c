@@ -1,6 +1,7 @@
 #include "runtime/profile_text.h"
 
 #include "heuristics/hardware/hardware.h"
+#include "runtime/printable.h"
 #include "runtime/types.h"
 
 #include <locale.h>
@@ -40,12 +41,22 @@ typedef struct {
     unsigned seen; /* a bit for each figure of this section */
 } reader;
 
+static void mask_unprintable(char *text)
+{
+    while (*text) {
+        if (*text != '\t' && printable_length(text) == 0)
+            *text = '?';
+        text += character_length(text);
+    }
+}
+
 bool profile_fail(profile *p, const char *cause, ...)
 {
     va_list arguments;
     va_start(arguments, cause);
     vsnprintf(p->fault, sizeof p->fault, cause, arguments);
     va_end(arguments);
+    mask_unprintable(p->fault);
     return false;
 }
 
@@ -71,9 +82,7 @@ static bool next_line(reader *r)
         if (first == end || *first == '#')
             continue;
         snprintf(r->line, sizeof r->line, "%.*s", (int)(end - first), first);
-        for (char *c = r->line; *c; c++)
-            if ((unsigned char)*c < ' ' && *c != '\t')
-                *c = '?';
+        mask_unprintable(r->line);
         if (*r->line != '[')
             r->line[strcspn(r->line, "#")] = 0;
         /* A line that is cut short must not pass for a number. */
@@ -110,11 +119,21 @@ static bool close_section(const reader *r)
            FAIL_AT(r, "the section [%s] ends without multiprocessors", last->hardware.name);
 }
 
+/* The first that only a comment follows, for a name and a comment may both have brackets. */
+static char *closing_bracket(char *line)
+{
+    for (char *bracket = strchr(line, ']'); bracket; bracket = strchr(bracket + 1, ']')) {
+        const char next = bracket[1 + strspn(bracket + 1, BLANKS)];
+        if (!next || next == '#')
+            return bracket;
+    }
+    return NULL;
+}
+
 static bool open_section(reader *r)
 {
-    char *bracket = strrchr(r->line, ']');
-    const char *rest = bracket ? trimmed(bracket + 1) : "";
-    if (!bracket || (*rest && *rest != '#'))
+    char *bracket = closing_bracket(r->line);
+    if (!bracket)
         return FAIL_AT(r, "\"%.64s\" must be a name in brackets", r->line);
     *bracket = 0;
     const char *name = trimmed(r->line + 1);

@@ -1,24 +1,26 @@
 #include "tools/tegula/failure.h"
 
+#include "runtime/printable.h"
 #include "tools/tegula/ranks.h"
+#include "tools/tegula/report.h"
 
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 
 static outcome first_failure;
-static char first_message[3 * PATH_MAX];
+static char first_message[PATH_MAX];
 
 static void tell(outcome failure, const char *reason, va_list arguments)
 {
     char later_message[sizeof first_message], *message = first_failure == SUCCESS ? first_message : later_message;
-    vsnprintf(message, sizeof first_message, reason, arguments);
+    vformat_shortened(message, sizeof first_message, reason, arguments);
     if (first_failure == SUCCESS)
         first_failure = failure;
     if (!is_leader())
         return;
     fflush(stdout);
-    fprintf(stderr, "tegula: %s\n", message);
+    fprintf(stderr, "tegula: %s\n", as_line(message));
 }
 
 bool refuse(const char *reason, ...)
@@ -44,11 +46,11 @@ void warn(const char *reason, ...)
     char message[sizeof first_message];
     va_list arguments;
     va_start(arguments, reason);
-    vsnprintf(message, sizeof message, reason, arguments);
+    vformat_shortened(message, sizeof message, reason, arguments);
     va_end(arguments);
     fflush(stdout);
     if (is_leader())
-        fprintf(stderr, "tegula: warning: %s\n", message);
+        fprintf(stderr, "tegula: warning: %s\n", as_line(message));
 }
 
 /* The command's user called no routine, so its name and the place of an argument would mean nothing. */

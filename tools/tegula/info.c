@@ -54,7 +54,8 @@ static bool report_options(void)
         const char *value = tg_get(NULL, option->name);
         if (!value)
             return succeeded(tg_last_error()->status);
-        say("  %s = %s  (%s: %s)\n      %s\n", option->name, value, option->variable, option->values, option->purpose);
+        say("  %s = %s  (%s: %s)\n      %s\n", option->name, as_line(value), option->variable, option->values,
+            option->purpose);
         json_open_object(option->name);
         json_text("value", value);
         json_text("variable", option->variable);

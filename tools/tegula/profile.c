@@ -105,9 +105,9 @@ void report_profile(void)
     if (!path)
         say("  off\n");
     else if (state.fault)
-        say("  ignored: %s\n", state.fault);
+        say("  ignored: %s\n", as_line(state.fault));
     else
-        say(state.is_absent ? "  none; 'tegula tune' would write %s\n" : "  %s\n", path);
+        say(state.is_absent ? "  none; 'tegula tune' would write %s\n" : "  %s\n", as_line(path));
     json_open_object("profile");
     json_text("path", path);
     json_text("state", status);

@@ -1,6 +1,9 @@
 #include "tools/tegula/report.h"
 
+#include "runtime/printable.h"
+
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,6 +33,12 @@ void say(const char *format, ...)
     va_end(arguments);
 }
 
+const char *as_line(const char *text)
+{
+    static char line[LONGEST_ESCAPE * PATH_MAX];
+    return escape_line(line, sizeof line, text);
+}
+
 __attribute__((format(printf, 1, 2))) static void put(const char *format, ...)
 {
     if (!wanted)
@@ -42,30 +51,16 @@ __attribute__((format(printf, 1, 2))) static void put(const char *format, ...)
     va_end(arguments);
 }
 
-/* The bytes of the character beyond ASCII that the text starts with, or 0 if it is not UTF-8. */
-static int character_length(const unsigned char *text)
-{
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const int length = *text < 0xc0 || *text >= 0xf8 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-    uint32_t code = *text & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
-}
-
 /* A file's name, and what a message quotes from one, can hold any bytes. */
 static void put_string(const char *text)
 {
     put("\"");
-    for (const unsigned char *next = (const unsigned char *)text; *next;) {
-        const int length = *next < 0x80 ? 1 : character_length(next);
-        if (length == 0 || *next < ' ')
-            put("\\u%04x", length == 0 ? 0xfffdU : *next);
+    for (const char *next = text; *next;) {
+        const int length = character_length(next);
+        if (length == 0 || (unsigned char)*next < ' ')
+            put("\\u%04x", length == 0 ? 0xfffdU : (unsigned char)*next);
         else
-            put("%s%.*s", strchr("\"\\", *next) ? "\\" : "", length, (const char *)next);
+            put("%s%.*s", strchr("\"\\", *next) ? "\\" : "", length, next);
         next += length > 0 ? length : 1;
     }
     put("\"");

@@ -9,6 +9,8 @@
 void set_json(bool is_wanted);
 
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* A path or a message, escaped for the text. It lasts until the next. */
+const char *as_line(const char *text);
 
 /* Each adds to the innermost open object or, with a NULL name, list. */
 void json_text(const char *name, const char *text); /* null for NULL */

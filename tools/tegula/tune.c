@@ -65,7 +65,7 @@ static bool store(const findings *found)
         return false;
     if (is_damaged)
         warn("the earlier profile was damaged, and is now %s.damaged", path);
-    say("Stored in %s\n", path);
+    say("Stored in %s\n", as_line(path));
     json_text("path", path);
     return true;
 }
