@@ -20,7 +20,11 @@ double array_part(const host_array *array, size_t index);
 
 /* Each reports a failure as routine's, at `place`. */
 tg_status array_check_shape(const host_array *array, const char *routine, const char *place);
+/* The shape too. */
+tg_status array_check_room(const host_array *array, const char *routine, const char *place);
 /* Fills data with zeros, which the caller frees. */
 tg_status array_allocate(host_array *array, const char *routine, const char *place);
+/* Gives data room for its first `length` elements, and keeps those that it has. */
+tg_status array_grow(host_array *array, size_t length, const char *routine, const char *place);
 
 #endif

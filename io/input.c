@@ -1,48 +1,70 @@
 #include "io/input.h"
 
+#include "runtime/printable.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 static const char routine[] = "tg_read";
 
-static void describe_place(const input_file *in, char place[MESSAGE_SIZE])
+typedef struct {
+    char text[MESSAGE_SIZE];
+} place;
+
+static place place_in(const input_file *in)
 {
+    place here;
     if (in->line > 0)
-        snprintf(place, MESSAGE_SIZE, "%s:%" PRId64, in->path, in->line);
+        format_shortened(here.text, sizeof here.text, "%s:%" PRId64, in->path, in->line);
     else
-        snprintf(place, MESSAGE_SIZE, "%s", in->path);
+        format_shortened(here.text, sizeof here.text, "%s", in->path);
+    return here;
 }
 
 bool input_fail(input_file *in, const char *cause, ...)
 {
     if (in->status)
         return false;
-    char place[MESSAGE_SIZE], text[MESSAGE_SIZE];
-    describe_place(in, place);
+    char text[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, cause);
     vsnprintf(text, sizeof text, cause, arguments);
     va_end(arguments);
-    in->status = report(TG_FILE_ERROR, 0, routine, "%s: %s", place, text);
+    in->status = report(TG_FILE_ERROR, 0, routine, "%s: %s", place_in(in).text, text);
     return false;
 }
 
-bool input_check_shape(input_file *in, const host_array *array)
+bool input_check_sparse_shape(input_file *in, const host_array *shape, int64_t entries)
 {
-    char place[MESSAGE_SIZE];
-    describe_place(in, place);
     if (!in->status)
-        in->status = array_check_shape(array, routine, place);
+        in->status = array_check_shape(shape, routine, place_in(in).text);
+    if (!in->status && divide_up(shape->rows - FREE_ROWS, ROWS_OF_AN_ENTRY) > entries)
+        in->status = report(TG_UNSUPPORTED, 0, routine,
+                            "%s: %" PRId64 " rows are too many for %" PRId64 " entries: each takes memory, so a file "
+                            "may have %d, and %d more for each entry; leave out the empty ones",
+                            place_in(in).text, shape->rows, entries, FREE_ROWS, ROWS_OF_AN_ENTRY);
+    return !in->status;
+}
+
+bool input_check_room(input_file *in, const host_array *array)
+{
+    if (!in->status)
+        in->status = array_check_room(array, routine, place_in(in).text);
     return !in->status;
 }
 
 bool input_allocate(input_file *in, host_array *array)
 {
-    char place[MESSAGE_SIZE];
-    describe_place(in, place);
     if (!in->status)
-        in->status = array_allocate(array, routine, place);
+        in->status = array_allocate(array, routine, place_in(in).text);
+    return !in->status;
+}
+
+bool input_grow(input_file *in, host_array *array, size_t length)
+{
+    if (!in->status)
+        in->status = array_grow(array, length, routine, place_in(in).text);
     return !in->status;
 }
 

@@ -6,6 +6,8 @@
 #include "runtime/error.h"
 
 enum { INPUT_HEAD_SIZE = 8 };
+/* The empty rows of a sparse matrix take memory and time, but no room in its file. So it may have only so many. */
+enum { FREE_ROWS = 1 << 24, ROWS_OF_AN_ENTRY = 32 };
 
 typedef struct {
     const char *path;
@@ -24,8 +26,11 @@ bool input_starts_with(const input_file *in, const char *magic);
 int input_byte(input_file *in);
 /* Gives the number of bytes read. */
 size_t input_bytes(input_file *in, void *bytes, size_t count);
-bool input_check_shape(input_file *in, const host_array *array);
+bool input_check_sparse_shape(input_file *in, const host_array *shape, int64_t entries);
+/* As their namesakes in array.h. */
+bool input_check_room(input_file *in, const host_array *array);
 bool input_allocate(input_file *in, host_array *array);
+bool input_grow(input_file *in, host_array *array, size_t length);
 /* Reports "path:line: cause" as TG_FILE_ERROR, unless the file has failed before. */
 bool input_fail(input_file *in, const char *cause, ...) PRINTF_LIKE(2);
 

@@ -3,6 +3,7 @@
 #include "runtime/memory.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,7 +52,7 @@ static bool lacks_memory(const listing *list, input_file *in)
 
 static bool grow(listing *list, input_file *in)
 {
-    enum { FIRST_ROOM = 1024 };
+    enum { FIRST_ROOM = 64 };
     /* Sorting takes as much again. */
     const int64_t most = node_memory_left() / (2 * (int64_t)sizeof *list->entries);
     const int64_t room = min64(max64(2 * list->room, FIRST_ROOM), most);
@@ -74,6 +75,17 @@ bool listing_append(listing *list, input_file *in, const market_entry *entry)
     return true;
 }
 
+static market_entry unpacked(const listed_entry *entry)
+{
+    return (market_entry){entry->row, entry->col, {entry->parts[0], entry->parts[1]}, entry->line < 0};
+}
+
+market_entry listing_entry(const listing *list, int64_t index, int64_t *line)
+{
+    *line = imaxabs(list->entries[index].line);
+    return unpacked(&list->entries[index]);
+}
+
 static bool sort_into_rows(listing *list, input_file *in, int64_t *offsets, int64_t rows)
 {
     listed_entry *sorted = calloc((size_t)max64(list->count, 1), sizeof *sorted);
@@ -90,23 +102,51 @@ static bool sort_into_rows(listing *list, input_file *in, int64_t *offsets, int6
     return true;
 }
 
-/* Repeats stay in the order of the file, so that their sum is the dense reader's to the bit. */
-static int by_column_and_line(const void *first, const void *second)
+/* Both sorts keep repeats in the order of the file, so that their sum is the dense reader's to the bit. */
+static void sort_by_insertion(listed_entry *entries, int64_t count)
 {
-    const listed_entry *a = first, *b = second;
-    if (a->col != b->col)
-        return a->col < b->col ? -1 : 1;
-    return (imaxabs(a->line) > imaxabs(b->line)) - (imaxabs(a->line) < imaxabs(b->line));
+    for (int64_t i = 1; i < count; i++) {
+        const listed_entry next = entries[i];
+        int64_t place = i;
+        for (; place > 0 && entries[place - 1].col > next.col; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = next;
+    }
 }
 
-/* Files are nearly always in the order of the rows or of the columns, and either leaves nothing to do. */
-static void sort_row(listed_entry *entries, int64_t count)
+static void sort_by_byte(const listed_entry *from, listed_entry *to, int64_t count, int byte)
 {
+    int64_t offsets[UCHAR_MAX + 2] = {0};
+    for (int64_t i = 0; i < count; i++)
+        offsets[(from[i].col >> CHAR_BIT * byte & UCHAR_MAX) + 1]++;
+    counts_to_starts(offsets, UCHAR_MAX + 1);
+    for (int64_t i = 0; i < count; i++)
+        to[offsets[(from[i].col >> CHAR_BIT * byte & UCHAR_MAX) + 1]++] = from[i];
+}
+
+/* In linear time, whatever the order. False when memory runs out. */
+static bool sort_row(listed_entry *entries, int64_t count)
+{
+    enum { SHORT_ROW = 128 };
+    /* Files are nearly always in the order of the rows or of the columns, and either leaves nothing to do. */
     int64_t sorted = 1;
     while (sorted < count && entries[sorted - 1].col <= entries[sorted].col)
         sorted++;
-    if (sorted < count)
-        qsort(entries, (size_t)count, sizeof *entries, by_column_and_line);
+    if (sorted >= count)
+        return true;
+    if (count <= SHORT_ROW) {
+        sort_by_insertion(entries, count);
+        return true;
+    }
+    listed_entry *spare = calloc((size_t)count, sizeof *spare);
+    if (!spare)
+        return false;
+    for (int byte = 0; byte < (int)sizeof entries->col; byte += 2) {
+        sort_by_byte(entries, spare, count, byte);
+        sort_by_byte(spare, entries, count, byte + 1);
+    }
+    free(spare);
+    return true;
 }
 
 static void keep_earliest(clash *earliest, clash found)
@@ -123,7 +163,7 @@ static int64_t merge_row(const listed_entry *entries, int64_t count, sparse_arra
     const int parts = is_complex(array->type) ? 2 : 1;
     for (int64_t i = 0; i < count; i++) {
         const listed_entry *next = &entries[i];
-        const market_entry entry = {next->row, next->col, {next->parts[0], next->parts[1]}, next->line < 0};
+        const market_entry entry = unpacked(next);
         if (i == 0 || next->col != next[-1].col)
             array->columns[filled++] = next->col;
         else if (next[-1].line < 0)
@@ -142,7 +182,8 @@ bool listing_compress(listing *list, input_file *in, sparse_array *array)
     clash earliest = {0};
     for (int64_t row = 0, start = 0; row < array->rows; row++) {
         const int64_t count = array->offsets[row + 1] - start;
-        sort_row(list->entries + start, count);
+        if (!sort_row(list->entries + start, count))
+            return lacks_memory(list, in);
         array->offsets[row + 1] = merge_row(list->entries + start, count, array, array->offsets[row], &earliest);
         start += count;
     }

@@ -27,6 +27,7 @@ typedef struct {
 
 /* Those that return bool give false once the file has failed. */
 bool listing_append(listing *list, input_file *in, const market_entry *entry);
+market_entry listing_entry(const listing *list, int64_t index, int64_t *line);
 /* Sorts and sums the entries into an array that has its type and shape. The caller frees that, after a failure too. */
 bool listing_compress(listing *list, input_file *in, sparse_array *array);
 void listing_free(listing *list);

@@ -51,7 +51,7 @@ typedef struct {
     host_array *array;
     unsigned char *listed; /* a bit for each element, where a file might list both an entry and its mirror image */
     sparse_array *sparse;  /* NULL unless the entries go there, by way of the list */
-    listing list;
+    listing list;          /* of a dense matrix too, until that is allocated */
 } market_reader;
 
 /* ---- Numbers ---- */
@@ -188,14 +188,6 @@ static int64_t array_entries(const market_reader *reader)
     return longest * (longest + 1) / 2;
 }
 
-static bool allocate_listed(market_reader *reader)
-{
-    reader->listed = calloc(array_length(reader->array) / CHAR_BIT + 1, 1);
-    if (!reader->listed)
-        reader->in->status = report(TG_OUT_OF_MEMORY, 0, "tg_read", "%s: out of memory", reader->in->path);
-    return reader->listed != NULL;
-}
-
 static bool read_size(market_reader *reader)
 {
     input_file *in = reader->in;
@@ -215,12 +207,12 @@ static bool read_size(market_reader *reader)
 
     array->type = reader->field == COMPLEX ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
     if (reader->sparse)
-        return input_check_shape(in, array);
-    if (!input_allocate(in, array))
+        return input_check_sparse_shape(in, array, reader->entries);
+    if (!input_check_room(in, array))
         return false;
     if (!coordinate)
         reader->entries = array_entries(reader);
-    return !coordinate || reader->symmetry == GENERAL || allocate_listed(reader);
+    return true;
 }
 
 /* ---- Entries ---- */
@@ -270,6 +262,8 @@ static bool store_entry(market_reader *reader, const market_entry *entry)
 
 static bool check_diagonal(market_reader *reader, const market_entry *entry)
 {
+    if (entry->row != entry->col)
+        return true;
     if (reader->symmetry == SKEW_SYMMETRIC && (entry->parts[0] != 0 || entry->parts[1] != 0))
         return input_fail(reader->in, "the diagonal of a skew-symmetric matrix must be zero");
     if (reader->symmetry == HERMITIAN && entry->parts[1] != 0)
@@ -297,13 +291,47 @@ static market_entry mirror_image(const market_entry *entry, int symmetry)
 
 static bool place_entry(market_reader *reader, const market_entry *entry)
 {
-    if (reader->symmetry == GENERAL)
+    if (reader->symmetry == GENERAL || entry->row == entry->col)
         return store_entry(reader, entry);
-    if (entry->row == entry->col)
-        return check_diagonal(reader, entry) && store_entry(reader, entry);
     market_entry mirror = mirror_image(entry, reader->symmetry);
     return (!reader->listed || check_listed_once(reader, entry)) && store_entry(reader, entry) &&
            store_entry(reader, &mirror);
+}
+
+static bool allocate_listed(market_reader *reader)
+{
+    reader->listed = calloc(array_length(reader->array) / CHAR_BIT + 1, 1);
+    if (!reader->listed)
+        reader->in->status = report(TG_OUT_OF_MEMORY, 0, "tg_read", "%s: out of memory", reader->in->path);
+    return reader->listed != NULL;
+}
+
+/* Allocates the dense matrix, and moves the list there. */
+static bool begin_dense(market_reader *reader)
+{
+    input_file *in = reader->in;
+    if (!input_allocate(in, reader->array) ||
+        (reader->layout == COORDINATE && reader->symmetry != GENERAL && !allocate_listed(reader)))
+        return false;
+    const int64_t line = in->line;
+    for (int64_t i = 0; i < reader->list.count; i++) {
+        const market_entry entry = listing_entry(&reader->list, i, &in->line);
+        if (!place_entry(reader, &entry))
+            return false;
+    }
+    in->line = line;
+    listing_free(&reader->list);
+    return true;
+}
+
+/* A size line alone gets no memory: a dense matrix waits until the file has given a share of it, or has ended. */
+static bool take_entry(market_reader *reader, const market_entry *entry)
+{
+    enum { ELEMENTS_OF_AN_ENTRY = 32 };
+    if (reader->sparse || reader->array->data)
+        return place_entry(reader, entry);
+    return listing_append(&reader->list, reader->in, entry) &&
+           ((size_t)reader->list.count < array_length(reader->array) / ELEMENTS_OF_AN_ENTRY || begin_dense(reader));
 }
 
 static bool read_entries(market_reader *reader)
@@ -313,7 +341,7 @@ static bool read_entries(market_reader *reader)
         if (!text_next_data_line(&reader->text))
             return input_fail(reader->in, "the file ends after %" PRId64 " of its %" PRId64 " entries", done,
                               reader->entries);
-        if (!parse_entry(reader, &entry) || !place_entry(reader, &entry))
+        if (!parse_entry(reader, &entry) || !check_diagonal(reader, &entry) || !take_entry(reader, &entry))
             return false;
         if (reader->layout == ARRAY && ++entry.row == reader->array->rows)
             entry.row = first_listed_row(reader, ++entry.col);
@@ -324,8 +352,10 @@ static bool read_entries(market_reader *reader)
     return !reader->in->status;
 }
 
-static bool compress_entries(market_reader *reader)
+static bool finish_matrix(market_reader *reader)
 {
+    if (!reader->sparse)
+        return reader->array->data || begin_dense(reader);
     const host_array *shape = reader->array;
     *reader->sparse = (sparse_array){.type = shape->type, .rows = shape->rows, .cols = shape->cols};
     return listing_compress(&reader->list, reader->in, reader->sparse);
@@ -338,7 +368,7 @@ bool market_read(input_file *in, host_array *array, sparse_array *sparse)
     if (!read_banner(&reader))
         return false;
     reader.sparse = reader.layout == COORDINATE ? sparse : NULL;
-    bool complete = read_size(&reader) && read_entries(&reader) && (!reader.sparse || compress_entries(&reader));
+    bool complete = read_size(&reader) && read_entries(&reader) && finish_matrix(&reader);
     free(reader.listed);
     listing_free(&reader.list);
     return complete;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* NumPy itself refuses a header of over 10000 bytes. */
-enum { LONGEST_HEADER = 16384, WORD_SIZE = 32, CHUNK_SIZE = 8192 };
+enum { LONGEST_HEADER = 16384, WORD_SIZE = 32, CHUNK_SIZE = 8192, FIRST_ROOM = 256 };
 
 typedef struct {
     char descr[WORD_SIZE];
@@ -181,11 +181,11 @@ static double widen(uint64_t bits, const npy_type *type)
     }
 }
 
-/* Each of these two gives the number of elements that it found. */
-static size_t read_widened(input_file *in, const npy_type *type, bool big_endian, host_array *array)
+/* Each of these two reads the elements from `done` to `length`, and gives the number that the array then has. */
+static size_t read_widened(input_file *in, const npy_type *type, bool big_endian, host_array *array, size_t done,
+                           size_t length)
 {
     double *values = array->data;
-    size_t done = 0, length = array_length(array);
     while (done < length) {
         unsigned char chunk[CHUNK_SIZE];
         size_t wanted = length - done < CHUNK_SIZE / type->size ? length - done : CHUNK_SIZE / type->size;
@@ -198,11 +198,11 @@ static size_t read_widened(input_file *in, const npy_type *type, bool big_endian
     return done;
 }
 
-static size_t read_floating(input_file *in, bool swapped, host_array *array)
+static size_t read_floating(input_file *in, bool swapped, host_array *array, size_t done, size_t length)
 {
-    unsigned char *bytes = array->data;
+    unsigned char *bytes = (unsigned char *)array->data + done * array_element_size(array);
     size_t part_size = array_part_size(array);
-    size_t found = input_bytes(in, bytes, array_length(array) * array_element_size(array));
+    size_t found = input_bytes(in, bytes, (length - done) * array_element_size(array));
     for (size_t part = 0; swapped && part + part_size <= found; part += part_size) {
         for (size_t low = part, high = part + part_size - 1; low < high; low++, high--) {
             unsigned char byte = bytes[low];
@@ -210,14 +210,21 @@ static size_t read_floating(input_file *in, bool swapped, host_array *array)
             bytes[high] = byte;
         }
     }
-    return found / array_element_size(array);
+    return done + found / array_element_size(array);
 }
 
 static bool read_data(input_file *in, const npy_type *type, char order, host_array *array)
 {
     bool is_floating = strchr("fc", type->code[0]) && type->size == array_element_size(array);
-    size_t found =
-        is_floating ? read_floating(in, order != NPY_NATIVE_ORDER, array) : read_widened(in, type, order == '>', array);
+    size_t found = 0, room = 0;
+    /* The array grows with the data that is there, whatever the header announces. */
+    do {
+        room = (size_t)min64((int64_t)array_length(array), max64(2 * (int64_t)room, FIRST_ROOM));
+        if (!input_grow(in, array, room))
+            return false;
+        found = is_floating ? read_floating(in, order != NPY_NATIVE_ORDER, array, found, room)
+                            : read_widened(in, type, order == '>', array, found, room);
+    } while (found == room && room < array_length(array));
     if (found < array_length(array))
         return input_fail(in, "the file ends after %zu of its %zu elements", found, array_length(array));
     if (input_byte(in) != EOF)
@@ -241,5 +248,5 @@ bool npy_read(input_file *in, host_array *array)
     char order = header.descr[0];
     if (order != '<' && order != '>')
         order = NPY_NATIVE_ORDER;
-    return input_allocate(in, array) && read_data(in, type, order, array);
+    return input_check_room(in, array) && read_data(in, type, order, array);
 }
