@@ -2,6 +2,7 @@
 
 #include "compat/dialect.h"
 #include "compat/tally.h"
+#include "runtime/printable.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -80,7 +81,10 @@ bool has_started(tg_status status)
 {
     static atomic_bool has_warned;
     /* Whoever has misspelt a variable would otherwise never learn why nothing is faster. */
-    if ((status == TG_INVALID_ARGUMENT || status == TG_FILE_ERROR) && !atomic_exchange(&has_warned, true))
-        fprintf(stderr, "%s passes all calls on: %s\n", dialect.library, tegula.last_error()->message);
+    if ((status == TG_INVALID_ARGUMENT || status == TG_FILE_ERROR) && !atomic_exchange(&has_warned, true)) {
+        char line[BUFSIZ];
+        escape_line(line, sizeof line, tegula.last_error()->message);
+        fprintf(stderr, "%s passes all calls on: %s\n", dialect.library, line);
+    }
     return !status;
 }

@@ -53,7 +53,7 @@ tg_status tg_hardware_named(const char *name, tg_hardware *hardware)
     char valid[MESSAGE_SIZE / 2] = "";
     for (int i = 0, used = 0; known_gpu(i) && used < (int)sizeof valid; i++)
         used += snprintf(valid + used, sizeof valid - (size_t)used, "%s%s", i ? ", " : "", known_gpu(i)->name);
-    return report(TG_INVALID_ARGUMENT, -1, __func__, "there is no GPU \"%.200s\"; valid names: %s", name ? name : "",
+    return report(TG_INVALID_ARGUMENT, -1, __func__, "there is no GPU \"%s\"; valid names: %s", name ? name : "",
                   valid);
 }
 

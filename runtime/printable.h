@@ -1,5 +1,5 @@
-/* Paths, names and values come from users, and may be any bytes of any length. These keep them text. The command
- * compiles this too, so it needs nothing but the C library. */
+/* Paths, names and values come from users, and may be any bytes of any length. These keep them text. The command and
+ * the drop-in libraries compile this too, so it needs nothing but the C library. */
 #ifndef RUNTIME_PRINTABLE_H
 #define RUNTIME_PRINTABLE_H
 

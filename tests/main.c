@@ -1,6 +1,7 @@
 /* Runs the suites that the arguments name, or all of them; in the launches on grids that they name, or in this process
  * and all launches. The name "local" stands for this process. */
 #include "dense.h"
+#include "promises/promises.h"
 #include "ranks.h"
 
 #include <signal.h>
@@ -77,6 +78,8 @@ static const suite_entry suites[] = {
     {"reading", reading_suite, BY_DEFAULT},
     {"writing", writing_suite, BY_DEFAULT},
     {"coordinate_files", coordinate_files_suite, ON_CORES | BY_DEFAULT},
+    {"hostile_files", hostile_files_suite, BY_DEFAULT},
+    {"odd_names", odd_names_suite, BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
     {"collection", collection_suite, BY_DEFAULT},
     {"examples", examples_suite, BY_DEFAULT},

@@ -110,7 +110,7 @@ static tg_status pose(const char *routine, const tg_heuristics *engine, const tg
         return TG_INVALID_ARGUMENT;
     precision parsed;
     if (!parse_precision(problem->precision, &parsed)) {
-        report(TG_INVALID_ARGUMENT, -2, routine, "there is no precision \"%.16s\"; valid ones: %s",
+        report(TG_INVALID_ARGUMENT, -2, routine, "there is no precision \"%s\"; valid ones: %s",
                problem->precision ? problem->precision : "", VALID_PRECISIONS);
         return TG_INVALID_ARGUMENT;
     }

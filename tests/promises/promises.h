@@ -1,0 +1,10 @@
+/* The suites that test the manual's promises. */
+#ifndef TESTS_PROMISES_PROMISES_H
+#define TESTS_PROMISES_PROMISES_H
+
+#include <check.h>
+
+Suite *hostile_files_suite(void);
+Suite *odd_names_suite(void);
+
+#endif
