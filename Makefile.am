@@ -6,7 +6,7 @@ DISTCLEANFILES = summary.txt
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include \
 	$(STARPU_CFLAGS) $(BLAS_CFLAGS) $(CUDA_CFLAGS) $(MPI_CFLAGS) $(NCCL_CFLAGS)
-language_cflags = -std=gnu11 -pthread
+language_cflags = -std=gnu11 -pthread $(SANITIZER_CFLAGS)
 strict_cflags = $(language_cflags) $(WARNING_CFLAGS)
 
 include_HEADERS = include/tegula.h

@@ -26,6 +26,7 @@ TG_NVTX
 TG_SCALAPACK
 TG_OPENMP
 TG_CHECK
+TG_SANITIZERS
 
 AC_CONFIG_FILES([Makefile])
 AS_IF([test -z "$tg_missing"], [AC_OUTPUT],
@@ -44,6 +45,7 @@ Tegula $PACKAGE_VERSION
   OpenMP (bench)      $tg_openmp_summary
   Tests (Check)       $tg_check_summary
   Warnings as errors  $enable_werror
+  Sanitizers          $enable_sanitizers
   Install prefix      $prefix
 
 SUMMARY
