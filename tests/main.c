@@ -91,6 +91,7 @@ static const suite_entry suites[] = {
     {"trace", trace_suite, ON_CORES},
     {"progress", progress_suite, ON_CORES},
     {"workers", workers_suite, ON_CORES},
+    {"schedulers", schedulers_suite, ON_CORES},
     {"guest", guest_suite, ON_CORES},
 #ifdef HAVE_MPI
     {"layouts", layouts_suite, ON_CORES},

@@ -1,6 +1,7 @@
 #include "pipeline.h"
 #include "problems.h"
 #include "ranks.h"
+#include "steps/steps.h"
 
 #include <string.h>
 
@@ -93,36 +94,38 @@ static bool play(pipeline *p, step *s)
     }
 
     failure cause = {0};
-    bool is_undefined = false;
     for (int n = 0; n < s->input_count && !s->skips_inputs; n++)
-        note_read(p, s->inputs[n], &cause, &is_undefined);
+        note_read(p, s->inputs[n], &cause, &s->is_undefined);
     if (s->reads_output)
-        note_read(p, s->output, &cause, &is_undefined);
+        note_read(p, s->output, &cause, &s->is_undefined);
     /* Left alone, failures would soon cover the pool, and no values would be left to compare. */
-    if (is_undefined && (!one_in(4) || (s->routine->can_fail && !cause.step)))
+    if (s->is_undefined && (!one_in(4) || (s->routine->can_fail && !cause.step)))
         return false;
 
     dense result = {0};
-    if (!is_undefined) {
+    if (!s->is_undefined) {
         if (!s->routine->compute(s, &result) || largest(result) > LARGEST_VALUE)
             return false;
         cause = s->own_failure;
         cause.step = cause.status ? (int)(s - p->steps) + 1 : 0;
     }
-    fill(s->output, is_undefined || cause.step ? constant(s->output.rows, s->output.cols, NAN) : result);
+    fill(s->output, s->is_undefined || cause.step ? constant(s->output.rows, s->output.cols, NAN) : result);
     mark(p, s->output, cause);
     flag_elements(s->output, member_under(p, s->output)->is_written);
     return true;
 }
 
-static const routine *random_routine(void)
+/* Each routine in turn takes the place of the choice so far, by its share of the weights so far. */
+static const routine *random_routine(const pipeline_kind *kind)
 {
+    const routine *chosen = NULL;
     int64_t total = 0;
-    for (int r = 0; r < routine_count; r++)
-        total += routines[r].weight;
-    const routine *chosen = routines;
-    for (int64_t left = random_below(total); left >= chosen->weight; chosen++)
-        left -= chosen->weight;
+    for (const routine *const *topic = kind->topics; *topic; topic++)
+        for (const routine *r = *topic; r->name; r++) {
+            total += r->weight;
+            if (!chosen || random_below(total) < r->weight)
+                chosen = r;
+        }
     return chosen;
 }
 
@@ -136,7 +139,7 @@ static void plan_step(pipeline *p, step *s, const char *tile)
 {
     enum { ATTEMPTS_PER_ROUTINE = 8 };
     for (;;) {
-        const routine *chosen = random_routine();
+        const routine *chosen = random_routine(p->kind);
         for (int attempt = 0; attempt < ATTEMPTS_PER_ROUTINE; attempt++) {
             *s = (step){.routine = chosen, .pipeline = p, .tile = tile};
             if (chosen->propose(p, s) && (!chosen->compute || play(p, s)))
@@ -155,15 +158,22 @@ static member new_member(tg_type type)
     return (member){whole, scratch(length * sizeof(failure)), scratch(length * sizeof(bool)), false};
 }
 
-pipeline *plan_pipeline(const char *setting, uint64_t seed)
+static void make_dense_pool(pipeline *p, uint64_t seed)
+{
+    (void)seed;
+    for (int m = 0; m < POOL_SIZE; m++)
+        p->pool[m] = new_member(p->type);
+}
+
+pipeline *plan_pipeline(const pipeline_kind *kind, const char *setting, uint64_t seed)
 {
     seed_random(seed);
     pipeline *p = scratch(sizeof *p);
-    p->name = scratch_text("%s, seed %llu", setting, (unsigned long long)seed);
+    p->kind = kind;
+    p->name = scratch_text("%s, %s, seed %llu", kind->name, setting, (unsigned long long)seed);
     describe("%s", p->name);
     p->type = (tg_type)(seed % TYPE_COUNT);
-    for (int m = 0; m < POOL_SIZE; m++)
-        p->pool[m] = new_member(p->type);
+    kind->make_pool(p, seed);
     const char *tile = random_tile();
     for (int s = 0; s < STEP_COUNT; s++) {
         if (one_in(6))
@@ -235,13 +245,8 @@ static void verify_values(const member *m)
     }
 }
 
-void verify_pipeline(pipeline *p)
+static void verify_dense_pool(pipeline *p)
 {
-    describe("%s", p->name);
-    ck_assert(reaches(&p->answered, STEP_COUNT));
-    for (int s = 0; s < STEP_COUNT; s++)
-        assert_same_failure(p->steps[s].answer, p->steps[s].expected,
-                            scratch_text("%s at step", p->steps[s].routine->name), s + 1);
     for (int index = 0; index < POOL_SIZE; index++) {
         const member *m = &p->pool[index];
         describe("%s, matrix %d", p->name, index);
@@ -254,19 +259,46 @@ void verify_pipeline(pipeline *p)
     }
 }
 
+void verify_pipeline(pipeline *p)
+{
+    describe("%s", p->name);
+    ck_assert(reaches(&p->answered, STEP_COUNT));
+    for (int s = 0; s < STEP_COUNT; s++)
+        assert_same_failure(p->steps[s].answer, p->steps[s].expected,
+                            scratch_text("%s at step", p->steps[s].routine->name), s + 1);
+    p->kind->verify_pool(p);
+}
+
+const pipeline_kind dense_pipelines = {"dense",
+                                       (const routine *const[]){copy_routines, element_routines, product_routines,
+                                                                solver_routines, qr_routines, eigen_routines,
+                                                                svd_routines, factor_routines, wait_routines, NULL},
+                                       make_dense_pool, verify_dense_pool};
+
 void assert_pipeline_works(const char *setting, uint64_t seed)
 {
-    pipeline *p = plan_pipeline(setting, seed);
+    pipeline *p = plan_pipeline(&dense_pipelines, setting, seed);
     for (int s = 0; s < STEP_COUNT; s++)
         submit_step(context, &p->steps[s]);
     verify_pipeline(p);
 }
 
+const char *scheduler_at(int index)
+{
+    static char name[32];
+    const char *rest = option_named("scheduler")->values;
+    for (; index > 0; index--) {
+        rest += strcspn(rest, ", ");
+        rest += strspn(rest, ", ");
+    }
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, ", "), rest);
+    return *name ? name : NULL;
+}
+
 void assert_every_scheduler_works(void (*also)(void))
 {
-    char *names = scratch_text("%s", option_named("scheduler")->values), *rest = NULL;
     uint64_t seed = 0;
-    for (char *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+    for (const char *name; (name = scheduler_at((int)seed));) {
         describe("%s", name);
         assert_everything_outlives_a_restart(name);
         assert_pipeline_works(name, seed++);

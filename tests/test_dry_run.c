@@ -97,7 +97,7 @@ static void cut_plainly(int64_t tile)
 
 static bool is_a_routine(const step *s)
 {
-    return s->routine->compute;
+    return s->routine->compute && !s->routine->refuses_dry_run;
 }
 
 /* A step with pivots does, so that the bytes of its neighbours stay exact. */
@@ -128,7 +128,8 @@ START_TEST(random_calls_are_foreseen_exactly)
 {
     const int longest_run = _i ? STEP_COUNT : 1, seeds = this_launch ? 1 + 4 / this_launch->every : 16;
     for (int seed = 0; seed < seeds; seed++) {
-        pipeline *p = plan_pipeline("a dry run", 100 * (uint64_t)rank_count + 50 * (uint64_t)_i + (uint64_t)seed);
+        pipeline *p = plan_pipeline(&dense_pipelines, "a dry run",
+                                    100 * (uint64_t)rank_count + 50 * (uint64_t)_i + (uint64_t)seed);
         for (step *first = p->steps, *end = first; first < p->steps + STEP_COUNT; first = end) {
             for (end++; end < p->steps + STEP_COUNT && end - first < longest_run; end++)
                 if (stands_alone(first) || stands_alone(end))

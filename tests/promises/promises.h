@@ -6,5 +6,6 @@
 
 Suite *hostile_files_suite(void);
 Suite *odd_names_suite(void);
+Suite *schedulers_suite(void);
 
 #endif
