@@ -4,19 +4,35 @@
 #include "runtime/require.h"
 #include "runtime/storage.h"
 
+#ifdef HAVE_MPI
+#include "runtime/grid/agreement.h"
+#endif
+
 static void hold_arguments(const call *c, bool holds)
 {
     for (int i = 0; i < c->argument_count; i++)
         c->arguments[i].view.storage->is_held = holds;
 }
 
-void call_pause(call *c)
+/* Once a transfer or a kernel has failed, the ranks may hold different numbers, and would make different tasks. */
+static void make_ranks_agree(const call *c, void *numbers, size_t bytes)
+{
+#ifdef HAVE_MPI
+    if (c->grid)
+        follow_first_rank(c, numbers, bytes);
+#else
+    (void)c, (void)numbers, (void)bytes;
+#endif
+}
+
+void call_pause(call *c, void *numbers, size_t bytes)
 {
     if (c->dry || !c->record)
         return;
     hold_arguments(c, true);
     library_unlock();
     record_catch_up(c->record);
+    make_ranks_agree(c, numbers, bytes);
     library_lock();
     hold_arguments(c, false);
     progress_announce();

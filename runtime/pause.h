@@ -5,8 +5,9 @@
 
 #include "runtime/call.h"
 
-/* Until the tasks that the call has submitted are done on this rank. */
-void call_pause(call *c);
+/* Until the tasks that the call has submitted are done on this rank. They deliver the numbers, which are then the same
+ * on all ranks. */
+void call_pause(call *c, void *numbers, size_t bytes);
 /* Until no paused call holds A, or an earlier argument. */
 void wait_until_released(call *c, tg_matrix A);
 bool is_held(tg_matrix A);

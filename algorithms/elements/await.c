@@ -13,7 +13,7 @@ void await_numbers(call *c, const view numbers[], int count, double values[])
     }
     task_deliver(c, gathered_everywhere(c, column, TG_COMPLEX_DOUBLE), delivered);
     if (!c->stopped)
-        call_pause(c);
+        call_pause(c, delivered, (size_t)count * sizeof *delivered);
     for (int i = 0; i < count; i++)
         values[i] = creal(delivered[i]);
 }

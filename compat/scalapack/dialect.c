@@ -132,7 +132,9 @@ static bool wrap_vector(request *r, operand *o)
                                o->ld))
         return false;
     o->view = o->whole;
-    return o->use == OUTPUT || gather_vector(&r->operands[0], o);
+    if (o->use != OUTPUT)
+        gather_vector(&r->operands[0], o);
+    return true;
 }
 
 bool wrap_operands(request *r)

@@ -34,10 +34,20 @@ MPI_Comm communicator_of(int context)
     return Cblacs2sys_handle(handle);
 }
 
+void require_mpi_success(int code)
+{
+    if (code == MPI_SUCCESS)
+        return;
+    fprintf(stderr, "tegula-scalapack: MPI has returned the error %d, which ends the job\n", code);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    _Exit(EXIT_FAILURE);
+}
+
 bool holds_on_all(int context, bool holds)
 {
     int vote = holds;
-    return !MPI_Allreduce(MPI_IN_PLACE, &vote, 1, MPI_INT, MPI_MIN, communicator_of(context)) && vote;
+    require_mpi_success(MPI_Allreduce(MPI_IN_PLACE, &vote, 1, MPI_INT, MPI_MIN, communicator_of(context)));
+    return vote;
 }
 
 static int detach(MPI_Comm comm, int key, void *value, void *extra)
@@ -51,7 +61,7 @@ static int detach(MPI_Comm comm, int key, void *value, void *extra)
 
 static void create_attribute(void)
 {
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, detach, &attribute, NULL);
+    require_mpi_success(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, detach, &attribute, NULL));
 }
 
 static attached_grid *attach(int context)
@@ -65,7 +75,7 @@ static attached_grid *attach(int context)
     const blacs_grid shape = blacs_grid_of(context);
     if (has_started(tegula.grid_create(own_context(), &attached->grid, comm, shape.rows, shape.cols, TG_ROW_ORDER)))
         attached->all_have_gpus = holds_on_all(context, tegula.grid_describe(attached->grid)->gpu >= 0);
-    MPI_Comm_set_attr(comm, attribute, attached);
+    require_mpi_success(MPI_Comm_set_attr(comm, attribute, attached));
     return attached;
 }
 
@@ -75,7 +85,7 @@ tg_grid *grid_for(int context, bool *all_have_gpus)
     pthread_once(&once, create_attribute);
     attached_grid *attached = NULL;
     int is_attached = 0;
-    MPI_Comm_get_attr(communicator_of(context), attribute, (void *)&attached, &is_attached);
+    require_mpi_success(MPI_Comm_get_attr(communicator_of(context), attribute, (void *)&attached, &is_attached));
     if (!is_attached)
         attached = attach(context);
     *all_have_gpus = attached && attached->all_have_gpus;

@@ -13,6 +13,8 @@ blacs_grid blacs_grid_of(int context);
 MPI_Comm communicator_of(int context);
 /* Collective at its first use. It lasts as long as the context, and is NULL where there can be none. */
 tg_grid *grid_for(int context, bool *all_have_gpus);
+/* Ends the job on an error: ScaLAPACK has no way to report one, and the other ranks would wait for ever. */
+void require_mpi_success(int code);
 bool holds_on_all(int context, bool holds);
 
 #endif

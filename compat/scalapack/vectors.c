@@ -29,7 +29,7 @@ static void copy_element(const operand *vector, void *to, const void *from, int6
 }
 
 /* The owner of a diagonal element speaks for it, and all others bring zero bits. */
-bool gather_vector(const operand *A, operand *vector)
+void gather_vector(const operand *A, operand *vector)
 {
     const blacs_grid g = blacs_grid_of(A->spread.context);
     for (int64_t i = 0; i < vector->rows; i++) {
@@ -38,8 +38,8 @@ bool gather_vector(const operand *A, operand *vector)
             copy_element(vector, p.gathered, p.own, -A->spread.row);
     }
     const int words = (int)((size_t)vector->rows * bytes_of(vector->type) / sizeof(uint32_t));
-    return !MPI_Allreduce(MPI_IN_PLACE, vector->gathered, words, MPI_UINT32_T, MPI_BOR,
-                          communicator_of(A->spread.context));
+    require_mpi_success(MPI_Allreduce(MPI_IN_PLACE, vector->gathered, words, MPI_UINT32_T, MPI_BOR,
+                                      communicator_of(A->spread.context)));
 }
 
 void deal_vector(const operand *A, operand *vector)

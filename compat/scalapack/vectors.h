@@ -5,7 +5,7 @@
 
 #include "compat/request.h"
 
-bool gather_vector(const operand *A, operand *vector);
+void gather_vector(const operand *A, operand *vector);
 void deal_vector(const operand *A, operand *vector);
 
 #endif

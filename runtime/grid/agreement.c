@@ -65,7 +65,7 @@ static tg_status adopt_refusal(MPI_Comm comm, const char *routine, int refuser, 
         char reason[MESSAGE_SIZE];
     } refusal = {own->status, own->info, ""};
     snprintf(refusal.reason, sizeof refusal.reason, "%s", colon ? colon + 2 : own->message);
-    MPI_Bcast(&refusal, sizeof refusal, MPI_BYTE, refuser, comm);
+    hear_from(comm, refuser, &refusal, sizeof refusal);
     if (all_refuse)
         return report(refusal.status, refusal.info, routine, "%s", refusal.reason);
     return report(refusal.status, refusal.info, routine, "%s (on rank %d)", refusal.reason, refuser);
@@ -74,10 +74,10 @@ static tg_status adopt_refusal(MPI_Comm comm, const char *routine, int refuser, 
 static void find_difference(MPI_Comm comm, int rank, description own, char difference[MESSAGE_SIZE])
 {
     description first = own;
-    MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm);
+    hear_from(comm, 0, &first, sizeof first);
     int64_t dissenter = strcmp(first.text, own.text) != 0 ? rank : INT32_MAX;
     take_least(comm, &dissenter, 1);
-    MPI_Bcast(&own, sizeof own, MPI_BYTE, (int)dissenter, comm);
+    hear_from(comm, (int)dissenter, &own, sizeof own);
     snprintf(difference, MESSAGE_SIZE, "rank 0 called %s, but rank %d called %s", first.text, (int)dissenter, own.text);
 }
 
@@ -86,13 +86,14 @@ static tg_status vote(MPI_Comm comm, const char *routine, tg_status status, desc
                       char difference[MESSAGE_SIZE])
 {
     int rank = 0;
-    MPI_Comm_rank(comm, &rank);
+    INSIST(MPI_Comm_rank(comm, &rank));
     const int64_t hash = starpu_hash_crc32c_string(own.text, 0);
-    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, OTHER, COUNT };
+    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, OTHER, ERRORS, COUNT };
     int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,          -hash,
                             facts->memory_left,        facts->on_gpus,  facts->pinned, facts->other};
-    if (take_least(comm, votes, COUNT))
-        return report(TG_COMMUNICATION_ERROR, 0, routine, "MPI failed while the ranks compared their calls");
+    char reason[MPI_REASON_SIZE];
+    if (take_least_or_error(comm, votes, COUNT, reason))
+        return report(TG_COMMUNICATION_ERROR, 0, routine, "%s", reason);
     *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED], votes[OTHER]};
     if (votes[REFUSER] != INT32_MAX)
         return adopt_refusal(comm, routine, (int)votes[REFUSER], votes[ALL_REFUSE]);
@@ -175,11 +176,18 @@ bool grid_agree(call *c, bool fact)
 
 void tell_all(const call *c, const void *own, void *of_all, int bytes)
 {
+    MPI_Comm comm = c->grid->comms->of[FOR_CALLS];
     MPI_Request request = MPI_REQUEST_NULL;
     library_unlock();
-    MPI_Iallgather(own, bytes, MPI_BYTE, of_all, bytes, MPI_BYTE, c->grid->comms->of[FOR_CALLS], &request);
+    INSIST_ON_START(MPI_Iallgather(own, bytes, MPI_BYTE, of_all, bytes, MPI_BYTE, comm, &request));
     wait_politely(&request);
     library_lock();
+}
+
+void follow_first_rank(const call *c, void *data, size_t bytes)
+{
+    hear_from(c->grid->comms->of[FOR_CALLS], 0, data, bytes);
+    mpi_pass_error_to(c->record);
 }
 
 tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status status, int64_t values[], int count)
@@ -189,6 +197,6 @@ tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status statu
         agree(c, NULL);
     status = call_end(c);
     if (!status && count > 0)
-        MPI_Bcast(values, count, MPI_INT64_T, 0, grid->comms->of[FOR_CALLS]);
+        hear_from(grid->comms->of[FOR_CALLS], 0, values, (size_t)count * sizeof *values);
     return status;
 }

@@ -18,19 +18,66 @@ bool mpi_has_ended(void)
     return has_ended;
 }
 
-int wait_politely(MPI_Request *request)
+static bool is_complete(MPI_Request *request)
 {
-    int done = 0, code = MPI_SUCCESS;
-    for (const double start = seconds_now(); !(code = MPI_Test(request, &done, MPI_STATUS_IGNORE)) && !done;)
-        pause_after(seconds_now() - start);
-    return code;
+    int done = 0;
+    const int code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    /* A request that has ended in an error is gone, and nothing tells what the other ranks have received. */
+    if (mpi_needs_second_attempt(code))
+        mpi_require_success(*request == MPI_REQUEST_NULL ? code : MPI_Test(request, &done, MPI_STATUS_IGNORE));
+    return done;
 }
 
-int take_least(MPI_Comm comm, int64_t values[], int count)
+void wait_politely(MPI_Request *request)
+{
+    for (const double start = seconds_now(); !is_complete(request);)
+        pause_after(seconds_now() - start);
+    mpi_end_second_attempt();
+}
+
+void hear_from(MPI_Comm comm, int root, void *data, size_t bytes)
 {
     MPI_Request request = MPI_REQUEST_NULL;
-    const int code = MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, comm, &request);
-    return code ? code : wait_politely(&request);
+    INSIST_ON_START(MPI_Ibcast(data, (int)bytes, MPI_BYTE, root, comm, &request));
+    wait_politely(&request);
+}
+
+static int start_taking_least(MPI_Comm comm, int64_t values[], int count, MPI_Request *request)
+{
+    return MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, comm, request);
+}
+
+void take_least(MPI_Comm comm, int64_t values[], int count)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    INSIST_ON_START(start_taking_least(comm, values, count, &request));
+    wait_politely(&request);
+}
+
+/* Anew for each attempt, so that the second tells of the first. */
+static int64_t *with_kept_error(int rank, int64_t values[], int count)
+{
+    const int error = mpi_take_error();
+    if (error != MPI_SUCCESS)
+        values[count - 1] = (int64_t)rank << 32 | error;
+    return values;
+}
+
+bool take_least_or_error(MPI_Comm comm, int64_t values[], int count, char reason[MPI_REASON_SIZE])
+{
+    int rank = 0;
+    INSIST(MPI_Comm_rank(comm, &rank));
+    MPI_Request request = MPI_REQUEST_NULL;
+    values[count - 1] = INT64_MAX;
+    INSIST_ON_START(start_taking_least(comm, with_kept_error(rank, values, count), count, &request));
+    wait_politely(&request);
+    const int64_t first = values[count - 1];
+    if (first == INT64_MAX)
+        return false;
+    char text[MPI_MAX_ERROR_STRING];
+    mpi_describe_error((int)(first & INT32_MAX), text);
+    snprintf(reason, MPI_REASON_SIZE, "MPI has returned an error: %s (on rank %d)", text, (int)(first >> 32));
+    return true;
 }
 
 /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */
@@ -44,25 +91,31 @@ static int end_with_mpi(MPI_Comm comm, int key, void *value, void *extra)
     library_unlock();
     for (communicators *comms = pool; comms; comms = comms->next)
         for (int p = 0; p < COMMUNICATOR_COUNT; p++)
-            MPI_Comm_free(&comms->of[p]);
+            mpi_keep_error(MPI_Comm_free(&comms->of[p]));
     return MPI_SUCCESS;
 }
 
 static void watch_for_the_end(void)
 {
     int key = MPI_KEYVAL_INVALID;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_with_mpi, &key, NULL);
-    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    MPI_Comm_free_keyval(&key);
+    INSIST(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_with_mpi, &key, NULL));
+    INSIST(MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL));
+    mpi_keep_error(MPI_Comm_free_keyval(&key));
+}
+
+static bool is_congruent(MPI_Comm one, MPI_Comm other)
+{
+    int likeness = MPI_UNEQUAL;
+    INSIST(MPI_Comm_compare(one, other, &likeness));
+    return likeness == MPI_CONGRUENT;
 }
 
 static communicators *take_spare(MPI_Comm comm)
 {
     pthread_mutex_lock(&lock);
     communicators *spare = pool;
-    for (int likeness = MPI_UNEQUAL; spare; spare = spare->next)
-        if (!spare->is_taken && !MPI_Comm_compare(comm, spare->of[FOR_CALLS], &likeness) && likeness == MPI_CONGRUENT)
-            break;
+    while (spare && (spare->is_taken || !is_congruent(comm, spare->of[FOR_CALLS])))
+        spare = spare->next;
     if (spare)
         spare->is_taken = true;
     pthread_mutex_unlock(&lock);
@@ -73,8 +126,10 @@ static communicators *take_spare(MPI_Comm comm)
 static void duplicate(communicators *comms, MPI_Comm comm, int64_t id)
 {
     *comms = (communicators){.id = id, .is_taken = true, .is_new = true};
-    for (int p = 0; p < COMMUNICATOR_COUNT; p++)
-        MPI_Comm_split(comm, 0, 0, &comms->of[p]);
+    for (int p = 0; p < COMMUNICATOR_COUNT; p++) {
+        INSIST(MPI_Comm_split(comm, 0, 0, &comms->of[p]));
+        INSIST(MPI_Comm_set_errhandler(comms->of[p], MPI_ERRORS_RETURN));
+    }
     pthread_mutex_lock(&lock);
     comms->next = pool;
     pool = comms;
@@ -97,13 +152,13 @@ communicators *communicators_take(MPI_Comm comm)
     const int64_t spare_id = spare ? spare->id : 0;
     enum { LEAST_SPARE, LARGEST_SPARE, LARGEST_NEW, HAS_MEMORY, COUNT };
     int64_t votes[COUNT] = {spare_id, -spare_id, -reserve_id(0), fresh != NULL};
-    const bool heard = !take_least(comm, votes, COUNT);
-    if (heard && spare && votes[LEAST_SPARE] == -votes[LARGEST_SPARE]) {
+    take_least(comm, votes, COUNT);
+    if (spare && votes[LEAST_SPARE] == -votes[LARGEST_SPARE]) {
         free(fresh);
         return spare;
     }
     communicators_give_back(spare);
-    if (!heard || !fresh || !votes[HAS_MEMORY]) {
+    if (!fresh || !votes[HAS_MEMORY]) {
         free(fresh);
         return NULL;
     }

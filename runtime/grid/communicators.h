@@ -3,8 +3,8 @@
 #ifndef RUNTIME_GRID_COMMUNICATORS_H
 #define RUNTIME_GRID_COMMUNICATORS_H
 
-#include <mpi.h>
-#include <stdbool.h>
+#include "runtime/grid/mpi_errors.h"
+
 #include <stdint.h>
 
 /* One for each thread that communicates. */
@@ -25,9 +25,16 @@ communicators *communicators_take(MPI_Comm comm);
 void communicators_give_back(communicators *comms);
 bool mpi_has_ended(void);
 
-/* Sleeps between tests, where MPI_Wait would spin on a core that the workers need. Returns MPI's code. */
-int wait_politely(MPI_Request *request);
+/* Sleeps between tests, where MPI_Wait would spin on a core that the workers need. */
+void wait_politely(MPI_Request *request);
+/* A polite MPI_Bcast. */
+void hear_from(MPI_Comm comm, int root, void *data, size_t bytes);
 /* Replaces each value by its least over the ranks. */
-int take_least(MPI_Comm comm, int64_t values[], int count);
+void take_least(MPI_Comm comm, int64_t values[], int count);
+
+enum { MPI_REASON_SIZE = MPI_MAX_ERROR_STRING + 64 };
+/* The same, but the last value is its own, for the errors that the threads keep. Returns whether there was one, and
+ * then gives the reason. Both are the same on all ranks. */
+bool take_least_or_error(MPI_Comm comm, int64_t values[], int count, char reason[MPI_REASON_SIZE]);
 
 #endif

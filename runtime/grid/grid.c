@@ -32,19 +32,26 @@ bool grids_are_open(void)
 static bool require_communicator(call *c, MPI_Comm comm)
 {
     int started = 0, ended = 0, is_inter = 0;
-    MPI_Initialized(&started);
-    MPI_Finalized(&ended);
+    INSIST(MPI_Initialized(&started));
+    INSIST(MPI_Finalized(&ended));
     if (!started || ended)
         return call_stop(c, TG_UNSUPPORTED, 0, "MPI %s; a grid needs MPI_Init_thread with MPI_THREAD_MULTIPLE",
                          ended ? "has ended" : "has not been started");
-    return require_that(c, 2, comm, comm != MPI_COMM_NULL, "is MPI_COMM_NULL") &&
-           require_that(c, 2, comm, !MPI_Comm_test_inter(comm, &is_inter) && !is_inter, "is an intercommunicator");
+    if (!require_that(c, 2, comm, comm != MPI_COMM_NULL, "is MPI_COMM_NULL"))
+        return false;
+    const int code = MPI_Comm_test_inter(comm, &is_inter);
+    if (!require_that(c, 2, comm, code != MPI_ERR_COMM, "is no communicator"))
+        return false;
+    mpi_keep_error(code);
+    if (code != MPI_SUCCESS)
+        INSIST(MPI_Comm_test_inter(comm, &is_inter));
+    return require_that(c, 2, comm, !is_inter, "is an intercommunicator");
 }
 
 static bool require_threads(call *c)
 {
     int level = MPI_THREAD_SINGLE;
-    MPI_Query_thread(&level);
+    INSIST(MPI_Query_thread(&level));
     const char *name = level == MPI_THREAD_SINGLE ? "SINGLE" : level == MPI_THREAD_FUNNELED ? "FUNNELED" : "SERIALIZED";
     return level == MPI_THREAD_MULTIPLE ||
            call_stop(c, TG_UNSUPPORTED, 0,
@@ -77,23 +84,23 @@ static bool require_grid_shape(call *c, tg_grid_info *shape, int size)
 static bool list_processes(tg_grid *grid, MPI_Comm comm)
 {
     int world_size = 0;
-    MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    INSIST(MPI_Comm_size(MPI_COMM_WORLD, &world_size));
     grid->process_of_rank = calloc((size_t)grid->size, sizeof(int));
     grid->rank_of_process = calloc((size_t)world_size, sizeof(int));
     if (!grid->process_of_rank || !grid->rank_of_process)
         return false;
     MPI_Group group, world;
-    MPI_Comm_group(comm, &group);
-    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    INSIST(MPI_Comm_group(comm, &group));
+    INSIST(MPI_Comm_group(MPI_COMM_WORLD, &world));
     for (int process = 0; process < world_size; process++)
         grid->rank_of_process[process] = MPI_UNDEFINED;
     for (int rank = 0; rank < grid->size; rank++) {
-        MPI_Group_translate_ranks(group, 1, &rank, world, &grid->process_of_rank[rank]);
+        INSIST(MPI_Group_translate_ranks(group, 1, &rank, world, &grid->process_of_rank[rank]));
         if (grid->process_of_rank[rank] != MPI_UNDEFINED)
             grid->rank_of_process[grid->process_of_rank[rank]] = rank;
     }
-    MPI_Group_free(&group);
-    MPI_Group_free(&world);
+    mpi_keep_error(MPI_Group_free(&group));
+    mpi_keep_error(MPI_Group_free(&world));
     return true;
 }
 
@@ -120,7 +127,7 @@ static tg_grid *assemble(tg_grid_info shape, communicators *comms)
         return NULL;
     }
     *grid = (tg_grid){.references = 1, .info = shape, .size = shape.rows * shape.cols, .comms = comms};
-    MPI_Comm_rank(comms->of[FOR_CALLS], &grid->info.rank);
+    INSIST(MPI_Comm_rank(comms->of[FOR_CALLS], &grid->info.rank));
     grid->info.row = row_of_rank(&shape, grid->info.rank);
     grid->info.col = col_of_rank(&shape, grid->info.rank);
     grid->traffic = traffic_create(grid->size);
@@ -157,7 +164,7 @@ static void agree_on_machine(tg_grid *grid)
     *m = *workers_machine();
     int64_t least[] = {m->processors[ON_CORE].count, m->processors[ON_GPU].count, m->gpu_memory, host_memory_left()};
     take_least(comm, least, COUNT_OF(least));
-    MPI_Bcast(m, sizeof *m, MPI_BYTE, 0, comm);
+    hear_from(comm, 0, m, sizeof *m);
     m->processors[ON_CORE].count = (int)least[0];
     m->processors[ON_GPU].count = (int)least[1];
     m->gpu_memory = least[2];
@@ -183,7 +190,7 @@ static const char *connect_gpus(tg_grid *grid, toggle wanted, void *nccl_comm)
 {
     const char *reason = why_not_nccl(grid, wanted, nccl_comm);
     if (!reason)
-        reason = nccl_queue_start(&grid->nccl, grid->comms->of[FOR_NCCL], grid->info.gpu, nccl_comm);
+        reason = nccl_queue_start(&grid->nccl, grid->comms, grid->info.gpu, nccl_comm);
     grid->info.uses_nccl = !reason;
     grid->terms.machine.grid = describe_grid(grid->info.rows, grid->info.cols, grid->info.uses_nccl);
     return reason;
@@ -197,6 +204,8 @@ static bool connect_ranks(call *c, tg_grid *grid, toggle wanted, void *nccl_comm
     agree_on_machine(grid);
     const char *reason = connect_gpus(grid, wanted, nccl_comm);
     library_lock();
+    if (!agree_over(c, grid->comms->of[FOR_CALLS], NULL))
+        return false;
     if (reason && (wanted == TOGGLE_ON || (nccl_comm && wanted == TOGGLE_AUTO)))
         return call_stop(c, TG_UNSUPPORTED, 0, "NCCL cannot be used: %s", reason);
     log_line(TG_LOG_DECISIONS, "%s: rank %d is at (%d, %d) of a %d x %d grid, and %s carries the tiles%s%s", c->routine,
@@ -212,7 +221,7 @@ static tg_status check_request(const char *routine, tg_grid **grid, MPI_Comm com
     if (!require_communicator(c, comm))
         return call_end(c);
     int size = 0;
-    MPI_Comm_size(comm, &size);
+    INSIST(MPI_Comm_size(comm, &size));
     if (require_threads(c) && require_that(c, 1, grid, grid, "is NULL") && require_grid_shape(c, shape, size) &&
         needs_nccl_comm && require_that(c, 6, nccl_comm, nccl_comm, "is NULL")) {
         const char *fault = nccl_inspect(nccl_comm, comm, chosen_gpu);

@@ -48,9 +48,7 @@ void grid_abandon(const call *c)
 {
     if (c->dry)
         return;
-    fprintf(stderr, "%s: rank %d is out of memory, so it cannot keep in step with its grid and ends the job\n",
-            c->routine, c->grid->info.rank);
-    MPI_Abort(c->grid->comms->of[FOR_CALLS], EXIT_FAILURE);
+    end_job(c->routine, "the host is out of memory");
 }
 
 tg_status tg_set_grid(tg_context *ctx, tg_grid *grid)

@@ -10,7 +10,7 @@ typedef struct nccl_queue nccl_queue;
 /* That the application's communicator has the ranks of comm. Gives its GPU. */
 const char *nccl_inspect(void *nccl_comm, MPI_Comm comm, int *gpu);
 /* Collective: it fails on all ranks or none. Makes a communicator on that GPU unless one is given. */
-const char *nccl_queue_start(nccl_queue **queue, MPI_Comm comm, int gpu, void *given);
+const char *nccl_queue_start(nccl_queue **queue, const communicators *comms, int gpu, void *given);
 void nccl_queue_stop(nccl_queue *queue);
 /* False when memory runs out. */
 bool nccl_queue_add(nccl_queue *queue, pending_transfer *t);

@@ -11,7 +11,7 @@ const char *nccl_inspect(void *nccl_comm, MPI_Comm comm, int *gpu)
     return "cannot be used: Tegula was built without NCCL";
 }
 
-const char *nccl_queue_start(nccl_queue **queue, MPI_Comm comm, int gpu, void *given)
+const char *nccl_queue_start(nccl_queue **queue, const communicators *comms, int gpu, void *given)
 {
     return no_nccl;
 }

@@ -1,6 +1,7 @@
 #include "runtime/grid/node.h"
 
 #include "runtime/gpu.h"
+#include "runtime/grid/mpi_errors.h"
 #include "runtime/types.h"
 
 #include <sched.h>
@@ -33,11 +34,10 @@ static turn turn_among_equals(MPI_Comm node, uint32_t hash)
 {
     MPI_Comm equals = MPI_COMM_NULL;
     turn own = {0, 1};
-    if (MPI_Comm_split(node, (int)(hash >> 1), 0, &equals))
-        return own;
-    MPI_Comm_rank(equals, &own.index);
-    MPI_Comm_size(equals, &own.count);
-    MPI_Comm_free(&equals);
+    INSIST(MPI_Comm_split(node, (int)(hash >> 1), 0, &equals));
+    INSIST(MPI_Comm_rank(equals, &own.index));
+    INSIST(MPI_Comm_size(equals, &own.count));
+    mpi_keep_error(MPI_Comm_free(&equals));
     return own;
 }
 
@@ -60,13 +60,13 @@ static uint32_t hash_of_gpus(void)
 neighbourhood survey_node(MPI_Comm comm)
 {
     MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    INSIST(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
     const uint32_t mask = hash_of_mask(0);
     neighbourhood found = {.share.chosen_gpu = NO_GPU};
     found.share.at_cores = turn_among_equals(node, mask);
     found.share.at_gpus = turn_among_equals(node, hash_of_gpus());
-    MPI_Comm_size(node, &found.ranks);
-    MPI_Comm_free(&node);
+    INSIST(MPI_Comm_size(node, &found.ranks));
+    mpi_keep_error(MPI_Comm_free(&node));
 
     /* Ranks outside the grid cannot be asked. They compete for the cores unless the launcher has bound this one. */
     const turn in_job = turn_by_launcher();

@@ -72,7 +72,7 @@ static void count_arrival(void *arrivals)
 static void message_self(MPI_Comm comm, starpu_data_handle_t ends[2], atomic_int *arrivals)
 {
     int rank = 0;
-    MPI_Comm_rank(comm, &rank);
+    INSIST(MPI_Comm_rank(comm, &rank));
     starpu_mpi_irecv_detached(ends[0], rank, INT64_MAX, comm, count_arrival, arrivals);
     starpu_mpi_isend_detached(ends[1], rank, INT64_MAX, comm, count_arrival, arrivals);
 }
@@ -100,6 +100,8 @@ void transfers_start(communicators *comms)
 {
     if (state == STOPPED)
         start_starpu_mpi(comms->of[FOR_TILES]);
+    /* StarPU-MPI has errors returned to it, and then waits for ever after those that it does not check. */
+    INSIST(MPI_Comm_set_errhandler(comms->of[FOR_TILES], MPI_ERRORS_ARE_FATAL));
     if (comms->known_since != starts && comms->of[FOR_TILES] != first_comm)
         introduce(comms->of[FOR_TILES]);
     comms->known_since = starts;

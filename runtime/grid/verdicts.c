@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REASON_SIZE = 256, STATUS_BITS = 7, RANK_BITS = 24 };
+enum { REASON_SIZE = 256, STATUS_BITS = 7, MAY_BE_AN_EFFECT = 1 << (STATUS_BITS - 1), RANK_BITS = 24 };
 
 struct verdicts {
     MPI_Comm comm;
@@ -15,10 +15,12 @@ struct verdicts {
     _Atomic int64_t pending;
 };
 
-/* The smallest column wins, as on one rank, and then the lowest status and rank. */
+/* The smallest column wins, as on one rank, and then the lowest status and rank. But what one rank fails to compute may
+ * reach another as a NaN, so such numerical failures come after their possible causes. */
 static int64_t precedence(failure f, int rank)
 {
-    return f.status ? (f.info << STATUS_BITS | f.status) << RANK_BITS | rank : INT64_MAX;
+    const int64_t lateness = f.status == TG_NOT_FINITE || f.status == TG_NO_CONVERGENCE ? MAY_BE_AN_EFFECT : 0;
+    return f.status ? (f.info << STATUS_BITS | lateness | f.status) << RANK_BITS | rank : INT64_MAX;
 }
 
 static void adopt_failure(const verdicts *v, record *r, int64_t winner)
@@ -32,11 +34,8 @@ static void adopt_failure(const verdicts *v, record *r, int64_t winner)
         snprintf(reason, sizeof reason, "%s", own);
     else
         snprintf(reason, sizeof reason, "%s (on rank %d)", own, rank);
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibcast(reason, sizeof reason, MPI_CHAR, rank, v->comm, &request);
-    wait_politely(&request);
-    record_overrule(r, (tg_status)(status_and_info % (1 << STATUS_BITS)), status_and_info >> STATUS_BITS,
-                    strdup(reason));
+    hear_from(v->comm, rank, reason, sizeof reason);
+    record_overrule(r, (tg_status)(status_and_info % MAY_BE_AN_EFFECT), status_and_info >> STATUS_BITS, strdup(reason));
 }
 
 static void judge(void *arg, queue_link *link)
@@ -45,12 +44,14 @@ static void judge(void *arg, queue_link *link)
     record *r = OWNER_OF(link, record, in_verdicts);
     record_wait_until_done_here(r);
     int rank = 0;
-    MPI_Comm_rank(v->comm, &rank);
-    int64_t winner = precedence(r->own, rank);
-    if (take_least(v->comm, &winner, 1))
-        record_fail(r, TG_COMMUNICATION_ERROR, 0, "the ranks could not agree on the outcome");
-    else if (winner != INT64_MAX)
-        adopt_failure(v, r, winner);
+    INSIST(MPI_Comm_rank(v->comm, &rank));
+    enum { WINNER, ERRORS, COUNT };
+    int64_t votes[COUNT] = {precedence(r->own, rank)};
+    char reason[MPI_REASON_SIZE];
+    if (take_least_or_error(v->comm, votes, COUNT, reason))
+        record_overrule(r, TG_COMMUNICATION_ERROR, 0, strdup(reason));
+    else if (votes[WINNER] != INT64_MAX)
+        adopt_failure(v, r, votes[WINNER]);
     record_step(r);
     v->pending--;
     progress_announce();
@@ -70,6 +71,7 @@ verdicts *verdicts_start(const communicators *comms)
 
 void verdicts_add(verdicts *v, record *r)
 {
+    mpi_pass_error_to(r);
     r->awaits_verdict = true;
     r->outstanding++;
     v->pending++;
