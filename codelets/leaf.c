@@ -1,6 +1,7 @@
 #include "codelets/leaf.h"
 
 #include "codelets/elements/assign.h"
+#include "runtime/determinism.h"
 
 scalar scalar_of(tg_type type, tg_scalar value)
 {
@@ -59,9 +60,10 @@ void zero_operand(const job *j, operand A)
     copy_operand(j, zeros, A);
 }
 
+/* Tiles that were allocated one by one may be neighbours by chance, and a product of both rounds differently. */
 bool continues(operand A, operand next)
 {
-    return next.data == operand_part(A, A.rows, 0, 0, 0).data && next.ld == A.ld &&
+    return !is_deterministic() && next.data == operand_part(A, A.rows, 0, 0, 0).data && next.ld == A.ld &&
            (A.seen.transposed || next.rows <= A.ld - A.rows);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/job.h"
 
+#include "runtime/determinism.h"
 #include "runtime/lane.h"
 #include "runtime/record.h"
 #include "runtime/workers.h"
@@ -52,7 +53,9 @@ operand job_scratch_tile(job *j, tg_type type, int rows, int cols)
 int job_company(const job *j)
 {
     const machine *m = workers_machine();
-    return j->stream ? clamped(starpu_task_nready() / m->processors[ON_GPU].count, 1, m->streams) : 1;
+    if (!j->stream || is_deterministic())
+        return 1;
+    return clamped(starpu_task_nready() / m->processors[ON_GPU].count, 1, m->streams);
 }
 
 void job_fail(const job *j, tg_status status, const char *reason)

@@ -1,5 +1,6 @@
 #include "runtime/lane.h"
 
+#include "runtime/determinism.h"
 #include "runtime/thread.h"
 
 #include <cuda_runtime.h>
@@ -197,6 +198,9 @@ void *lane_allocate(const job *j, size_t bytes)
     if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch->memory, j->stream) == cudaSuccess)
         return memory;
     cudaGetLastError();
+    /* A way that needs no workspace would round differently. */
+    if (is_deterministic())
+        job_fail(j, TG_OUT_OF_MEMORY, "no room on the GPU for the workspace of a deterministic task");
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/payload.h"
 
 #include "runtime/context.h"
+#include "runtime/determinism.h"
 #include "runtime/idle.h"
 #include "runtime/lane.h"
 #include "runtime/storage.h"
@@ -64,10 +65,12 @@ static void run_body(void (*body)(job *j), payload *p)
 
 void payload_run_on_host(void *buffers[], void *arg)
 {
+    /* A loop that is cut into shares rounds differently, whether or not another core helps. */
+    const bool cuts_loops = is_deterministic() || starpu_cpu_worker_get_count() > 1;
     for (payload *p = arg; p; p = p->next_car) {
         bind_operands(p, buffers);
         p->job.info = &p->info;
-        p->job.may_share = (p->urgent || p->codelet->shares_loops) && starpu_cpu_worker_get_count() > 1;
+        p->job.may_share = (p->urgent || p->codelet->shares_loops) && cuts_loops;
         run_body(p->codelet->cpu, p);
         announce_launch(p);
     }
@@ -77,7 +80,8 @@ void payload_run_on_gpu(void *buffers[], void *arg)
 {
     for (payload *p = arg; p; p = p->next_car) {
         bind_operands(p, buffers);
-        lane_begin(&p->job, p->urgent);
+        /* cuBLAS promises the same bits only where a handle keeps to one stream. */
+        lane_begin(&p->job, p->urgent && !is_deterministic());
         run_body(p->codelet->gpu, p);
         const char *fault = lane_end(&p->job);
         if (fault)

@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include "heuristics/reflections.h"
+#include "runtime/determinism.h"
 #include "runtime/log.h"
 #include "runtime/plan_problem.h"
 #include "runtime/storage.h"
@@ -100,7 +101,7 @@ static void describe_factors(problem *p, view A, view B)
 static int64_t most_sums(const call *c, view A, view B, view C)
 {
     const double sum_bytes = (double)C.rows * (double)C.cols * (double)max64(type_size(C.type), sizeof(float));
-    return 1 + (int64_t)(fmin(view_bytes(A) + view_bytes(B), (double)call_memory_left(c) / 4) / sum_bytes);
+    return 1 + (int64_t)(fmin(view_bytes(A) + view_bytes(B), (double)planned_memory(c) / 4) / sum_bytes);
 }
 
 cutting plan_product(call *c, work_kind kind, int terms, view A, view B, view C)

@@ -86,6 +86,14 @@ static int64_t take_gpus(int64_t asked)
     return asked == AUTO ? count : asked;
 }
 
+int share_ranks_on_gpu(void)
+{
+    int devices[MOST_SHARED_GPUS], sharers = 1;
+    if (is_set)
+        share_of_gpus(gpu_count(), current.at_gpus, devices, &sharers);
+    return sharers;
+}
+
 int64_t share_enter(int64_t cores, int64_t gpus)
 {
     CPU_ZERO(&launcher_mask);

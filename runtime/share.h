@@ -20,5 +20,7 @@ bool share_is_partial(node_share share);
  * which the workers inherit. Returns the number of GPUs to use. */
 int64_t share_enter(int64_t cores, int64_t gpus);
 void share_leave(void);
+/* That use this process's GPU, itself among them. */
+int share_ranks_on_gpu(void);
 
 #endif

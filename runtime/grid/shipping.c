@@ -4,6 +4,7 @@
 #include "runtime/grid/shipping.h"
 
 #include "runtime/conform.h"
+#include "runtime/determinism.h"
 #include "runtime/dry/tally.h"
 #include "runtime/grid/transfer.h"
 #include "runtime/log.h"
@@ -426,12 +427,13 @@ static view broadcast(call *c, view cargo, int root)
         if (is_here(c, rank))
             elsewhere = parcel;
     }
-    return seen_like(is_here(c, root) ? at_root : elsewhere, cargo);
+    return is_here(c, root) ? cargo : seen_like(elsewhere, cargo);
 }
 
+/* NCCL chooses the order of its terms itself. */
 bool add_up_by_nccl(call *c, view parcel, int root)
 {
-    if (!all_use_nccl(c, parcel))
+    if (is_deterministic() || !all_use_nccl(c, parcel))
         return false;
     const int ranks = c->grid->size;
     for (int rank = 0; rank < ranks; rank++) {

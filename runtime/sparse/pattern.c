@@ -1,6 +1,7 @@
 #include "runtime/sparse/pattern.h"
 
 #include "runtime/context.h"
+#include "runtime/determinism.h"
 #include "runtime/library.h"
 #include "runtime/log.h"
 #include "runtime/memory.h"
@@ -113,7 +114,7 @@ void pattern_free(sparse_pattern *p)
 /* A task shares its rows among all the cores, or fills a GPU, so there are no more blocks than their size demands. */
 static int64_t work_of_a_block(const call *c, const csr *A)
 {
-    const machine *m = workers_machine();
+    const machine *m = planned_machine();
     const int64_t all = csr_entries(A) + A->rows;
     const int64_t room = m->processors[ON_GPU].count > 0 ? m->gpu_memory / m->streams / BYTES_OF_AN_ENTRY : VALUE_TILE;
     const int64_t by_size = divide_up(all, min64(max64(room, LEAST_WORK_OF_A_BLOCK), VALUE_TILE));

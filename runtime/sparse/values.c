@@ -2,6 +2,7 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/conform.h"
+#include "runtime/determinism.h"
 #include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
@@ -185,7 +186,7 @@ static bool is_too_large_for_gpu(const call *c, sparse_view S, const form *f)
     const storage *s = S.values.span.storage;
     const double tile_bytes = (double)(min64(s->rows, VALUE_TILE) * type_size(s->type));
     return f->block_count > 1 && c->stays_on_gpu && first_gpu() != NO_GPU && takes_gpu_memory(s) &&
-           !fits_on_gpu(workers_machine(), 2 * tile_bytes);
+           !fits_on_gpu(planned_machine(), 2 * tile_bytes);
 }
 
 sparse_rows select_sparse_rows(call *c, sparse_view S, selection wanted)
