@@ -297,13 +297,18 @@ static dense downloaded(sparse_view S, tg_status expected)
     return gathered(matrix);
 }
 
+static bool are_alike(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
 /* What becomes of the padding of a slice is not promised. */
 static void assert_like_image(const sparse_specimen *matrix, dense found)
 {
     FOR_EACH_ELEMENT (found, e, m) {
         const tg_scalar before = AT(matrix->image, e, m), after = AT(found, e, m);
         const position at = matrix->pattern->at[e];
-        if (at.row >= 0 && before != after && !(isnan(creal(before)) && isnan(creal(after))))
+        if (at.row >= 0 && !(are_alike(creal(before), creal(after)) && are_alike(cimag(before), cimag(after))))
             ck_abort_msg("entry %lld of member %d, at (%lld, %lld), is outside the output, but went from %g to %g",
                          (long long)e, (int)m, (long long)at.row, (long long)at.col, creal(before), creal(after));
     }

@@ -1,4 +1,5 @@
 #include "codelets/blas/gpu_product.h"
+#include "codelets/blas/operands.h"
 #include "codelets/math/emulation.h"
 #include "codelets/math/widened_product.h"
 
@@ -25,6 +26,7 @@ static void on_gpu(job *j, scalar alpha, operand A, operand B, scalar beta, oper
 
 void multiply(job *j, tg_scalar alpha, operand A, operand B, tg_scalar beta, operand C)
 {
+    beta = factor_for_blas(j, beta, C);
     const scalar a = scalar_of(C.type, alpha), b = scalar_of(C.type, beta);
     if (!j->stream && !is_blas_type(A.type))
         multiply_widened(j, alpha, A, B, beta, C);

@@ -19,8 +19,8 @@ static bool unfold(job *j, update *u)
 {
     const update_arguments *a = j->arguments;
     const operand C = j->operands[0], A = as_mirrorable_input(j, a->kind, j->operands[1]);
-    *u = (update){
-        A, {0}, C, scalar_of(C.type, a->alpha), scalar_of(C.type, a->beta), a->kind == HERMITIAN && is_complex(C.type)};
+    const scalar beta = scalar_of(C.type, factor_for_blas(j, a->beta, C));
+    *u = (update){A, {0}, C, scalar_of(C.type, a->alpha), beta, a->kind == HERMITIAN && is_complex(C.type)};
     if (u->is_hermitian && a->beta != 0)
         make_diagonal_real(j, C); /* cuBLAS takes that for granted */
     if (j->operand_count == 2)

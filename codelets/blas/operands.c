@@ -1,6 +1,7 @@
 #include "codelets/blas/operands.h"
 
 #include "codelets/elements/assign.h"
+#include "codelets/elements/assignment.h"
 #include "codelets/math/emulation.h"
 
 #include <limits.h>
@@ -16,6 +17,16 @@ void submit_with_triangle(call *c, const codelet *named, tg_side side, tg_scalar
                            &a,
                            sizeof a,
                            .work = work_on(TRSM, B.type, A.rows, left ? B.cols : B.rows, 0)});
+}
+
+tg_scalar factor_for_blas(const job *j, tg_scalar factor, operand C)
+{
+    if (!isnan(creal(factor)) && !isnan(cimag(factor)))
+        return factor;
+    const strided all = strided_of(C);
+    assign(j,
+           (assignment){all, .target = all, .rows = C.rows, .cols = C.cols, .alpha = {creal(factor), cimag(factor)}});
+    return 1;
 }
 
 operand slice(bool left, operand B, int first, int count)

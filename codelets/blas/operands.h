@@ -9,6 +9,10 @@ void submit_with_triangle(call *c, const codelet *named, tg_side side, tg_scalar
 
 /* ---- Within a running job, wherever that is ---- */
 
+/* For a factor by which BLAS would scale C. OpenBLAS takes a NaN there for 0, so this applies one itself and gives 1.
+ */
+tg_scalar factor_for_blas(const job *j, tg_scalar factor, operand C);
+
 /* The rows or columns of B that go with a range of a square on its left or right. */
 operand slice(bool left, operand B, int first, int count);
 

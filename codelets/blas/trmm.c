@@ -68,8 +68,9 @@ static void body(job *j)
     const blas_arguments *a = j->arguments;
     const bool left = a->side == TG_LEFT;
     const operand A = as_blas_input(j, j->operands[0]), B = j->operands[1];
+    const tg_scalar alpha = factor_for_blas(j, a->alpha, B);
     if (A.data)
-        CPU_OR_GPU(j, on_cpu(left, scalar_of(B.type, a->alpha), A, B), on_gpu(j, left, a->alpha, A, B));
+        CPU_OR_GPU(j, on_cpu(left, scalar_of(B.type, alpha), A, B), on_gpu(j, left, alpha, A, B));
 }
 
 void task_trmm(call *c, tg_side side, tg_scalar alpha, view A, view B)

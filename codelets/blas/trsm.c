@@ -38,23 +38,26 @@ static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
 }
 #endif
 
-static bool has_subnormal_pivot(operand A)
+/* BLAS multiplies by a pivot's reciprocal, which overflows for a subnormal one and comes out as 0 for a huge complex
+ * one. This power of two brings such a pivot into range, and is 1 for any other. */
+static double lift_for(tg_type type, number pivot)
 {
-    const double least = is_single(A.type) ? (double)FLT_MIN : DBL_MIN;
-    for (int d = 0; d < A.rows && !A.seen.unit; d++) {
-        const number pivot = load(&A, d, d);
-        const double size = fabs(pivot.re) + fabs(pivot.im);
-        if (size > 0 && size < least)
+    const double least = is_single(type) ? (double)FLT_MIN : DBL_MIN, size = fabs(pivot.re) + fabs(pivot.im);
+    return size > 0 && size < least ? 0x1p56 : size > 1 / least ? 0x1p-4 : 1;
+}
+
+static bool has_extreme_pivot(operand A)
+{
+    for (int d = 0; d < A.rows && !A.seen.unit; d++)
+        if (lift_for(A.type, load(&A, d, d)) != 1)
             return true;
-    }
     return false;
 }
 
-/* In two steps, since BLAS multiplies by the reciprocal, which may overflow. */
-static void divide_by_subnormal(bool left, scalar alpha, operand A, operand B)
+static void divide_in_two_steps(bool left, scalar alpha, operand A, operand B)
 {
-    const double lift = 0x1p56;
     const number pivot = load(&A, 0, 0);
+    const double lift = lift_for(A.type, pivot);
     scalar divisor = scalar_of(A.type, CMPLX(lift * pivot.re, lift * pivot.im));
     A.data = &divisor;
     A.seen.conjugated = A.seen.transposed = false;
@@ -65,9 +68,9 @@ static void divide_by_subnormal(bool left, scalar alpha, operand A, operand B)
 
 static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int base)
 {
-    if (A.rows <= base && CPU_OR_GPU(j, has_subnormal_pivot(A), false)) {
+    if (A.rows <= base && CPU_OR_GPU(j, has_extreme_pivot(A), false)) {
         if (A.rows == 1)
-            divide_by_subnormal(left, scalar_of(B.type, alpha), A, B);
+            divide_in_two_steps(left, scalar_of(B.type, alpha), A, B);
         else
             solve(j, left, alpha, A, B, A.rows / 2);
         return;
@@ -85,7 +88,7 @@ static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int 
 
 void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
 {
-    solve(j, left, alpha, A, B,
+    solve(j, left, factor_for_blas(j, alpha, B), A, B,
           CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
                      suits_substitution(left, &A, &B) ? GPU_BASE : base_for_math(j, left, A, B)));
 }

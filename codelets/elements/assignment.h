@@ -31,6 +31,10 @@ static inline bool has_imaginary_parts(const assignment *a)
 /* By Smith's method, which squares neither part of the divisor. */
 ALWAYS_INLINE number over(number x, number divisor)
 {
+    /* Or the length would overflow, and make a zero of any quotient. */
+    const number shrink = make_number(fabs(divisor.re) + fabs(divisor.im) > 0x1p1023 ? 0.5 : 1, 0);
+    x = times(shrink, x);
+    divisor = times(shrink, divisor);
     const bool is_steep = fabs(divisor.im) > fabs(divisor.re);
     const number top = is_steep ? make_number(x.im, -x.re) : x;
     const number bottom = is_steep ? make_number(divisor.im, -divisor.re) : divisor;
