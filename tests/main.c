@@ -66,6 +66,7 @@ static const suite_entry suites[] = {
     {"sparse_limits", sparse_limits_suite, EVERYWHERE},
     {"chains", chains_suite, EVERYWHERE},
     {"failures", failures_suite, EVERYWHERE},
+    {"extremes", extremes_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},
     {"heuristics", heuristics_suite, BY_DEFAULT},

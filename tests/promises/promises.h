@@ -5,6 +5,7 @@
 #include <check.h>
 
 Suite *determinism_suite(void);
+Suite *extremes_suite(void);
 Suite *hostile_files_suite(void);
 Suite *odd_names_suite(void);
 Suite *schedulers_suite(void);
