@@ -96,8 +96,27 @@ static void introduce(MPI_Comm comm)
         starpu_data_unregister(handles[i]);
 }
 
+/* StarPU-MPI may have stopped with a receive posted here, into memory that it has freed. That would take the next
+ * start's first message. An empty one ends it, or else comes back before the one that follows it. Errors on this
+ * communicator are fatal. */
+static void end_stale_receive(MPI_Comm comm)
+{
+    const int bait = starpu_mpi_get_communication_tag(), last = bait + 1;
+    MPI_Request sends[] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Status received = {.MPI_TAG = bait};
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    for (int tag = bait; tag <= last; tag++)
+        MPI_Isend(NULL, 0, MPI_BYTE, rank, tag, comm, &sends[tag - bait]);
+    while (received.MPI_TAG != last)
+        MPI_Recv(NULL, 0, MPI_BYTE, rank, MPI_ANY_TAG, comm, &received);
+    MPI_Waitall(COUNT_OF(sends), sends, MPI_STATUSES_IGNORE);
+}
+
 void transfers_start(communicators *comms)
 {
+    if (comms->known_since > 0 && (state == STOPPED || comms->known_since != starts))
+        end_stale_receive(comms->of[FOR_TILES]);
     if (state == STOPPED)
         start_starpu_mpi(comms->of[FOR_TILES]);
     /* StarPU-MPI has errors returned to it, and then waits for ever after those that it does not check. */
