@@ -1,5 +1,6 @@
 /* Making and freeing grids. */
 #include "runtime/context.h"
+#include "runtime/determinism.h"
 #include "runtime/gpu.h"
 #include "runtime/grid/agreement.h"
 #include "runtime/grid/buffers.h"
@@ -161,11 +162,11 @@ static void agree_on_machine(tg_grid *grid)
 {
     MPI_Comm comm = grid->comms->of[FOR_CALLS];
     machine *m = &grid->terms.machine;
-    *m = *workers_machine();
+    *m = *planned_machine();
     int64_t least[] = {m->processors[ON_CORE].count, m->processors[ON_GPU].count, m->gpu_memory, host_memory_left()};
     take_least(comm, least, COUNT_OF(least));
     hear_from(comm, 0, m, sizeof *m);
-    m->processors[ON_CORE].count = (int)least[0];
+    m->processors[ON_CORE].count = (int)max64(least[0], least[1] == 0);
     m->processors[ON_GPU].count = (int)least[1];
     m->gpu_memory = least[2];
     grid->terms.memory_left = least[3];
@@ -247,6 +248,7 @@ static tg_status create(const char *routine, tg_context *ctx, tg_grid **grid, MP
     const bool checks_calls = option_number(c->ctx, OPTION_CHECK_CALLS);
     call_note(c, "option nccl", nccl);
     call_note(c, "option check_calls", checks_calls);
+    call_note(c, "option deterministic", is_deterministic());
     if (!made)
         call_out_of_memory(c);
     if (chosen_gpu != NO_GPU && nccl != TOGGLE_OFF && gpu_node(chosen_gpu) == NO_NODE)
