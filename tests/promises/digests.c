@@ -221,6 +221,8 @@ void write_digests(FILE *file, bool waits)
     digest_large_calls(file, TG_DOUBLE, HOST_MEMORY, true);
     digest_large_calls(file, TG_COMPLEX_FLOAT, CREATED_MEMORY, true);
     digest_large_calls(file, TG_FLOAT, may_use_gpu() ? DEVICE_MEMORY : HOST_MEMORY, false);
+    if (may_use_gpu())
+        digest_large_calls(file, TG_DOUBLE, DEVICE_MEMORY, false);
     for (int64_t seed = 0; seed < seed_count_or(PIPELINES); seed++)
         digest_pipeline(file, first_seed_or(0) + (uint64_t)seed, waits);
 }

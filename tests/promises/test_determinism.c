@@ -51,8 +51,12 @@ static void run_as_fresh_process(const char *path, int index)
     FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
     write_digests(file, runs[index].waits);
+    while (tg_wait(context) != TG_OK)
+        continue;
+    const long long on_cores = tg_count(context, TG_TASKS_ON_CPU), on_gpu = tg_count(context, TG_TASKS_ON_GPU);
+    (void)fprintf(file, "the placement: %lld tasks on cores and %lld on a GPU\n", on_cores, on_gpu);
     ck_assert_int_eq(fclose(file), 0);
-    ck_assert(may_use_gpu() == (tg_count(context, TG_TASKS_ON_GPU) > 0));
+    ck_assert(may_use_gpu() ? on_gpu > on_cores : on_gpu == 0);
 }
 
 START_TEST(fresh_processes_give_the_same_bits)
