@@ -32,7 +32,7 @@ static void assert_lane_ran_as_placed(const lane *own)
 void assert_pipelines_work(const pipeline_kind *kind, const char *setting, uint64_t first_seed, company threads)
 {
     const int threads_each = threads.threads_each;
-    lane lanes[MAX_THREADS];
+    lane lanes[MAX_THREADS] = {0};
     pthread_t ids[MAX_THREADS];
     int lane_count = 0, started = 0;
     setting = scratch_text("%s, %d at once in %d threads each", setting, threads.at_once, threads_each);
@@ -49,7 +49,8 @@ void assert_pipelines_work(const pipeline_kind *kind, const char *setting, uint6
     ck_assert_int_eq(started, lane_count);
     for (int l = 0; l < lane_count; l += threads_each)
         verify_pipeline(lanes[l].pipeline);
-    assert_lane_ran_as_placed(&lanes[0]);
+    if (lane_count > 0)
+        assert_lane_ran_as_placed(&lanes[0]);
     clean_up();
 }
 

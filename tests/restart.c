@@ -15,7 +15,7 @@ void restart_with(const char *const options[])
     clean_up();
 #ifdef HAVE_MPI
     tg_grid **grids[] = {&test_grid, &other_grid};
-    tg_grid_info shapes[COUNT(grids)];
+    tg_grid_info shapes[COUNT(grids)] = {0};
     for (int g = 0; g < COUNT(grids) && this_launch; g++) {
         shapes[g] = *tg_grid_describe(*grids[g]);
         assert_ok(tg_grid_free(grids[g]));

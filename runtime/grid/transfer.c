@@ -101,8 +101,9 @@ static void introduce(MPI_Comm comm)
  * communicator are fatal. */
 static void end_stale_receive(MPI_Comm comm)
 {
+    enum { MESSAGES = 2 };
     const int bait = starpu_mpi_get_communication_tag(), last = bait + 1;
-    MPI_Request sends[] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Request sends[MESSAGES] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     MPI_Status received = {.MPI_TAG = bait};
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
@@ -110,7 +111,7 @@ static void end_stale_receive(MPI_Comm comm)
         MPI_Isend(NULL, 0, MPI_BYTE, rank, tag, comm, &sends[tag - bait]);
     while (received.MPI_TAG != last)
         MPI_Recv(NULL, 0, MPI_BYTE, rank, MPI_ANY_TAG, comm, &received);
-    MPI_Waitall(COUNT_OF(sends), sends, MPI_STATUSES_IGNORE);
+    MPI_Waitall(MESSAGES, sends, MPI_STATUSES_IGNORE);
 }
 
 void transfers_start(communicators *comms)

@@ -61,8 +61,9 @@ static void run_as_fresh_process(const char *path, int index)
 
 START_TEST(fresh_processes_give_the_same_bits)
 {
-    if (is_fresh_process) {
-        run_as_fresh_process(getenv("TEGULA_TEST_DIGESTS"), (int)strtol(getenv("TEGULA_TEST_RUN"), NULL, 10));
+    const char *own_run = getenv("TEGULA_TEST_RUN");
+    if (own_run) {
+        run_as_fresh_process(getenv("TEGULA_TEST_DIGESTS"), (int)strtol(own_run, NULL, 10));
         return;
     }
     const bool uses_gpu = may_use_gpu();
