@@ -30,10 +30,9 @@ static void load_kernels(const libraries *l)
     const double minus_one = -1, one = 1;
     double *A = NULL;
     cudaStream_t stream = starpu_cuda_get_local_stream();
-    if (cudaMalloc((void **)&A, 2 * sizeof *A * N * N) != cudaSuccess)
+    if (cublasSetStream(l->blas, stream) || cudaMalloc((void **)&A, 2 * sizeof *A * N * N))
         return;
     double *C = A + (ptrdiff_t)N * N;
-    cublasSetStream(l->blas, stream);
     for (int n = HALF; n <= N; n += HALF) {
         for (int width = n / 4; width <= n; width *= 2)
             cublasDgemm(l->blas, CUBLAS_OP_N, CUBLAS_OP_T, n, width, width, &minus_one, A, N, A, N, &one, C, N);
@@ -46,16 +45,20 @@ static void load_kernels(const libraries *l)
 const char *codelets_open_worker(int worker)
 {
     libraries *l = &by_worker[worker];
-    const cublasStatus_t status = cublasCreate(&l->blas);
+    cublasStatus_t status = cublasCreate(&l->blas);
+    status = status ? status : cublasSetMathMode(l->blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     if (status)
         return cublasGetStatusString(status);
-    cublasSetMathMode(l->blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     if (cusolverDnCreate(&l->solver))
         return "cuSOLVER did not start";
     prepare_substitution();
+    const cudaError_t error = cudaGetLastError();
+    if (error)
+        return cudaGetErrorString(error);
     if (worker != first_worker_beside(worker))
         return NULL;
-    prepare_panels();
+    if (!prepare_panels())
+        return "CUDA does not tell how many multiprocessors the GPU has";
     load_kernels(l);
     l->choices = lt_choices_create();
     return l->choices ? NULL : "the host is out of memory";
@@ -72,10 +75,11 @@ void codelets_close_worker(int worker)
     *l = (libraries){0};
 }
 
+/* Both libraries refuse a NULL handle, so that nothing runs in the wrong stream. */
 cublasHandle_t cublas_for(const job *j)
 {
-    check_cublas(j, cublasSetStream(by_worker[j->worker].blas, j->stream));
-    return by_worker[j->worker].blas;
+    cublasHandle_t blas = by_worker[j->worker].blas;
+    return check_cublas(j, cublasSetStream(blas, j->stream)) ? blas : NULL;
 }
 
 /* A handle of cuBLAS holds one of cuBLASLt. */
@@ -96,8 +100,8 @@ const tg_hardware *hardware_for(const job *j)
 
 cusolverDnHandle_t cusolver_for(const job *j)
 {
-    check_cusolver(j, cusolverDnSetStream(by_worker[j->worker].solver, j->stream));
-    return by_worker[j->worker].solver;
+    cusolverDnHandle_t solver = by_worker[j->worker].solver;
+    return check_cusolver(j, cusolverDnSetStream(solver, j->stream)) ? solver : NULL;
 }
 
 bool check_cublas(const job *j, cublasStatus_t status)

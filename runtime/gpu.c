@@ -1,6 +1,7 @@
 #include "runtime/gpu.h"
 
 #include "heuristics/hardware/hardware.h"
+#include "runtime/gpu_loss.h"
 
 #include <cuda_runtime.h>
 #include <pthread.h>
@@ -8,12 +9,23 @@
 
 static int count;
 
+/* These calls run on the application's threads, which must not find our errors as their last. */
+static cudaError_t taken(cudaError_t error)
+{
+    if (error)
+        cudaGetLastError();
+    return error;
+}
+
+static const char *reason_for(cudaError_t error)
+{
+    return taken(error) ? cudaGetErrorString(error) : NULL;
+}
+
 static void count_gpus(void)
 {
-    if (cudaGetDeviceCount(&count) != cudaSuccess) {
-        cudaGetLastError();
+    if (taken(cudaGetDeviceCount(&count)))
         count = 0;
-    }
 }
 
 int gpu_count(void)
@@ -31,17 +43,20 @@ const char *gpu_why_none(void)
 int gpu_select(int device)
 {
     int previous = CURRENT_GPU;
-    if (gpu_count() > 1)
-        cudaGetDevice(&previous);
-    if (gpu_count() > 1 && device >= 0 && device != previous)
-        cudaSetDevice(device);
+    if (gpu_count() < 2)
+        return previous;
+    const char *fault = reason_for(cudaGetDevice(&previous));
+    if (!fault && device >= 0 && device != previous)
+        fault = reason_for(cudaSetDevice(device));
+    if (fault && device >= 0)
+        gpu_note_loss(fault);
     return previous;
 }
 
 static int attribute(enum cudaDeviceAttr which, int device)
 {
     int value = 0;
-    cudaDeviceGetAttribute(&value, which, device);
+    taken(cudaDeviceGetAttribute(&value, which, device));
     return value;
 }
 
@@ -50,16 +65,17 @@ const char *gpu_detect(int device, tg_hardware *gpu)
     struct cudaDeviceProp properties;
     /* gpu_select does not ask which is current when there is only one. */
     device = device == CURRENT_GPU ? 0 : device;
-    const cudaError_t error = cudaGetDeviceProperties(&properties, device);
-    if (error) {
-        cudaGetLastError();
-        return cudaGetErrorString(error);
-    }
-    const double transfers_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, device);
+    int memory_clock = 0, clock = 0;
+    cudaError_t error = cudaGetDeviceProperties(&properties, device);
+    error = error ? error : cudaDeviceGetAttribute(&memory_clock, cudaDevAttrMemoryClockRate, device);
+    error = error ? error : cudaDeviceGetAttribute(&clock, cudaDevAttrClockRate, device);
+    if (error)
+        return reason_for(error);
+    const double transfers_per_second = 2e3 * memory_clock;
     *gpu = (tg_hardware){.major = properties.major,
                          .minor = properties.minor,
                          .multiprocessors = properties.multiProcessorCount,
-                         .clock = 1e3 * attribute(cudaDevAttrClockRate, device),
+                         .clock = 1e3 * clock,
                          .memory_bandwidth = transfers_per_second * properties.memoryBusWidth / 8,
                          .memory = (int64_t)properties.totalGlobalMem,
                          .l2_cache = properties.l2CacheSize,
@@ -73,7 +89,7 @@ int64_t gpu_free_memory(int device)
 {
     size_t free_bytes = 0, total = 0;
     const int previous = gpu_select(device);
-    cudaMemGetInfo(&free_bytes, &total);
+    taken(cudaMemGetInfo(&free_bytes, &total));
     gpu_select(previous);
     return (int64_t)free_bytes;
 }
@@ -88,22 +104,31 @@ void *gpu_allocate(int device, size_t bytes)
 {
     void *memory = NULL;
     const int previous = gpu_select(device);
-    if (cudaMalloc(&memory, bytes) != cudaSuccess)
-        cudaGetLastError();
+    if (taken(cudaMalloc(&memory, bytes)))
+        memory = NULL;
     gpu_select(previous);
     return memory;
 }
 
 void gpu_free(void *memory)
 {
-    cudaFree(memory);
+    taken(cudaFree(memory));
 }
 
+/* Then the process has no memory on a GPU. */
+static bool says_cuda_cannot_start(cudaError_t error)
+{
+    return error == cudaErrorInitializationError || error == cudaErrorDevicesUnavailable ||
+           error == cudaErrorMemoryAllocation || error == cudaErrorNoDevice;
+}
+
+/* Where CUDA fails to tell, the memory is in neither place. */
 memory_place gpu_locate(const void *data)
 {
     struct cudaPointerAttributes found = {0};
-    if (data && gpu_count() > 0 && cudaPointerGetAttributes(&found, data) != cudaSuccess)
-        cudaGetLastError();
+    const cudaError_t error = data && gpu_count() > 0 ? taken(cudaPointerGetAttributes(&found, data)) : cudaSuccess;
+    if (error)
+        return (memory_place){.gpu = NO_GPU, .on_host = says_cuda_cannot_start(error)};
     const bool on_gpu = found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged;
     return (memory_place){.gpu = on_gpu ? found.device : NO_GPU,
                           .on_host = found.type != cudaMemoryTypeDevice,
@@ -113,20 +138,17 @@ memory_place gpu_locate(const void *data)
 const char *gpu_download(int device, void *to, const void *from, size_t bytes)
 {
     const int previous = gpu_select(device);
-    const cudaError_t error = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
-    if (error)
-        cudaGetLastError();
+    const char *fault = reason_for(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
     gpu_select(previous);
-    return error ? cudaGetErrorString(error) : NULL;
+    return fault;
 }
 
 bool gpu_stream_is_captured(void *stream, int device)
 {
     enum cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     const int previous = gpu_select(device);
-    const bool is_implied = gpu_count() > 0 && cudaStreamIsCapturing(stream, &status) == cudaErrorStreamCaptureImplicit;
-    if (is_implied)
-        cudaGetLastError();
+    const bool is_implied =
+        gpu_count() > 0 && taken(cudaStreamIsCapturing(stream, &status)) == cudaErrorStreamCaptureImplicit;
     gpu_select(previous);
     return is_implied || status != cudaStreamCaptureStatusNone;
 }
@@ -149,21 +171,25 @@ const char *gpu_mark_stream(void *stream, int device, void **event)
 {
     *event = NULL;
 #if CUDART_VERSION >= 12080
-    if (stream && gpu_count() > 1)
-        cudaStreamGetDevice(stream, &device);
+    const char *fault = stream && gpu_count() > 1 ? reason_for(cudaStreamGetDevice(stream, &device)) : NULL;
+    if (fault)
+        return fault;
 #endif
     const int previous = gpu_select(device);
     cudaError_t error = cudaStreamQuery(stream);
     if (error == cudaErrorNotReady)
         error = record_new_event(stream, event);
     gpu_select(previous);
-    return error ? cudaGetErrorString(error) : NULL;
+    return reason_for(error);
 }
 
 bool gpu_event_has_passed(void *event)
 {
-    if (cudaEventQuery(event) == cudaErrorNotReady)
+    const cudaError_t error = cudaEventQuery(event);
+    if (error == cudaErrorNotReady)
         return false;
+    if (error)
+        gpu_note_loss("CUDA cannot tell whether the work in the application's stream has ended; call tg_finalize");
     cudaEventDestroy(event);
     return true;
 }

@@ -131,10 +131,9 @@ void lane_close(int worker)
 
 static void hand_over(const lane *l, cudaStream_t from, cudaStream_t to)
 {
-    if (from == to)
-        return;
-    cudaEventRecord(l->handover, from);
-    cudaStreamWaitEvent(to, l->handover, 0);
+    /* After an error the job fails, but its kernels must still keep their place among those of others. */
+    if (from != to && (cudaEventRecord(l->handover, from) || cudaStreamWaitEvent(to, l->handover, 0)))
+        cudaStreamSynchronize(from);
 }
 
 void lane_begin(job *j, bool urgent)
@@ -194,6 +193,10 @@ void lane_read_marks(const job *j, double *start, double *end)
 
 void *lane_allocate(const job *j, size_t bytes)
 {
+    /* A refusal would take the place of an error that the job has had so far. */
+    const char *earlier_fault = reason_for(cudaGetLastError());
+    if (earlier_fault)
+        job_fail(j, TG_DEVICE_ERROR, earlier_fault);
     void *memory = NULL;
     if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch->memory, j->stream) == cudaSuccess)
         return memory;

@@ -1,6 +1,7 @@
 #include "runtime/library.h"
 
 #include "runtime/error.h"
+#include "runtime/gpu_loss.h"
 #include "runtime/grid/grid.h"
 #include "runtime/idle.h"
 #include "runtime/options.h"
@@ -85,6 +86,7 @@ static tg_status stop(const char *routine)
     transfers_stop();
     trace_stop();
     workers_stop();
+    gpu_note_loss(NULL);
     options_thaw();
     running = false;
     return TG_OK;

@@ -81,6 +81,8 @@ bool require_home(call *c, storage *s, int position, const char *name, void *dat
     const int64_t alignment = type_size(s->type) / (is_complex(s->type) && place.gpu == NO_GPU ? 2 : 1);
     if (!data && s->rows > 0 && s->cols > 0)
         return refuse(c, TG_INVALID_ARGUMENT, position, name, "is NULL");
+    if (place.gpu == NO_GPU && !place.on_host)
+        return refuse(c, TG_DEVICE_ERROR, position, name, "cannot be located: CUDA has returned an error");
     if ((uintptr_t)data % (uintptr_t)alignment != 0)
         return refuse(c, TG_INVALID_ARGUMENT, position, name, "is not aligned to %" PRId64 " bytes", alignment);
     s->is_wrapped = true;

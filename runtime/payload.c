@@ -2,6 +2,7 @@
 
 #include "runtime/context.h"
 #include "runtime/determinism.h"
+#include "runtime/gpu_loss.h"
 #include "runtime/idle.h"
 #include "runtime/lane.h"
 #include "runtime/storage.h"
@@ -94,6 +95,8 @@ void payload_finish(void *arg)
 {
     const payload *p = arg;
     record *r = p->job.record;
+    if (gpu_loss())
+        record_fail(r, TG_DEVICE_ERROR, 0, gpu_loss());
     if (p->job.info && *p->job.info == INFO_NOT_FINITE)
         record_fail(r, TG_NOT_FINITE, 0, "the matrix holds a NaN or an infinity, or its factors overflow");
     else if (p->job.info && *p->job.info)

@@ -57,7 +57,8 @@ static lt_choice choice_for(const job *j, const lt_shape *shape, lt_problem *des
 static bool run_chosen(const job *j, const lt_shape *shape, lt_operands operands)
 {
     lt_problem described;
-    lt_describe(shape, &described);
+    if (!check_cublas(j, lt_describe(shape, &described)))
+        return false;
     const lt_choice choice = choice_for(j, shape, &described);
     const size_t bytes = choice.kernel.workspace;
     void *workspace = bytes > 0 ? lane_allocate(j, bytes) : NULL;

@@ -278,8 +278,8 @@ template <typename T> void launch(job *j, int tiles_down, look seen, const void 
     p.tickets = reinterpret_cast<int *>(p.solution + slots);
     const auto stream = static_cast<cudaStream_t>(j->stream);
     const auto blocks = static_cast<unsigned>(divide_up(p.squares, ROWS<T>) * p.cols);
-    cudaMemsetAsync(p.solution, 0xFF, static_cast<size_t>(bytes), stream);
-    (p.transposed ? substitute<T, SUMS> : substitute<T, 1>)<<<blocks, THREADS<T>, 0, stream>>>(p);
+    if (cudaMemsetAsync(p.solution, 0xFF, static_cast<size_t>(bytes), stream) == cudaSuccess)
+        (p.transposed ? substitute<T, SUMS> : substitute<T, 1>)<<<blocks, THREADS<T>, 0, stream>>>(p);
     job_free_last_scratch(j);
 }
 } // namespace

@@ -255,9 +255,8 @@ void launch_chase(job *j, const chase *p)
     auto *counters = static_cast<int *>(job_scratch(j, static_cast<int64_t>(bytes)));
     auto *stream = static_cast<cudaStream_t>(j->stream);
     const auto at_once = static_cast<unsigned>((p->order - p->first_sweep) / (STEPS_BEHIND * BAND) + 2);
-    if (!counters)
+    if (!counters || cudaMemsetAsync(counters, 0, bytes, stream) != cudaSuccess)
         return;
-    cudaMemsetAsync(counters, 0, bytes, stream);
     (is_complex(p->band.type) ? chase_bulges<wide_complex>
                               : chase_bulges<double>)<<<at_once, THREADS, 0, stream>>>(*p, counters);
 }

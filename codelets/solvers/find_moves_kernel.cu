@@ -55,7 +55,7 @@ __global__ void search(const move_search s, int *info)
 void launch_move_search(const move_search *s, int *info, void *stream)
 {
     const auto queue = static_cast<cudaStream_t>(stream);
-    cudaMemsetAsync(s->table, 0, static_cast<size_t>(s->ld * (FIRST_LIST + s->layout.dealt.count)) * sizeof *s->table,
-                    queue);
-    search<<<static_cast<unsigned>(divide_up(s->layout.top_rows, THREADS)), THREADS, 0, queue>>>(*s, info);
+    const size_t bytes = static_cast<size_t>(s->ld * (FIRST_LIST + s->layout.dealt.count)) * sizeof *s->table;
+    if (cudaMemsetAsync(s->table, 0, bytes, queue) == cudaSuccess)
+        search<<<static_cast<unsigned>(divide_up(s->layout.top_rows, THREADS)), THREADS, 0, queue>>>(*s, info);
 }

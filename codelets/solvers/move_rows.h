@@ -28,9 +28,10 @@ typedef struct {
     row_block tile, blocks[BLOCKS_AT_ONCE];
 } row_traffic;
 
+/* The list holds anything at all where the task or the transfer that should have written it has failed. */
 HOST_AND_GPU int entry_count(const row_traffic *t)
 {
-    return t->list ? t->list[t->top_rows] : t->top_rows;
+    return t->list ? clamped(t->list[t->top_rows], 0, t->top_rows) : t->top_rows;
 }
 
 typedef struct {
@@ -40,7 +41,8 @@ typedef struct {
 
 HOST_AND_GPU row_pair pair_of(const row_traffic *t, int entry)
 {
-    const int top = t->list ? t->list[entry] : entry, row = t->strip_rows ? t->strip_rows[top] : top;
+    const int top = t->list ? clamped(t->list[entry], 0, t->top_rows - 1) : entry;
+    const int row = t->strip_rows ? t->strip_rows[top] : top;
     row_pair pair = {t->tile.data + (t->parcel_header ? entry : top) * t->tile.row_step, NULL, 0};
     if (t->destinations && t->destinations[top] == top)
         return pair;

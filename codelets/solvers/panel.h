@@ -20,8 +20,8 @@ void factor_leaf_on_cpu(const panel *p, int first, int count);
 /* Makes the swaps of a range of pivots in other columns. On a GPU the leaves have, so it does nothing. */
 void swap_on_cpu(const panel *p, int first_pivot, int end_pivot, int first_col, int end_col);
 
-/* Once for each GPU. */
-C_LINKAGE void prepare_panels(void);
+/* Once for each GPU. False if CUDA has failed. */
+C_LINKAGE bool prepare_panels(void);
 /* On a GPU the panel is one block. A leaf also solves for its rows of U up to column `end`. */
 C_LINKAGE bool open_mailbox(panel *p);
 C_LINKAGE int widest_gpu_leaf(const panel *p, int first);

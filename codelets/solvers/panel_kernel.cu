@@ -323,7 +323,7 @@ template <typename T> int largest_cluster()
 }
 } // namespace
 
-void prepare_panels(void)
+bool prepare_panels(void)
 {
     int device = 0, multiprocessors = 0;
     cudaGetDevice(&device);
@@ -332,14 +332,14 @@ void prepare_panels(void)
                       std::min({largest_cluster<float>(), largest_cluster<double>(),
                                 largest_cluster<complex_of<float>>(), largest_cluster<complex_of<double>>()})};
     cudaGetLastError();
+    return multiprocessors > 0;
 }
 
 bool open_mailbox(panel *p)
 {
     p->mailbox = job_scratch(p->j, sizeof(mailbox));
-    if (p->mailbox)
-        cudaMemsetAsync(p->mailbox, 0, sizeof(mailbox), static_cast<cudaStream_t>(p->j->stream));
-    return p->mailbox != nullptr;
+    return p->mailbox != nullptr &&
+           cudaMemsetAsync(p->mailbox, 0, sizeof(mailbox), static_cast<cudaStream_t>(p->j->stream)) == cudaSuccess;
 }
 
 int widest_gpu_leaf(const panel *p, int first)

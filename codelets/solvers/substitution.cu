@@ -429,8 +429,8 @@ template <bool CHOLESKY, bool XT, bool LT> void launch(job *j, double alpha, con
                                progress,
                                j->info};
     const auto stream = static_cast<cudaStream_t>(j->stream);
-    cudaMemsetAsync(progress, 0, static_cast<size_t>(bytes), stream);
-    substitute<CHOLESKY><<<static_cast<unsigned>(blocks), THREADS, p.SHARED_BYTES, stream>>>(p);
+    if (cudaMemsetAsync(progress, 0, static_cast<size_t>(bytes), stream) == cudaSuccess)
+        substitute<CHOLESKY><<<static_cast<unsigned>(blocks), THREADS, p.SHARED_BYTES, stream>>>(p);
     job_free_last_scratch(j);
 }
 } // namespace

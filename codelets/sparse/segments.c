@@ -4,6 +4,10 @@
 #include "runtime/codelet_hooks.h"
 #include "runtime/task.h"
 
+#ifdef HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 #include <stdlib.h>
 
 /* Up to so many, a GPU launches a copy for each. */
@@ -49,8 +53,10 @@ static void on_gpu(job *j)
     if (!table)
         return;
     launch_upload(table, a->segments, bytes, j->stream);
-    launch_segment_copy(
-        &(segment_copy){j->operands[1], j->operands[0], table, a->count, last.before + last.rows, a->adds}, j->stream);
+    if (cudaPeekAtLastError() == cudaSuccess)
+        launch_segment_copy(
+            &(segment_copy){j->operands[1], j->operands[0], table, a->count, last.before + last.rows, a->adds},
+            j->stream);
 }
 #endif
 

@@ -25,7 +25,9 @@ typedef struct {
 static void solve_on_gpu(const job *j, const sparse_solve *s)
 {
     launch_fill(s->tickets, 0xff, s->first_row > 0 ? s->cols * (int64_t)sizeof *s->tickets : 0, j->stream);
-    launch_sparse_solve(s, hardware_for(j)->multiprocessors, j->stream);
+    /* Where a fill has failed, the kernel would poll for ever. */
+    if (cudaPeekAtLastError() == cudaSuccess)
+        launch_sparse_solve(s, hardware_for(j)->multiprocessors, j->stream);
 }
 #endif
 

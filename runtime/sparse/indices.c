@@ -39,9 +39,11 @@ static bool bring_to_host(pattern_argument p, const char *name, int64_t count, h
     }
     if ((uintptr_t)array->data % (uintptr_t)size != 0)
         return refuse_pattern(p, "has %s that are not aligned to %" PRId64 " bytes", name, size);
-    const int gpu = gpu_locate(array->data).gpu;
+    const memory_place place = gpu_locate(array->data);
+    const int gpu = place.gpu;
     if (gpu == NO_GPU)
-        return true;
+        return place.on_host || call_stop(p.call, TG_DEVICE_ERROR, 0,
+                                          "cannot locate the pattern's %s: CUDA has returned an error", name);
     if (gpu_stream_is_captured(NULL, gpu))
         return refuse(p.call, TG_UNSUPPORTED, p.position, "pattern", "is on a GPU where a stream " IS_CAPTURED);
     array->download = allocate_indices(count, (size_t)size);

@@ -62,25 +62,30 @@ tg_matmul_problem lt_matmul(const lt_shape *shape)
                                .alignment_c = alignment_of_columns(shape->alignment_c, shape->ldc, shape->result_type)};
 }
 
-static void describe_matrix(cublasLtMatrixLayout_t layout, tg_type type, int op, int32_t rows, int32_t cols, int32_t ld)
+static cublasStatus_t describe_matrix(cublasLtMatrixLayout_t layout, tg_type type, int op, int32_t rows, int32_t cols,
+                                      int32_t ld)
 {
     const bool is_plain = op == CUBLAS_OP_N;
-    cublasLtMatrixLayoutInit(layout, lt_type(type), (uint64_t)(is_plain ? rows : cols),
-                             (uint64_t)(is_plain ? cols : rows), ld);
+    return cublasLtMatrixLayoutInit(layout, lt_type(type), (uint64_t)(is_plain ? rows : cols),
+                                    (uint64_t)(is_plain ? cols : rows), ld);
 }
 
-void lt_describe(const lt_shape *shape, lt_problem *problem)
+static cublasStatus_t set_attribute(lt_problem *problem, cublasLtMatmulDescAttributes_t attribute, int32_t value)
 {
-    const int32_t op_a = shape->op_a, op_b = shape->op_b;
-    cublasLtMatmulDescInit(&problem->operation, lt_compute_type(shape), lt_scalar_type(shape));
-    cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_TRANSA, &op_a, sizeof op_a);
-    cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_TRANSB, &op_b, sizeof op_b);
-    if (shape->multiprocessors > 0)
-        cublasLtMatmulDescSetAttribute(&problem->operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
-                                       &shape->multiprocessors, sizeof shape->multiprocessors);
-    describe_matrix(&problem->A, shape->input_type, op_a, shape->m, shape->k, shape->lda);
-    describe_matrix(&problem->B, shape->input_type, op_b, shape->k, shape->n, shape->ldb);
-    describe_matrix(&problem->C, shape->result_type, CUBLAS_OP_N, shape->m, shape->n, shape->ldc);
+    return cublasLtMatmulDescSetAttribute(&problem->operation, attribute, &value, sizeof value);
+}
+
+cublasStatus_t lt_describe(const lt_shape *shape, lt_problem *problem)
+{
+    const tg_type input = shape->input_type, result = shape->result_type;
+    cublasStatus_t status = cublasLtMatmulDescInit(&problem->operation, lt_compute_type(shape), lt_scalar_type(shape));
+    status = status ? status : set_attribute(problem, CUBLASLT_MATMUL_DESC_TRANSA, shape->op_a);
+    status = status ? status : set_attribute(problem, CUBLASLT_MATMUL_DESC_TRANSB, shape->op_b);
+    if (!status && shape->multiprocessors > 0)
+        status = set_attribute(problem, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, shape->multiprocessors);
+    status = status ? status : describe_matrix(&problem->A, input, shape->op_a, shape->m, shape->k, shape->lda);
+    status = status ? status : describe_matrix(&problem->B, input, shape->op_b, shape->k, shape->n, shape->ldb);
+    return status ? status : describe_matrix(&problem->C, result, CUBLAS_OP_N, shape->m, shape->n, shape->ldc);
 }
 
 cublasStatus_t lt_run(cublasLtHandle_t lt, lt_problem *problem, const cublasLtMatmulAlgo_t *algorithm,

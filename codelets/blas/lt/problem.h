@@ -36,7 +36,7 @@ cublasComputeType_t lt_compute_type(const lt_shape *shape);
 /* The same question for the heuristics. */
 tg_matmul_problem lt_matmul(const lt_shape *shape);
 
-void lt_describe(const lt_shape *shape, lt_problem *problem);
+cublasStatus_t lt_describe(const lt_shape *shape, lt_problem *problem);
 cublasStatus_t lt_run(cublasLtHandle_t lt, lt_problem *problem, const cublasLtMatmulAlgo_t *algorithm,
                       lt_operands operands, void *workspace, size_t workspace_bytes, cudaStream_t stream);
 /* cuBLAS's own choice, on the handle's stream and in its workspace. It takes no addend. */

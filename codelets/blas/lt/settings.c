@@ -178,20 +178,17 @@ int lt_suggest(cublasLtHandle_t lt, const lt_shape *shape, lt_problem *problem, 
     const uint64_t methods = ~(uint64_t)CUBLASLT_NUMERICAL_IMPL_FLAGS_GAUSSIAN, workspace = SPLIT_WORKSPACE;
     const uint32_t a = (uint32_t)shape->alignment_a, b = (uint32_t)shape->alignment_b, c = (uint32_t)shape->alignment_c;
     cublasLtMatmulPreferenceOpaque_t wishes;
-    cublasLtMatmulPreferenceInit(&wishes);
 #define WISH(name, value) \
     cublasLtMatmulPreferenceSetAttribute(&wishes, CUBLASLT_MATMUL_PREF_##name, &(value), sizeof(value))
-    WISH(MAX_WORKSPACE_BYTES, workspace);
-    WISH(REDUCTION_SCHEME_MASK, reductions);
-    WISH(IMPL_MASK, methods);
-    WISH(MIN_ALIGNMENT_A_BYTES, a);
-    WISH(MIN_ALIGNMENT_B_BYTES, b);
-    WISH(MIN_ALIGNMENT_C_BYTES, c);
-    WISH(MIN_ALIGNMENT_D_BYTES, c);
+    const bool is_refused = cublasLtMatmulPreferenceInit(&wishes) || WISH(MAX_WORKSPACE_BYTES, workspace) ||
+                            WISH(REDUCTION_SCHEME_MASK, reductions) || WISH(IMPL_MASK, methods) ||
+                            WISH(MIN_ALIGNMENT_A_BYTES, a) || WISH(MIN_ALIGNMENT_B_BYTES, b) ||
+                            WISH(MIN_ALIGNMENT_C_BYTES, c) || WISH(MIN_ALIGNMENT_D_BYTES, c);
 #undef WISH
     cublasLtMatmulHeuristicResult_t results[MOST_SUGGESTIONS];
     int count = 0;
-    if (cublasLtMatmulAlgoGetHeuristic(lt, &problem->operation, &problem->A, &problem->B, &problem->C, &problem->C,
+    if (is_refused ||
+        cublasLtMatmulAlgoGetHeuristic(lt, &problem->operation, &problem->A, &problem->B, &problem->C, &problem->C,
                                        &wishes, (int)min64(room, MOST_SUGGESTIONS), results, &count))
         return 0;
     for (int i = 0; i < count; i++)
