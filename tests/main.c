@@ -86,6 +86,7 @@ static const suite_entry suites[] = {
     {"examples", examples_suite, BY_DEFAULT},
     {"lapack", lapack_suite, ON_CORES | BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
+    {"gpu_errors", gpu_errors_suite, BY_DEFAULT},
     {"limits", limits_suite, ON_CORES},
     {"options", options_suite, ON_CORES},
     {"log", log_suite, ON_CORES},
@@ -104,6 +105,9 @@ static const suite_entry suites[] = {
     {"overflow", overflow_suite, ON_GRIDS_ALONE},
     {"endurance", endurance_suite, ON_GRIDS_ALONE},
     {"threads", threads_suite, ON_GRIDS_ALONE},
+    {"job_endings", job_endings_suite, ON_CORES},
+    {"mpi_errors", mpi_errors_suite, ON_GRIDS_ALONE},
+    {"nccl_errors", nccl_errors_suite, ON_GRIDS_ALONE},
 #endif
 #ifdef HAVE_SCALAPACK
     {"scalapack", scalapack_suite, ON_GRIDS_ALONE},
@@ -215,11 +219,17 @@ void add_test(Suite *suite, const TTest *test)
     add_loop_test(suite, test, 1);
 }
 
+const char *const *command_for_this_test(void)
+{
+    const char *words[] = {test_program(), FRESH_FLAG, suite_name, tcase_name(), NULL};
+    return (const char *const *)memcpy(scratch(sizeof words), (const void *)words, sizeof words);
+}
+
 bool passed_in_fresh_process(const char *const environment[])
 {
     if (is_fresh_process)
         return false;
-    program_result result = run_program(STRINGS(test_program(), FRESH_FLAG, suite_name, tcase_name()), environment);
+    program_result result = run_program(command_for_this_test(), environment);
     ck_assert_msg(result.status == 0 && !*result.out && !*result.err, "exit status %d, after printing:\n%.900s%.900s",
                   result.status, result.out, result.err);
     return true;

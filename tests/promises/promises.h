@@ -9,5 +9,13 @@ Suite *extremes_suite(void);
 Suite *hostile_files_suite(void);
 Suite *odd_names_suite(void);
 Suite *schedulers_suite(void);
+Suite *gpu_errors_suite(void);
+/* With MPI. */
+Suite *job_endings_suite(void);
+Suite *mpi_errors_suite(void);
+Suite *nccl_errors_suite(void);
+
+/* What runs the current test alone, as a fresh process. It ends with NULL. */
+const char *const *command_for_this_test(void);
 
 #endif
