@@ -13,6 +13,7 @@
 #include <spawn.h>
 #include <starpu.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -42,6 +43,21 @@ static bool make_cache_folder(char folder[PATH_MAX])
            make_own_folder(folder, getenv("TMPDIR"), private_name) || make_own_folder(folder, "/tmp", private_name);
 }
 
+/* StarPU would abort in one that it cannot write. */
+static bool make_chosen_folder(char folder[PATH_MAX])
+{
+    const char *chosen = getenv("STARPU_PERF_MODEL_DIR");
+    if (!chosen || !*chosen || snprintf(folder, PATH_MAX, "%s", chosen) >= PATH_MAX)
+        return false;
+    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(folder, S_IRWXU);
+        *slash = '/';
+    }
+    mkdir(folder, S_IRWXU);
+    return access(folder, W_OK | X_OK) == 0;
+}
+
 /* Jobs that see different GPUs would otherwise measure anew in turns. */
 static void name_this_machine(void)
 {
@@ -50,6 +66,21 @@ static void name_this_machine(void)
     gethostname(host, sizeof host - 1);
     snprintf(name, sizeof name, "%s-%d-%08x", host, gpu_count(), starpu_hash_crc32c_string(visible ? visible : "", 0));
     environment_suggest("STARPU_HOSTNAME", name);
+}
+
+/* A process that was killed while it measured, or a full disk, leaves empty files. StarPU would abort on them at every
+ * start, and measures anew without them. */
+static void remove_empty_measurements(const char *folder)
+{
+    static const char *const kinds[] = {"config", "affinity", "latency", "bandwidth"};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        char path[PATH_MAX];
+        struct stat facts;
+        const char *name = getenv("STARPU_HOSTNAME");
+        if (name && snprintf(path, sizeof path, "%s/bus/%s.%s", folder, name, kinds[i]) < PATH_MAX &&
+            stat(path, &facts) == 0 && facts.st_size == 0)
+            unlink(path);
+    }
 }
 
 static bool run_quietly(char *program)
@@ -89,15 +120,14 @@ extern int starpu_keeps_gpu_memory __attribute__((weak, visibility("default")));
 tg_status calibration_begin(const char *routine)
 {
     char folder[PATH_MAX];
-    if (!getenv("STARPU_PERF_MODEL_DIR")) {
-        if (!make_cache_folder(folder))
-            return report(TG_FILE_ERROR, 0, routine, "StarPU needs a folder that it can write; set XDG_CACHE_HOME");
-        environment_override("STARPU_PERF_MODEL_DIR", folder);
-        folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (folder_lock >= 0)
-            flock(folder_lock, LOCK_EX);
-    }
+    if (!make_chosen_folder(folder) && !make_cache_folder(folder))
+        return report(TG_FILE_ERROR, 0, routine, "StarPU needs a folder that it can write; set XDG_CACHE_HOME");
+    environment_override("STARPU_PERF_MODEL_DIR", folder);
+    folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    while (folder_lock >= 0 && flock(folder_lock, LOCK_EX) != 0 && errno == EINTR)
+        continue;
     name_this_machine();
+    remove_empty_measurements(folder);
     if (&starpu_keeps_gpu_memory || gpu_count() == 0)
         return TG_OK;
     if (!calibrate_in_another_process())
@@ -110,7 +140,10 @@ tg_status calibration_begin(const char *routine)
 
 void calibration_end(void)
 {
-    if (folder_lock >= 0)
+    /* Closing alone would leave it locked for as long as a child lives that another thread has forked meanwhile. */
+    if (folder_lock >= 0) {
+        flock(folder_lock, LOCK_UN);
         close(folder_lock);
+    }
     folder_lock = -1;
 }
