@@ -1,6 +1,7 @@
 /* tg_profile_write: replaces some sections of a profile, and loses nothing else. */
 #include "io/c_locale.h"
 #include "io/output.h"
+#include "runtime/cutoff.h"
 #include "runtime/profile.h"
 
 #include <errno.h>
@@ -90,6 +91,8 @@ static int lock_folder_of(const char *path)
 
 tg_status tg_profile_write(const char *path, const tg_hardware *hardware, int count)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     tg_status status = profile_check_arguments(routine, path, hardware, count);
     if (status)
         return status;

@@ -3,6 +3,7 @@
 #include "io/grid.h"
 #include "io/sparse_grid.h"
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,8 @@ static tg_status adopt_sparse(tg_context *ctx, tg_grid *grid, int64_t rows, spar
 
 tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (context_refuse_if_dry(ctx, routine))
         return TG_UNSUPPORTED;
     tg_grid *grid = context_grid(ctx);

@@ -6,6 +6,7 @@
 #include "io/output.h"
 #include "io/sparse_grid.h"
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/storage.h"
 #include "runtime/view.h"
 
@@ -102,6 +103,8 @@ static tg_status write_entries(tg_context *ctx, tg_grid *grid, tg_matrix S, tg_t
 
 tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (context_refuse_if_dry(ctx, routine))
         return TG_UNSUPPORTED;
     if (live_storage_of(A) && A.storage->is_hollow)

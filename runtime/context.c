@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/dry/run.h"
 #include "runtime/gate.h"
 #include "runtime/gpu.h"
@@ -21,6 +22,8 @@ static tg_context *new_context(void)
 
 tg_status tg_context_create(tg_context **ctx)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!ctx)
         return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (ctx) is NULL");
     tg_context *created = new_context();
@@ -32,7 +35,7 @@ tg_status tg_context_create(tg_context **ctx)
 
 void tg_context_free(tg_context *ctx)
 {
-    if (!ctx || --ctx->references > 0)
+    if (!ctx || process_is_cut_off() || --ctx->references > 0)
         return;
     option_values_free(&ctx->options);
     pipeline_forget(&ctx->pipeline);
@@ -102,6 +105,8 @@ tg_status tg_after_stream(tg_context *ctx, void *stream)
 
 tg_status tg_wait(tg_context *ctx)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     ctx = context_or_own(ctx);
     if (ctx && ctx->dry) {
         library_lock();

@@ -1,5 +1,6 @@
 #include "runtime/future.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/grid/grid.h"
 #include "runtime/lane.h"
 #include "runtime/pause.h"
@@ -131,6 +132,9 @@ bool tg_ready(tg_matrix A)
 tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *arg)
 {
     call *c = call_begin_internal(__func__);
+    /* Callbacks that add callbacks would keep the exit waiting for ever. */
+    if (process_is_exiting() && on_callback_thread())
+        call_stop(c, TG_UNSUPPORTED, 0, "the process is exiting");
     if (require_view(c, 1, "A", A) && require_that(c, 2, done, done, "is NULL")) {
         c->record->callback = callback_create(done, NULL, arg);
         if (c->record->callback)

@@ -1,6 +1,7 @@
 #include "runtime/gpu.h"
 
 #include "heuristics/hardware/hardware.h"
+#include "runtime/cutoff.h"
 #include "runtime/gpu_loss.h"
 
 #include <cuda_runtime.h>
@@ -26,11 +27,15 @@ static void count_gpus(void)
 {
     if (taken(cudaGetDeviceCount(&count)))
         count = 0;
+    if (count > 0)
+        cut_off_children();
 }
 
 int gpu_count(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (process_is_cut_off())
+        return 0;
     pthread_once(&once, count_gpus);
     return count;
 }

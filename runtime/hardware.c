@@ -1,6 +1,7 @@
 /* The public ways to a tg_hardware. */
 #include "heuristics/hardware/hardware.h"
 #include "runtime/cores.h"
+#include "runtime/cutoff.h"
 #include "runtime/error.h"
 #include "runtime/gpu.h"
 #include "runtime/profile.h"
@@ -12,6 +13,8 @@ static tg_status report_no_room(const char *routine)
 
 tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!hardware)
         return report_no_room(__func__);
     if (gpu_count() == 0)
@@ -31,6 +34,8 @@ tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware)
 
 tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!hardware)
         return report_no_room(__func__);
     if (cores < 0 || cores > MOST_MULTIPROCESSORS)
@@ -43,6 +48,8 @@ tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware)
 
 tg_status tg_hardware_named(const char *name, tg_hardware *hardware)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!hardware)
         return report_no_room(__func__);
     const tg_hardware *card = name ? known_gpu_named(name) : NULL;

@@ -118,6 +118,15 @@ void workers_rest(void)
     pthread_mutex_unlock(&lock);
 }
 
+void workers_halt(void)
+{
+    if (!managed)
+        return;
+    starpu_pause();
+    /* Each worker stops only at the next turn of its loop. */
+    sleep_microseconds(10L * LINGER_MICROSECONDS);
+}
+
 void count_core_tasks(int change)
 {
     core_tasks += change;

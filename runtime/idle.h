@@ -14,6 +14,8 @@ void workers_wake(void);
 void workers_may_rest(void);
 /* Pauses the workers now, if they may rest. */
 void workers_rest(void);
+/* Even if they may not. For good. */
+void workers_halt(void);
 void count_core_tasks(int change);
 
 #endif

@@ -1,8 +1,10 @@
 #include "runtime/library.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/error.h"
 #include "runtime/gpu_loss.h"
 #include "runtime/grid/grid.h"
+#include "runtime/hold.h"
 #include "runtime/idle.h"
 #include "runtime/options.h"
 #include "runtime/sparse/values.h"
@@ -14,18 +16,42 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static const double LONGEST_WAIT_FOR_A_TASK = 10;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static bool running;
 static _Atomic pid_t owner;
+static _Thread_local bool holds_lock, is_in_call;
 
 void library_lock(void)
 {
     pthread_mutex_lock(&lock);
+    holds_lock = true;
 }
 
 void library_unlock(void)
 {
+    holds_lock = false;
     pthread_mutex_unlock(&lock);
+}
+
+tg_status library_begin_call(const char *routine)
+{
+    library_lock();
+    is_in_call = true;
+    if (!thread_is_cut_off())
+        return TG_OK;
+    library_unlock();
+    const tg_status refusal = refuse_if_cut_off(routine);
+    library_lock();
+    return refusal;
+}
+
+void library_end_call(void)
+{
+    is_in_call = false;
+    library_unlock();
 }
 
 static bool no_records(void *unused)
@@ -39,16 +65,44 @@ static bool nothing_pending(void *unused)
     return no_records(unused) && !callbacks_are_pending();
 }
 
+static void lock_when(bool (*is_idle)(void *unused))
+{
+    library_lock();
+    while (!is_idle(NULL)) {
+        library_unlock();
+        progress_wait(is_idle, NULL);
+        library_lock();
+    }
+}
+
+static void finish_pending_work(void)
+{
+    cut_off_other_threads();
+    lock_when(on_callback_thread() ? no_records : nothing_pending);
+    workers_rest();
+    library_unlock();
+}
+
+/* exit was called by a task, a log's callback or a signal's handler, from within work that can now never end. */
+static void abandon_pending_work(void)
+{
+    cut_off_process("the process is exiting from within one of Tegula's calls or tasks");
+    if (holds_lock)
+        library_unlock();
+    hold_tasks(LONGEST_WAIT_FOR_A_TASK);
+    workers_halt();
+}
+
 /* BLAS and CUDA are about to be unloaded, and a task that still ran in them would crash the process. A rank that
  * exits with a grid open is failing, and the others may never make the calls that it would wait for. */
 static void finish_before_exit(void)
 {
     if (getpid() != owner)
         return;
-    if (!on_worker_thread() && !grids_are_open()) {
-        progress_wait(on_callback_thread() ? no_records : nothing_pending, NULL);
-        workers_rest();
-    }
+    if (holds_lock || is_in_call || on_worker_thread())
+        abandon_pending_work();
+    else if (!grids_are_open())
+        finish_pending_work();
     trace_flush();
     trace_check_files("exit");
 }
@@ -57,6 +111,7 @@ tg_status library_start(const char *routine)
 {
     if (running)
         return TG_OK;
+    cut_off_children();
     tg_status status = options_freeze(routine);
     if (status)
         return status;
@@ -92,16 +147,6 @@ static tg_status stop(const char *routine)
     return TG_OK;
 }
 
-static void lock_when(bool (*is_idle)(void *unused))
-{
-    library_lock();
-    while (!is_idle(NULL)) {
-        library_unlock();
-        progress_wait(is_idle, NULL);
-        library_lock();
-    }
-}
-
 void library_lock_when_idle(void)
 {
     lock_when(no_records);
@@ -121,6 +166,8 @@ tg_status library_finalize(const char *routine)
 
 tg_status tg_finalize(void)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     const tg_status status = library_finalize(__func__);
     return status ? status : trace_check_files(__func__);
 }
@@ -129,14 +176,14 @@ tg_status tg_device(int index, const tg_device_info **device)
 {
     if (!device)
         return report(TG_INVALID_ARGUMENT, -2, __func__, "argument 2 (device) is NULL");
-    library_lock();
-    const tg_status status = library_start(__func__);
+    tg_status status = library_begin_call(__func__);
+    status = status ? status : library_start(__func__);
     *device = status ? NULL : workers_device(index);
-    library_unlock();
+    library_end_call();
     return status;
 }
 
 bool tg_is_callable(void)
 {
-    return (!owner || owner == getpid()) && !on_worker_thread();
+    return !thread_is_cut_off() && !on_worker_thread();
 }

@@ -7,6 +7,9 @@
 
 void library_lock(void);
 void library_unlock(void);
+/* Takes the lock in any case, but refuses a thread that is cut off. */
+tg_status library_begin_call(const char *routine);
+void library_end_call(void);
 /* Under the lock. Does nothing when the workers are running. */
 tg_status library_start(const char *routine);
 /* Takes the lock once no call is pending. */

@@ -1,5 +1,6 @@
 #include "runtime/log.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/options.h"
 #include "runtime/printable.h"
 
@@ -15,12 +16,15 @@ typedef struct {
 } destination;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static destination current;
 static atomic_uint kinds;
 static atomic_bool disabled;
 
 static void send_to(destination next)
 {
+    if (process_is_cut_off())
+        return;
     pthread_mutex_lock(&lock);
     if (current.owns_file)
         fclose(current.file);
@@ -35,7 +39,7 @@ static const char *label(tg_log_kind kind)
 
 bool log_is_on(tg_log_kind kind)
 {
-    return (kinds & kind) && !disabled;
+    return (kinds & kind) && !disabled && !process_is_cut_off();
 }
 
 void log_line(tg_log_kind kind, const char *format, ...)

@@ -1,6 +1,7 @@
 #include "runtime/options.h"
 
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
 #include "runtime/option_values.h"
@@ -141,12 +142,15 @@ static const struct {
 static const char not_options[] = "ROOT, HOME, DIR, PREFIX, PATH, VERSION, INCLUDE, LIB, LIBS, CFLAGS";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static option_values of_process, of_our_variables, of_starpu_variables;
 static bool frozen;
 static int log_file_errno;
 
 static const char *text_of(const tg_context *ctx, option_id id)
 {
+    if (process_is_cut_off())
+        return table[id].fallback;
     const char *by_precedence[] = {ctx ? ctx->options.texts[id] : NULL, of_process.texts[id],
                                    of_our_variables.texts[id], of_starpu_variables.texts[id]};
     for (int i = 0; i < COUNT_OF(by_precedence); i++)
@@ -227,6 +231,8 @@ static void read_environment(void)
 
 void options_refresh(void)
 {
+    if (process_is_cut_off())
+        return;
     pthread_mutex_lock(&lock);
     read_environment();
     pthread_mutex_unlock(&lock);
@@ -329,6 +335,8 @@ static int swap_value(tg_context *ctx, option_id id, char **text)
 
 tg_status tg_set(tg_context *ctx, const char *option, const char *value)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     const int id = find_argument(__func__, option);
     if (id < 0 || option_check(__func__, (option_id)id, option, value))
         return TG_INVALID_ARGUMENT;
@@ -357,7 +365,7 @@ tg_status tg_set(tg_context *ctx, const char *option, const char *value)
 const char *tg_get(tg_context *ctx, const char *option)
 {
     static _Thread_local char value[PATH_MAX];
-    const int id = find_argument(__func__, option);
+    const int id = refuse_if_cut_off(__func__) ? -1 : find_argument(__func__, option);
     if (id < 0)
         return NULL;
     ctx = context_or_own(ctx);

@@ -3,6 +3,7 @@
 #include "runtime/context.h"
 #include "runtime/determinism.h"
 #include "runtime/gpu_loss.h"
+#include "runtime/hold.h"
 #include "runtime/idle.h"
 #include "runtime/lane.h"
 #include "runtime/storage.h"
@@ -57,7 +58,9 @@ static void run_body(void (*body)(job *j), payload *p)
     job *j = &p->job;
     if (p->event)
         trace_begin_job(p->event, j);
+    enter_task();
     body(j);
+    leave_task();
     if (p->event)
         trace_end_job(p->event, j);
     while (j->scratch_count > 0)

@@ -1,6 +1,7 @@
 #include "runtime/profile.h"
 
 #include "heuristics/hardware/hardware.h"
+#include "runtime/cutoff.h"
 #include "runtime/log.h"
 #include "runtime/options.h"
 #include "runtime/printable.h"
@@ -159,6 +160,8 @@ tg_status profile_check_arguments(const char *routine, const char *path, const t
 
 tg_status tg_profile_apply(const char *path, tg_hardware *hardware, int count)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     char fault[MESSAGE_SIZE];
     tg_status status = profile_check_arguments(__func__, path, hardware, count);
     if (status)

@@ -1,6 +1,7 @@
 #include "runtime/record.h"
 
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/error.h"
 #include "runtime/idle.h"
 #include "runtime/memory.h"
@@ -24,6 +25,7 @@ typedef struct follower {
 } follower;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static int64_t last_serial;
 static _Atomic int64_t pending, held_bytes;

@@ -1,5 +1,7 @@
 #include "runtime/thread.h"
 
+#include "runtime/cutoff.h"
+
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
@@ -21,6 +23,7 @@ static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void 
 bool start_thread_once(bool *started, const char *name, void *(*run)(void *))
 {
     pthread_t thread;
+    cut_off_children();
     if (!*started && (*started = start_thread(&thread, name, run, NULL)))
         pthread_detach(thread);
     return *started;
@@ -79,6 +82,7 @@ bool work_queue_start(work_queue *q, const char *name, void (*work)(void *arg, q
 {
     if (q->is_running)
         return true;
+    cut_off_children();
     *q =
         (work_queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .work = work, .arg = arg, .is_running = true};
     if (!start_thread(&q->thread, name, work_off, q))

@@ -1,5 +1,6 @@
 #include "runtime/grid/communicators.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/grid/grid.h"
 #include "runtime/library.h"
 #include "runtime/thread.h"
@@ -15,7 +16,7 @@ static atomic_bool has_ended;
 
 bool mpi_has_ended(void)
 {
-    return has_ended;
+    return has_ended || process_is_cut_off();
 }
 
 static bool is_complete(MPI_Request *request)
@@ -84,6 +85,8 @@ bool take_least_or_error(MPI_Comm comm, int64_t values[], int count, char reason
 static int end_with_mpi(MPI_Comm comm, int key, void *value, void *extra)
 {
     (void)comm, (void)key, (void)value, (void)extra;
+    if (process_is_cut_off())
+        return MPI_SUCCESS;
     library_lock_when_idle();
     transfers_stop();
     trace_flush();

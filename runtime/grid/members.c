@@ -2,6 +2,7 @@
 #include "runtime/grid/members.h"
 
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/library.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
@@ -53,6 +54,8 @@ void grid_abandon(const call *c)
 
 tg_status tg_set_grid(tg_context *ctx, tg_grid *grid)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     ctx = context_or_own(ctx);
     if (!ctx)
         return report_no_memory(__func__);

@@ -1,5 +1,6 @@
 #include "runtime/grid/verdicts.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/grid/communicators.h"
 #include "runtime/thread.h"
 
@@ -85,7 +86,8 @@ static bool none_pending(void *v)
 
 void verdicts_wait(verdicts *v)
 {
-    progress_wait(none_pending, v);
+    if (!process_is_cut_off())
+        progress_wait(none_pending, v);
 }
 
 void verdicts_stop(verdicts *v)

@@ -2,6 +2,7 @@
 #include "heuristics/hardware/hardware.h"
 #include "heuristics/matmul/backends.h"
 #include "heuristics/matmul/estimate.h"
+#include "runtime/cutoff.h"
 #include "runtime/error.h"
 #include "runtime/matmul/answers.h"
 #include "runtime/types.h"
@@ -44,6 +45,8 @@ const char *tg_target_name(tg_target target)
 
 tg_status tg_backend_of(tg_target target, tg_backend *backend)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!tg_target_name(target))
         return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (target) is %d, which is no tg_target",
                       (int)target);
@@ -55,6 +58,8 @@ tg_status tg_backend_of(tg_target target, tg_backend *backend)
 
 tg_status tg_heuristics_create(tg_heuristics **engine, const tg_hardware *hardware, const tg_backend *backend)
 {
+    if (refuse_if_cut_off(__func__))
+        return TG_UNSUPPORTED;
     if (!is_given(__func__, 1, "engine", engine))
         return TG_INVALID_ARGUMENT;
     tg_hardware current;
@@ -85,7 +90,7 @@ tg_status tg_heuristics_create(tg_heuristics **engine, const tg_hardware *hardwa
 
 void tg_heuristics_free(tg_heuristics *engine)
 {
-    if (engine)
+    if (engine && !process_is_cut_off())
         answers_free(engine->answers);
     free(engine);
 }
@@ -105,6 +110,8 @@ static tg_status report_no_unit(const char *routine, const tg_heuristics *engine
 static tg_status pose(const char *routine, const tg_heuristics *engine, const tg_matmul_problem *problem,
                       product *posed)
 {
+    if (refuse_if_cut_off(routine))
+        return TG_UNSUPPORTED;
     if (!is_given(routine, 1, "engine", engine) || !is_given(routine, 2, "problem", problem) ||
         check_fault(routine, 2, "problem", problem_fault(problem)))
         return TG_INVALID_ARGUMENT;

@@ -1,6 +1,7 @@
 #include "runtime/trace/workload.h"
 
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/dry/tally.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ static const double FLOPS_FOR_AN_ELEMENT = 64;
 static const double FLOPS_OF_A_UNIT = 1024;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 
 static int64_t units_of(double flops)
 {
