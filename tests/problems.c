@@ -101,17 +101,17 @@ void assert_everything_outlives_a_restart(const char *next_scheduler)
 
 void assert_idle_workers_rest(void)
 {
-    const double interval = 0.25;
+    const double interval = 0.25, most_busy = 0.02 * interval;
     assert_solver_works();
     assert_ok(tg_wait(context));
     /* OpenBLAS's own threads spin for a while after the reference has used them. */
     double busy = interval;
-    for (int attempt = 0; attempt < 8 && busy > interval / 10; attempt++) {
+    for (int attempt = 0; attempt < 8 && busy >= most_busy; attempt++) {
         clock_t before = clock();
         sleep_seconds(interval);
         busy = (double)(clock() - before) / CLOCKS_PER_SEC;
     }
-    ck_assert_msg(busy <= interval / 10, "the process used %g s of CPU time in %g s", busy, interval);
+    ck_assert_msg(busy < most_busy, "the process used %g s of CPU time in %g s", busy, interval);
     assert_solver_works();
 }
 

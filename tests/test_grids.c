@@ -34,6 +34,12 @@ START_TEST(ranks_are_placed_in_the_order_asked_for)
 }
 END_TEST
 
+START_TEST(an_idle_grid_uses_no_cpu_time)
+{
+    assert_idle_workers_rest();
+}
+END_TEST
+
 START_TEST(disjoint_grids_work_side_by_side)
 {
     MPI_Comm half = MPI_COMM_NULL;
@@ -228,6 +234,7 @@ Suite *grids_suite(void)
 {
     Suite *suite = suite_create("grids");
     add_test(suite, ranks_are_placed_in_the_order_asked_for);
+    add_test(suite, an_idle_grid_uses_no_cpu_time);
     add_test(suite, disjoint_grids_work_side_by_side);
     add_loop_test(suite, copy_crosses_to_a_grid_of_the_same_processes_in_another_order, 2);
     add_test(suite, threads_drive_a_grid_each);

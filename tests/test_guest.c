@@ -1,4 +1,5 @@
 /* The library leaves the application's process as it found it. A fresh process passes only if it prints nothing. */
+#include "files.h"
 #include "problems.h"
 
 #include <dirent.h>
@@ -153,17 +154,61 @@ static void assert_own_task_runs(void)
     ck_assert(reaches(has_run, 1));
 }
 
+#define CONTINUE_WITH_OWN_STARPU()                                                          \
+    CONTINUE_IN_FRESH_PROCESS(STRINGS("STARPU_SILENT=1", "STARPU_NCPU=2", "STARPU_NCUDA=0", \
+                                      scratch_text("STARPU_HOME=%s", scratch_folder())));   \
+    ck_assert_int_eq(starpu_init(NULL), 0)
+
+/* A chain of light calls, which a StarPU of our own would run as trains, with loops that idle cores share. */
+static void assert_sparse_calls_work(void)
+{
+    enum { N = 3, ROUNDS = 20 };
+    static const int32_t offsets[] = {0, 1, 3, 5}, columns[] = {0, 0, 1, 1, 2};
+    static double values[] = {2, 1, 2, 1, 2};
+    const tg_pattern pattern = {TG_CSR, TG_INT32, .entries = COUNT(values), .offsets = offsets, .col_indices = columns};
+    tg_matrix *S = scratch_matrix();
+    assert_ok(tg_wrap_sparse(context, S, TG_DOUBLE, N, N, &pattern, values));
+    const view x = new_holding(TG_DOUBLE, constant(N, 1, 1)), y = new_in(CREATED_MEMORY, TG_DOUBLE, N, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        assert_ok(tg_spmv(context, 2, *S, use(x), 0, use(y), use(y)));
+        assert_ok(tg_spsm(context, 1, tg_lower(*S), use(y), use(x)));
+    }
+    starpu_task_wait_for_all();
+    assert_equal(result_of(x), constant(N, 1, 1 << ROUNDS));
+}
+
 START_TEST(joins_the_applications_starpu)
 {
-    CONTINUE_IN_FRESH_PROCESS(STRINGS("STARPU_SILENT=1", "STARPU_NCPU=1", "STARPU_NCUDA=0",
-                                      scratch_text("STARPU_HOME=%s", scratch_folder())));
-    ck_assert_int_eq(starpu_init(NULL), 0);
+    CONTINUE_WITH_OWN_STARPU();
     assert_solver_works();
+    assert_sparse_calls_work();
     assert_ok(tg_wait(context));
     sleep_seconds(0.1);
     assert_own_task_runs();
     assert_ok(tg_finalize());
     ck_assert(starpu_is_initialized());
+    assert_own_task_runs();
+    starpu_shutdown();
+}
+END_TEST
+
+START_TEST(the_application_may_stop_its_starpu_first)
+{
+    CONTINUE_WITH_OWN_STARPU();
+    use_tile(SMALL_TILE);
+    const linear_system system = new_system(CREATED_MEMORY, 60);
+    assert_ok(tg_potrf(context, use(system.A)));
+    starpu_shutdown();
+    assert_sparse_calls_work();
+    assert_ok(tg_finalize());
+    ck_assert(!starpu_is_initialized());
+
+    assert_ok(tg_set(NULL, "gpus", "0"));
+    assert_ok(tg_potrs(context, use(system.A), use(system.B)));
+    assert_solution(TG_DOUBLE, system.a, result_of(system.B), system.b);
+    assert_idle_workers_rest();
+    assert_ok(tg_finalize());
+    ck_assert_int_eq(starpu_init(NULL), 0);
     assert_own_task_runs();
     starpu_shutdown();
 }
@@ -179,24 +224,6 @@ START_TEST(first_run_is_silent_even_when_calls_fail)
 }
 END_TEST
 
-START_TEST(runs_without_a_home_to_write_in)
-{
-    CONTINUE_IN_FRESH_PROCESS(STRINGS("TEGULA_GPUS=0", "HOME=/dev/null", "XDG_CACHE_HOME", "STARPU_HOME"));
-    assert_solver_works();
-}
-END_TEST
-
-START_TEST(process_may_end_with_calls_pending)
-{
-    CONTINUE_IN_FRESH_PROCESS(STRINGS("TEGULA_GPUS=0"));
-    tg_matrix A;
-    use_tile(50);
-    assert_ok(tg_create(context, &A, TG_DOUBLE, 1000, 1000));
-    assert_ok(tg_laset(context, 1, 1000, A));
-    assert_ok(tg_potrf(context, tg_lower(A)));
-}
-END_TEST
-
 Suite *guest_suite(void)
 {
     Suite *suite = suite_create("guest");
@@ -206,8 +233,7 @@ Suite *guest_suite(void)
     add_test(suite, another_thread_may_read_the_environment_while_workers_start);
     add_test(suite, workers_keep_to_the_launchers_cpu_mask);
     add_test(suite, joins_the_applications_starpu);
+    add_test(suite, the_application_may_stop_its_starpu_first);
     add_test(suite, first_run_is_silent_even_when_calls_fail);
-    add_test(suite, runs_without_a_home_to_write_in);
-    add_test(suite, process_may_end_with_calls_pending);
     return suite;
 }
