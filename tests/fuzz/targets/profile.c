@@ -36,8 +36,9 @@ static void add_section(void)
     for (int i = 0; i < rewritten.count; i++) {
         const tg_hardware *found = &rewritten.sections[i].hardware;
         const profile_section *before = profile_find(&given, found->name);
-        EXPECT(before || strcmp(found->name, added.name) == 0);
-        const tg_hardware *expected = strcmp(found->name, added.name) == 0 ? &added : &before->hardware;
+        const bool is_added = strcmp(found->name, added.name) == 0;
+        EXPECT(is_added || before);
+        const tg_hardware *expected = is_added ? &added : &before->hardware;
         EXPECT(found->multiprocessors == expected->multiprocessors);
         /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): the same bits are meant */
         EXPECT(memcmp(&found->measured, &expected->measured, sizeof found->measured) == 0);
