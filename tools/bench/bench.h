@@ -41,6 +41,7 @@ enum { SOLVED_COLUMNS = 16 };
 typedef struct {
     tg_matrix A, C, pivots, tau, b;
     const tg_factor *kept;
+    tg_matrix B; /* a product's second factor, which has A's elements */
 } operands;
 
 typedef struct {
@@ -132,8 +133,14 @@ double *allocate_pinned(int64_t count);
 void release_pinned(double *data);
 #endif
 
-/* PINNED sets Tegula on pinned host memory against Tegula on the GPU's. */
-typedef enum { DEVICE, PINNED, HOST } placement;
+/* PINNED sets Tegula on pinned host memory against Tegula on the GPU's. So does STREAMED, with the option gpu_memory at
+ * a quarter of one matrix. */
+typedef enum { DEVICE, PINNED, STREAMED, HOST } placement;
+
+static inline bool is_pinned(placement where)
+{
+    return where == PINNED || where == STREAMED;
+}
 
 typedef struct {
     placement placement;

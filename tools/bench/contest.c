@@ -17,6 +17,7 @@ static const double ENOUGH_SECONDS = 2.5;
 typedef struct {
     double *C, *pivots, *tau; /* of each of the calls, one after another. A pivot has the room of a double */
     double *pinned;           /* stands in for C while the side is timed */
+    double *pinned_input;     /* likewise */
     bool is_peer, is_wide;
     double times[MOST_CONTEST_ROUNDS];
     int rounds;
@@ -92,9 +93,13 @@ static operands wrap_operands(const arena *a, raw_call call, tg_matrix A)
 
 static void run_tegula(const arena *a, const side *s)
 {
-    tg_matrix A = a->kept ? (tg_matrix){0} : wrapped(TG_DOUBLE, a->what.m, a->what.n, a->input);
+    double *input = s->pinned_input ? s->pinned_input : a->input;
+    tg_matrix A = a->kept ? (tg_matrix){0} : wrapped(TG_DOUBLE, a->what.m, a->what.n, input);
+    /* Or one copy of a tile would serve both factors. */
+    tg_matrix B = s->pinned_input ? wrapped(TG_DOUBLE, a->what.m, a->what.n, input) : (tg_matrix){0};
     for (int i = 0; i < a->what.count; i++) {
         a->wrapped[i] = wrap_operands(a, call_of(a, s, i), A);
+        a->wrapped[i].B = B;
         must(routines[a->what.routine].submit(a->wrapped[i]));
     }
     for (int i = 0; i < a->what.count; i++) {
@@ -104,6 +109,7 @@ static void run_tegula(const arena *a, const side *s)
         must(tg_free(&a->wrapped[i].b));
     }
     must(tg_free(&A));
+    must(tg_free(&B));
 }
 
 static void start_peer(const arena *a, raw_call call)
@@ -210,12 +216,12 @@ static void alternate(arena *a, outcome *result)
     }
 }
 
-static void take_turn(arena *a, side *s, const char *trace, outcome *result)
+static void take_turn(arena *a, side *s, const char *option, const char *value, int turns, outcome *result)
 {
-    set_option("trace", trace);
+    set_option(option, value);
     time_run(a, s);
     const int before = s->rounds;
-    for (const double start = seconds(); needs_more_rounds(s->rounds - before, start, TRACED_TURNS);)
+    for (const double start = seconds(); needs_more_rounds(s->rounds - before, start, turns);)
         time_and_check(a, s, result);
 }
 
@@ -230,8 +236,8 @@ static void alternate_tracing(arena *a, outcome *result)
         give_up("cannot make a file for the trace");
     close(file);
     for (int turn = 0; turn < TRACED_TURNS; turn++) {
-        take_turn(a, &a->theirs, NULL, result);
-        take_turn(a, &a->ours, path, result);
+        take_turn(a, &a->theirs, "trace", NULL, TRACED_TURNS, result);
+        take_turn(a, &a->ours, "trace", path, TRACED_TURNS, result);
     }
     set_option("trace", NULL);
     struct stat written;
@@ -241,23 +247,43 @@ static void alternate_tracing(arena *a, outcome *result)
         give_up("no trace was written");
 }
 
+static void warm_up_ours(const arena *a, outcome *result)
+{
+    result->tasks = -tasks_so_far();
+    result->first = time_run(a, &a->ours);
+    result->tasks += tasks_so_far();
+}
+
+/* A round takes seconds, so each side has one turn. */
+static void stream_in_turn(arena *a, outcome *result)
+{
+    char limit[32];
+    snprintf(limit, sizeof limit, "%.0f", fmax(1, floor(sizeof(double) * (double)a->size / 4 / (1 << 20))));
+    take_turn(a, &a->theirs, "gpu_memory", NULL, 1, result);
+    set_option("gpu_memory", limit);
+    warm_up_ours(a, result);
+    for (const double start = seconds(); needs_more_rounds(a->ours.rounds, start, 1);)
+        time_and_check(a, &a->ours, result);
+    set_option("gpu_memory", NULL);
+}
+
 static outcome compete(arena *a)
 {
-    outcome result = {.tasks = -tasks_so_far()};
+    outcome result = {0};
     if (a->what.weighs_memory) {
         must(tg_finalize());
         result.extra_bytes = -a->peer->bytes_in_use();
     }
     if (uses_gpu() != (a->what.placement != HOST))
         give_up("this row needs a GPU");
-    result.first = time_run(a, &a->ours);
-    result.tasks += tasks_so_far();
+    if (a->what.placement != STREAMED)
+        warm_up_ours(a, &result);
     if (a->what.weighs_memory) {
         begin_watching(a->peer->bytes_in_use);
         time_run(a, &a->ours);
         result.extra_bytes += end_watching();
     }
-    (a->what.is_traced ? alternate_tracing : alternate)(a, &result);
+    (a->what.placement == STREAMED ? stream_in_turn : a->what.is_traced ? alternate_tracing : alternate)(a, &result);
     result.ours = median(a->ours.times, a->ours.rounds);
     result.theirs = median(a->theirs.times, a->theirs.rounds);
     return result;
@@ -319,6 +345,8 @@ static void release_side(const arena *a, const side *s)
 #ifdef HAVE_CUDA
     if (s->pinned)
         release_pinned(s->pinned);
+    if (s->pinned_input)
+        release_pinned(s->pinned_input);
 #endif
 }
 
@@ -342,15 +370,19 @@ outcome run_contest(contest what)
     a.size = a.rows * (a.cols + (what.routine == GELS));
     a.input = a.peer->allocate((int64_t)what.m * (what.n + 1));
     a.ours = new_side(&a, false);
-    a.theirs = new_side(&a, what.placement != PINNED && !what.is_traced);
+    a.theirs = new_side(&a, !is_pinned(what.placement) && !what.is_traced);
 #ifdef HAVE_CUDA
-    if (what.placement == PINNED)
+    if (is_pinned(what.placement))
         a.ours.pinned = allocate_pinned(a.size * what.count);
+    if (what.placement == STREAMED && what.routine != POTRF && what.routine != GETRF && what.routine != GEQRF)
+        a.ours.pinned_input = allocate_pinned((int64_t)what.m * what.n);
 #endif
     a.wrapped = calloc((size_t)what.count, sizeof *a.wrapped);
     if (!a.wrapped)
         give_up("the host is out of memory");
     prepare_input(&a);
+    if (a.ours.pinned_input)
+        a.peer->copy(a.ours.pinned_input, a.input, (int64_t)what.m * what.n);
 
     const outcome result = compete(&a);
 

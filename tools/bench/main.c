@@ -17,9 +17,10 @@ static const char usage[] =
     "       tegula-bench math             products of floats under the option math\n"
     "       tegula-bench svd [STEP...]    gesvd, gesvd-values, polar and newton-schulz, as tall as wide or taller\n"
     "       tegula-bench sparse [WORD...] sparse products and solves; sparse --help lists the words\n"
-    "A step is a row, [traced-][pinned-|host-]ROUTINE:[Mby]N[xCOUNT], or an option for the rows after it, NAME=VALUE.\n"
+    "A step is a row, [traced-][pinned-|streamed-|host-]ROUTINE:[Mby]N[xCOUNT], or NAME=VALUE for the rows after it.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
+    "streamed- rows do so with the option gpu_memory at a quarter of one matrix;\n"
     "traced- rows set Tegula with the option trace against Tegula without.\n"
     "Routines: potrf, potrs, getrf, getrs, gemm, hemm, herk, her2k, trmm, trsm, add, copy, laset, norm,\n"
     "copy+potrf, a pipeline of the two, and cholesky-solve and lu-solve, for one right-hand side from a kept factor.\n"
@@ -31,7 +32,7 @@ static const char usage[] =
     "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf, geqrf, syevd and gemm.\n"
     "There are two more options: grid=PxQ, and block=NB or block=best, the size with which ScaLAPACK is fastest.\n";
 
-static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [HOST] = "host-"};
+static const char *const prefixes[] = {[DEVICE] = "", [PINNED] = "pinned-", [STREAMED] = "streamed-", [HOST] = "host-"};
 static const char traced[] = "traced-";
 
 typedef struct {
@@ -109,6 +110,10 @@ static const entry table[] = {
     {.step = "norm:16384"},
     {.step = "copy+potrf:16384"},
     {"pinned-potrf:32768", .least_ratio = 1 / 1.2},
+    {"streamed-gemm:49152", .least_ratio = 0.6},
+    {"streamed-potrf:49152", .least_ratio = 0.6},
+    {"streamed-getrf:49152", .least_ratio = 0.4},
+    {"streamed-geqrf:49152", .least_ratio = 0.4},
     {"traced-getrf:16384", .least_ratio = 1 / 1.03},
     {"host-potrf:8192", .least_ratio = 0.95},
     {"host-getrf:8192", .least_ratio = 0.95},
@@ -180,7 +185,7 @@ static bool can_run(contest row)
 {
     const bool has_shape = row.m == row.n || row.routine == GEQRF || (is_qr(row.routine) && row.m > row.n);
     /* Tegula is its own peer in one way at most, and not with a kept factor, which a restart would end. */
-    const int own_peers = row.is_traced + (row.placement == PINNED);
+    const int own_peers = row.is_traced + is_pinned(row.placement);
     if (is_eigenproblem(row.routine) && (own_peers > 0 || row.count != 1))
         return false;
     return has_shape && smaller(row.m, row.n) >= SOLVED_COLUMNS && row.count > 0 &&
@@ -234,7 +239,7 @@ static const char *peer_name(contest row)
     if (row.placement == DEVICE)
         return gpu_peer.name(row.routine);
 #endif
-    return row.placement == PINNED ? "Tegula, GPU" : host_peer.name(row.routine);
+    return is_pinned(row.placement) ? "Tegula, GPU" : host_peer.name(row.routine);
 }
 
 static void print_row(const char *label, contest row, outcome result, double least_ratio, double most_behind)

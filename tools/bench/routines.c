@@ -53,7 +53,7 @@ static tg_status syevd(operands m)
 
 static tg_status gemm(operands m)
 {
-    return tg_gemm(NULL, 1, m.A, m.A, 1, m.C);
+    return tg_gemm(NULL, 1, m.A, m.B.storage ? m.B : m.A, 1, m.C);
 }
 
 static tg_status hemm(operands m)
