@@ -24,6 +24,7 @@ include runtime/sources.am
 include runtime/dry/sources.am
 include runtime/grid/sources.am
 include runtime/sparse/sources.am
+include runtime/streaming/sources.am
 include runtime/trace/sources.am
 include codelets/sources.am
 include algorithms/sources.am

@@ -9,6 +9,7 @@
 #include "runtime/plan.h"
 #include "runtime/require.h"
 #include "runtime/schedule.h"
+#include "runtime/streaming/blocks.h"
 
 /* In any tiling. */
 void laset(call *c, tg_scalar off_diagonal, tg_scalar diagonal, view A);

@@ -1,6 +1,7 @@
 /* The time of a call at a tile size, from its total work and its critical path. */
 #include "heuristics/reflections.h"
 #include "heuristics/sizing.h"
+#include "heuristics/streaming.h"
 
 #include <math.h>
 
@@ -9,6 +10,8 @@ static const double STRIP_TILE_TIME = 8e-6, STRIP_TILE_SHARE = 0.1;
 enum { MOST_SAMPLES = 8 };
 /* Of the shorter of running tasks and handing them out, which the longer does not hide when they are alike. */
 static const double OVERLAP_LOSS = 0.2;
+/* Of the time that tiles take to come to a GPU again, which its work does not hide. */
+static const double STREAMING_LOSS = 0.25;
 /* As a processor's waiting_share, for chains of tasks that do not depend on each other. */
 static const double PRODUCT_WAITING = 0.4;
 /* Of a GPU's streams, which are at work at once when chains of tasks wander among them. */
@@ -354,11 +357,20 @@ static bool fits_gpus(const machine *m, const problem *p, int64_t tile)
     return m->processors[ON_GPU].count > 0 && (p->resident || fits_on_gpu(m, largest_task_bytes(p, tile)));
 }
 
+/* At the rate at which the operands came, or else at that of pinned memory. */
+static double streaming_time(const machine *m, const problem *p, int64_t tile)
+{
+    const double bytes = p->resident ? 0 : (1 + p->repeats) * bytes_brought_again(m, p->work, tile);
+    return bytes > 0 ? fmax(bus_time(m, bytes, true), p->transfer_time * bytes * grid_ranks(m) / work_bytes(p->work))
+                     : 0;
+}
+
 static double time_in_tiles(const machine *m, const problem *p, cutting cut)
 {
     if (!fits_gpus(m, p, cut.tile))
         return time_on(m, ON_CORE, p, cut, 0);
-    const double on_gpus = time_on(m, ON_GPU, p, cut, 2 * p->transfer_time);
+    const double again = streaming_time(m, p, cut.tile);
+    const double on_gpus = time_on(m, ON_GPU, p, cut, 2 * p->transfer_time + again) + STREAMING_LOSS * again;
     return p->gpu_only || m->processors[ON_CORE].count == 0 ? on_gpus : fmin(on_gpus, time_on(m, ON_CORE, p, cut, 0));
 }
 

@@ -61,7 +61,7 @@ int64_t slab_width_for(const machine *m, int64_t rows, int64_t columns, int64_t 
 {
     const int64_t processors = processors_in_all(m, main_kind(m)), share = pieces_in(columns, processors);
     const int64_t for_each = main_kind(m) == ON_GPU
-                                 ? runs_to_fit_gpu(m, 1.25 * (double)rows * (double)share * (double)element_bytes)
+                                 ? runs_to_fit_gpu(m, 1.5 * (double)rows * (double)share * (double)element_bytes)
                                  : pieces_in(share, WIDEST_SLAB_OF_A_CORE);
     const int64_t even = pieces_in(share, greater(for_each, pieces_in(share, greater(INT32_MAX / rows, 1))));
     return NARROWEST_SLAB * pieces_in(even, NARROWEST_SLAB);
@@ -73,11 +73,15 @@ bool builds_from_leaves(const machine *m, int64_t order, int64_t vectors)
     return grid_ranks(m) == 1 && 2 * vectors > order;
 }
 
-int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile)
+int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile, int64_t element_bytes)
 {
     /* A few blocks are held at once, and more on a grid. */
     const int64_t share = BAND * pieces_in(order, (int64_t)BAND * (grid_ranks(m) > 1 ? 64 : 16));
-    return lesser(lesser(greater(tile, BAND / 4), greater(share, 128)), main_kind(m) == ON_CORE ? 256 : 1024);
+    int64_t count = lesser(lesser(greater(tile, BAND / 4), greater(share, 128)), main_kind(m) == ON_CORE ? 256 : 1024);
+    /* A task takes a slab beside them. */
+    while (main_kind(m) == ON_GPU && count > BAND && !fits_on_gpu(m, 3 * (double)(order * count * element_bytes)))
+        count = greater(count / 2 / BAND, 1) * BAND;
+    return count;
 }
 
 static double time_at_share(const processor *p, work like, double real_flops, double share)

@@ -29,6 +29,6 @@ int64_t slab_width_for(const machine *m, int64_t rows, int64_t columns, int64_t 
 /* Whether the vectors of a tridiagonal matrix are made from the leaves of its tree up, or else from the top down. */
 bool builds_from_leaves(const machine *m, int64_t order, int64_t vectors);
 /* The first stage's reflectors that are applied to a slab at once. */
-int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile);
+int64_t reflectors_at_once(const machine *m, int64_t order, int64_t tile, int64_t element_bytes);
 
 #endif

@@ -11,6 +11,7 @@
 #include "runtime/memory.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
+#include "runtime/streaming/rounds.h"
 #include "runtime/trace/trace.h"
 #include "runtime/workers.h"
 
@@ -350,6 +351,7 @@ tg_status call_end(call *c)
     copy_back_stand_ins(c);
     if (c->is_routed)
         grid_end_routing(c);
+    end_rounds(c);
     if (c->grid && c->ctx && c->stopped_alone)
         grid_abandon(c);
     log_call(c);

@@ -50,7 +50,8 @@ typedef struct call {
     record *record;
     tg_status refusal;
     bool stopped, has_written, knows_gpu_memory;
-    bool stays_on_gpu; /* an argument lives on one */
+    bool stays_on_gpu;   /* an argument lives on one, or is streamed through it */
+    bool stays_on_cores; /* for the tasks at hand */
     math_mode math;
     precedence precedence;
     int64_t step;

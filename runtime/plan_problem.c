@@ -15,8 +15,7 @@ int64_t tile_option(const call *c)
     return min64(number_or_zero(c, OPTION_TILE), LARGEST_TILE);
 }
 
-/* On a grid, only what is so on every rank counts. */
-static bool lives_on_gpu(const storage *s)
+bool lives_on_gpu(const storage *s)
 {
     return s->layout.grid ? s->layout.on_gpus : storage_is_on_gpu(s);
 }

@@ -9,6 +9,8 @@
 int64_t number_or_zero(const call *c, option_id option);
 int64_t tile_option(const call *c);
 
+/* On a grid, only what is so on every rank counts. */
+bool lives_on_gpu(const storage *s);
 /* Whether it lives on the only GPU. */
 bool is_resident(const call *c, const storage *s);
 bool is_one_tile(const storage *s);

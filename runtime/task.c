@@ -8,6 +8,7 @@
 #include "runtime/idle.h"
 #include "runtime/payload.h"
 #include "runtime/storage.h"
+#include "runtime/streaming/rounds.h"
 #include "runtime/trace/trace.h"
 #include "runtime/train.h"
 #include "runtime/workers.h"
@@ -164,9 +165,10 @@ static double gpu_bytes(const task *t)
     return bytes;
 }
 
-static bool can_run_on_gpu(const task *t, double bytes)
+static bool can_run_on_gpu(const call *c, const task *t, double bytes)
 {
-    return t->codelet->gpu && first_gpu() != NO_GPU && (bytes == 0 || fits_on_gpu(workers_machine(), bytes));
+    return t->codelet->gpu && !c->stays_on_cores && first_gpu() != NO_GPU &&
+           (bytes == 0 || fits_on_gpu(workers_machine(), bytes));
 }
 
 static void attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
@@ -195,7 +197,7 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
 {
     const machine *m = workers_machine();
     const bool has_cores = m->processors[ON_CORE].count > 0;
-    const bool on_gpu = can_run_on_gpu(t, bytes);
+    const bool on_gpu = can_run_on_gpu(c, t, bytes);
     work w = t->work;
     w.arithmetic = w.kind == GEMM ? arithmetic_for(c, operand_at(t, 0).tile.type) : w.arithmetic;
     const processor *core = &m->processors[ON_CORE];
@@ -266,7 +268,7 @@ void task_submit(call *c, const task *t)
         return;
     }
     const double bytes = gpu_bytes(t);
-    if (!t->codelet->cpu && !can_run_on_gpu(t, bytes)) {
+    if (!t->codelet->cpu && !can_run_on_gpu(c, t, bytes)) {
         call_fail_here(c, TG_OUT_OF_MEMORY, NO_ROOM_ON_GPU);
         return;
     }
@@ -284,6 +286,7 @@ void task_submit(call *c, const task *t)
     made->cl_arg_free = 1;
     made->callback_func = payload_finish;
     attach_operands(c, t, made, p);
+    const pace paced = pace_task(c, t, can_run_on_gpu(c, t, bytes));
     if (c->stopped) {
         made->destroy = 0;
         starpu_task_destroy(made);
@@ -292,7 +295,12 @@ void task_submit(call *c, const task *t)
     note_effects(c, t, p, place(c, t, made, p, bytes));
     if (p->event)
         trace_add_task(c, t, made, p->event);
-    p->is_heavy = !is_light(c, t, made);
+    if (paced.round) {
+        made->priority = RANKS * paced.priority + t->codelet->rank;
+        p->batch = latch_raise(paced.round);
+        latch_hold(paced.earlier_round, made);
+    }
+    p->is_heavy = paced.round || !is_light(c, t, made);
     if (p->is_heavy) {
         submit(c, made);
         return;

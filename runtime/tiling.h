@@ -19,6 +19,7 @@ typedef struct {
     tile_state state;
     record *homecoming; /* ends when the tile's latest trip home has */
     bool is_used;
+    int64_t used_in_round, written_in_round; /* of streaming, lately */
 
     /* A matrix on a grid has these in place of handles. */
     struct shipment *copies;

@@ -33,6 +33,7 @@ typedef struct {
     tg_device_info info;
     int device;
     unsigned node;
+    int64_t set_aside; /* of what StarPU may take */
 } gpu_in_use;
 
 static machine model;
@@ -136,15 +137,34 @@ static gpu_in_use *find_gpu(int device)
     return NULL;
 }
 
+static void set_aside(gpu_in_use *gpu, int64_t bytes)
+{
+    if (bytes > gpu->set_aside)
+        starpu_memory_allocate(gpu->node, (size_t)(bytes - gpu->set_aside), STARPU_MEMORY_OVERFLOW);
+    else if (bytes < gpu->set_aside)
+        starpu_memory_deallocate(gpu->node, (size_t)(gpu->set_aside - bytes));
+    gpu->set_aside = bytes;
+}
+
+/* StarPU would fill all that others have left of a card, and the tasks' workspace would not fit. So the rest of its
+ * limit is booked as used, though not while tasks count on it. It can evict what it holds. */
+static int64_t room_for_tiles(gpu_in_use *gpu)
+{
+    const int64_t reachable =
+        gpu_free_memory(gpu->device) + (int64_t)starpu_memory_get_used(gpu->node) - gpu->set_aside;
+    const int64_t workspace = min64(reachable / 4, workers_gpu_hardware(gpu->device)->memory / 10);
+    const int64_t surplus = max64(gpu->info.memory - (reachable - workspace), 0);
+    if (window > 0 && (surplus < gpu->set_aside || starpu_task_nsubmitted() == 0))
+        set_aside(gpu, surplus);
+    return gpu->info.memory - max64(surplus, gpu->set_aside) - ALLOCATOR_SLACK;
+}
+
 static void measure_gpu_memory(void)
 {
-    model.gpu_memory = INT64_MAX;
-    for (int i = 0; i < gpus_in_use; i++) {
-        /* StarPU leaves a tenth of what is free alone, and can evict what it holds. */
-        const int64_t reachable =
-            gpu_free_memory(gpus[i].device) / 10 * 9 + (int64_t)starpu_memory_get_used(gpus[i].node);
-        model.gpu_memory = min64(model.gpu_memory, min64(gpus[i].info.memory, reachable) - ALLOCATOR_SLACK);
-    }
+    const int64_t asked = option_number(NULL, OPTION_GPU_MEMORY);
+    model.gpu_memory = gpus_in_use > 0 || asked == AUTO ? INT64_MAX : asked << 20;
+    for (int i = 0; i < gpus_in_use; i++)
+        model.gpu_memory = min64(model.gpu_memory, room_for_tiles(&gpus[i]));
     measured_at = seconds_now();
 }
 
@@ -157,7 +177,7 @@ static void describe_workers(void)
         gpu_in_use *gpu = find_gpu(starpu_worker_get_devid(worker));
         if (!gpu) {
             gpu = &gpus[gpus_in_use++];
-            gpu->device = starpu_worker_get_devid(worker);
+            *gpu = (gpu_in_use){.device = starpu_worker_get_devid(worker)};
             gpu->node = starpu_worker_get_memory_node((unsigned)worker);
             gpu->info = (tg_device_info){hardware[gpus_in_use].name, true, 0, starpu_memory_get_total(gpu->node)};
             const char *fault = gpu_detect(gpu->device, &hardware[gpus_in_use]);
@@ -228,6 +248,8 @@ void workers_stop(void)
     const int application_gpu = gpu_select(CURRENT_GPU);
     if (gpus_in_use > 0)
         starpu_execute_on_each_worker(close_gpu_worker, NULL, STARPU_CUDA);
+    for (int i = 0; i < gpus_in_use; i++)
+        set_aside(&gpus[i], 0);
     gpus_in_use = 0;
     starpu_shutdown();
     gpu_select(application_gpu);

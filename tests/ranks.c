@@ -29,6 +29,7 @@ static const launch launches[] = {
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
     {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines sparse_pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
     {{"1x3-errors", CORES_ONLY, ANY_MEMORY}, 1, 3, "mpi_errors", 1},
+    {{"2x1-streamed", CORES_ONLY, ANY_MEMORY}, 2, 1, "streaming", 1, NULL, LEAST_GPU_MEMORY},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},
     {{"2x3-blacs", CORES_ONLY, ANY_MEMORY}, 2, 3, "scalapack", 1, NULL, DROP_IN},
@@ -36,6 +37,7 @@ static const launch launches[] = {
     {{"2x2-nccl", CORES_AND_GPUS, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 8, "on"},
     {{"1x2-nccl-errors", GPUS_ONLY, ANY_MEMORY}, 1, 2, "gpu_errors nccl_errors", 1, "on"},
     {{"1x2-nccl-small", GPUS_ONLY, ANY_MEMORY}, 1, 2, "overflow", 1, "on", LITTLE_GPU_MEMORY},
+    {{"1x2-nccl-streamed", GPUS_ONLY, HOST_MEMORY}, 1, 2, "streaming", 1, "on", LEAST_GPU_MEMORY},
     {{"2x1-gpu-mpi", CORES_AND_GPUS, ANY_MEMORY}, 2, 1, ROUTINES " tiny grids agreement traffic", 4, "off"},
     {{"2x2-gpu-mpi", GPUS_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " tiny grids agreement traffic", 4, "off"},
     {{"2x2-gpu-blacs", GPUS_ONLY, ANY_MEMORY}, 2, 2, "scalapack", 1, "off", DROP_IN},
@@ -144,6 +146,8 @@ void join_launch(const launch *chosen)
         setenv("TEGULA_COMPAT_MIN_SIZE", "0", 1);
         setenv("TEGULA_TILE", chosen->nccl ? "5" : "6", 1);
     }
+    if (chosen->start == LEAST_GPU_MEMORY)
+        must(tg_set(NULL, "gpu_memory", chosen->nccl ? "65M" : "1M"));
     if (chosen->start == LITTLE_GPU_MEMORY)
         must(tg_set(NULL, "gpu_memory", "128M"));
     if (chosen->nccl) {

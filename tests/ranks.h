@@ -11,7 +11,15 @@
 typedef struct tg_grid tg_grid;
 #endif
 
-typedef enum { USUAL_START, LOW_THREAD_LEVEL, OWN_STARPU_MPI, NARROW_WINDOW, LITTLE_GPU_MEMORY, DROP_IN } start_kind;
+typedef enum {
+    USUAL_START,
+    LOW_THREAD_LEVEL,
+    OWN_STARPU_MPI,
+    NARROW_WINDOW,
+    LITTLE_GPU_MEMORY,
+    LEAST_GPU_MEMORY,
+    DROP_IN
+} start_kind;
 
 typedef struct {
     placement place; /* its name is the launch's */

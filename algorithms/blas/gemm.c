@@ -3,12 +3,14 @@
 static void multiply(call *c, bool is_lower, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
     const partial_sums sums = begin_sums(c, split, A.nt, beta, C);
-    for (int64_t k = 0; k < A.nt; k++) {
-        const term t = term_of(c, sums, k);
-        for (int64_t j = 0; j < C.nt; j++) {
-            schedule_in_bulk(c, t.round, j);
-            for (int64_t i = is_lower ? j : 0; i < C.mt; i++)
-                task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), t.factor, tile(t.sum, i, j));
+    for (tile_block b = {0}; next_block(c, &b, C, A, 1);) {
+        for (int64_t k = 0; k < A.nt; k++) {
+            const term t = term_of(c, sums, k);
+            for (int64_t j = b.cols.first; j < b.cols.end; j++) {
+                schedule_in_bulk(c, t.round, j);
+                for (int64_t i = max64(is_lower ? j : 0, b.rows.first); i < b.rows.end; i++)
+                    task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), t.factor, tile(t.sum, i, j));
+            }
         }
     }
     end_sums(c, sums);

@@ -1,17 +1,26 @@
 /* hemm and symm. */
 #include "algorithms/algorithms.h"
 
+/* Of the whole matrix, whose lower triangle A is. */
+static view tile_off_diagonal(symmetry kind, tiles A, int64_t i, int64_t k)
+{
+    return i < k ? mirror_image(kind, tile(A, k, i)) : tile(A, i, k);
+}
+
 void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
-    for (int64_t k = 0; k < A.nt; k++) {
-        const tg_scalar factor = k == 0 ? beta : 1;
-        for (int64_t j = 0; j < C.nt; j++) {
-            schedule_in_bulk(c, k, j);
-            for (int64_t i = 0; i < k; i++)
-                task_gemm(c, alpha, mirror_image(kind, tile(A, k, i)), tile(B, k, j), factor, tile(C, i, j));
-            task_hemm(c, kind, TG_LEFT, alpha, tile(A, k, k), tile(B, k, j), factor, tile(C, k, j));
-            for (int64_t i = k + 1; i < C.mt; i++)
-                task_gemm(c, alpha, tile(A, i, k), tile(B, k, j), factor, tile(C, i, j));
+    for (tile_block b = {0}; next_block(c, &b, C, A, 1);) {
+        for (int64_t k = 0; k < A.nt; k++) {
+            const tg_scalar factor = k == 0 ? beta : 1;
+            for (int64_t j = b.cols.first; j < b.cols.end; j++) {
+                schedule_in_bulk(c, k, j);
+                for (int64_t i = b.rows.first; i < b.rows.end; i++) {
+                    if (i == k)
+                        task_hemm(c, kind, TG_LEFT, alpha, tile(A, k, k), tile(B, k, j), factor, tile(C, k, j));
+                    else
+                        task_gemm(c, alpha, tile_off_diagonal(kind, A, i, k), tile(B, k, j), factor, tile(C, i, j));
+                }
+            }
         }
     }
 }

@@ -9,17 +9,20 @@ void rank_update(call *c, symmetry kind, int64_t split, tg_scalar alpha, tiles A
     const tiles right = has_two_terms ? B : A;
     const tg_scalar mirrored_alpha = kind == HERMITIAN ? conj(alpha) : alpha;
     const partial_sums sums = begin_sums(c, split, A.nt, beta, C);
-    for (int64_t k = 0; k < A.nt; k++) {
-        const term t = term_of(c, sums, k);
-        for (int64_t j = 0; j < C.nt; j++) {
-            schedule_in_bulk(c, t.round, j);
-            task_rank_update(c, kind, alpha, tile(A, j, k), has_two_terms ? tile(B, j, k) : (view){0}, t.factor,
-                             tile(t.sum, j, j));
-            for (int64_t i = j + 1; i < C.mt; i++) {
-                const view below = tile(t.sum, i, j);
-                task_gemm(c, alpha, tile(A, i, k), mirror_image(kind, tile(right, j, k)), t.factor, below);
-                if (has_two_terms)
-                    task_gemm(c, mirrored_alpha, tile(B, i, k), mirror_image(kind, tile(A, j, k)), 1, below);
+    for (tile_block b = {0}; next_block(c, &b, C, A, has_two_terms ? 2 : 1);) {
+        for (int64_t k = 0; k < A.nt; k++) {
+            const term t = term_of(c, sums, k);
+            for (int64_t j = b.cols.first; j < b.cols.end; j++) {
+                schedule_in_bulk(c, t.round, j);
+                if (is_within(b.rows, j))
+                    task_rank_update(c, kind, alpha, tile(A, j, k), has_two_terms ? tile(B, j, k) : (view){0}, t.factor,
+                                     tile(t.sum, j, j));
+                for (int64_t i = max64(j + 1, b.rows.first); i < b.rows.end; i++) {
+                    const view below = tile(t.sum, i, j);
+                    task_gemm(c, alpha, tile(A, i, k), mirror_image(kind, tile(right, j, k)), t.factor, below);
+                    if (has_two_terms)
+                        task_gemm(c, mirrored_alpha, tile(B, i, k), mirror_image(kind, tile(A, j, k)), 1, below);
+                }
             }
         }
     }

@@ -33,7 +33,8 @@ static void apply_stack(call *c, stack s, bool adjoint_of_q, slabs C)
 static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
 {
     const int64_t count = first_stage_reflectors(C.rows, Q.width);
-    const int64_t at_once = min64(reflectors_at_once(call_machine(c), C.rows, Q.tile), max64(count, 1));
+    const int64_t at_once =
+        min64(reflectors_at_once(call_machine(c), C.rows, Q.tile, type_size(Q.packed.type)), max64(count, 1));
     const int64_t blocks = divide_up(count, at_once);
     const int stack_count = clamped(grid_ranks(call_machine(c)), LEAST_STACKS, MOST_STACKS);
     const int64_t ahead = min64(stack_count - 2, MOST_AHEAD);
@@ -74,8 +75,18 @@ static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
 
 void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C)
 {
-    (adjoint_of_q ? apply_first_stage : apply_second_stage)(c, Q, adjoint_of_q, C);
-    (adjoint_of_q ? apply_second_stage : apply_first_stage)(c, Q, adjoint_of_q, C);
+    if (c->stopped || C.count == 0)
+        return;
+    const double reflectors = (double)(Q.sweeps.nb * Q.sweeps.nb * type_size(Q.packed.type));
+    const int64_t at_once = operands_that_stay(c, C.count, view_bytes(C.padded[0]), reflectors);
+    for (int64_t first = 0; first < C.count; first += at_once) {
+        const storage *earlier = c->temporaries;
+        const slabs some = {C.rows, min64(at_once * C.width, C.cols - first * C.width), C.width,
+                            min64(at_once, C.count - first), C.padded + first};
+        (adjoint_of_q ? apply_first_stage : apply_second_stage)(c, Q, adjoint_of_q, some);
+        (adjoint_of_q ? apply_second_stage : apply_first_stage)(c, Q, adjoint_of_q, some);
+        drop_temporaries_after(c, earlier);
+    }
 }
 
 /* C Q is the adjoint of Q^H C^H, and Q^T C is the conjugate of Q^H conj(C). */

@@ -34,55 +34,92 @@ static void subtract_half_below(call *c, tiles A, tiles L, int64_t k)
         task_hemm(c, HERMITIAN, TG_RIGHT, -0.5, tile(A, k, k), tile(L, i, k), 1, tile(A, i, k));
 }
 
+/* The columns before k still wait for their solve from the left. */
+static void finish_step(call *c, tiles A, tiles L, span s, int64_t k)
+{
+    schedule_in_bulk(c, k, k + 2);
+    if (is_within(s, k))
+        subtract_half_below(c, A, L, k);
+    for (int64_t j = s.first; j < min64(k, s.end); j++) {
+        task_trsm(c, TG_LEFT, 1, tile(L, k, k), tile(A, k, j));
+        for (int64_t i = k + 1; i < A.mt; i++)
+            task_gemm(c, -1, tile(L, i, k), tile(A, k, j), 1, tile(A, i, j));
+    }
+}
+
+/* Later spans need a column as it is in the middle of its step. So with several, the steps end in a second pass. */
 static void divide_from_both_sides(call *c, tiles A, tiles L)
 {
     view square = {0};
-    for (int64_t k = 0; k < A.nt; k++) {
-        schedule(c, k, k);
-        transform_diagonal_tile(c, true, tile(A, k, k), tile(L, k, k), &square);
-        for (int64_t i = k + 1; i < A.mt; i++)
-            task_trsm(c, TG_RIGHT, 1, adjoint(tile(L, k, k)), tile(A, i, k));
-        subtract_half_below(c, A, L, k);
-        for (int64_t j = k + 1; j < A.nt; j++) {
-            schedule(c, k, j);
-            update_column(c, -1, A, L, k, A, j, A.mt);
-        }
-        schedule_in_bulk(c, k, k + 2);
-        subtract_half_below(c, A, L, k);
-        /* The columns before still wait for their solve from the left. */
-        for (int64_t j = 0; j < k; j++) {
-            task_trsm(c, TG_LEFT, 1, tile(L, k, k), tile(A, k, j));
-            for (int64_t i = k + 1; i < A.mt; i++)
-                task_gemm(c, -1, tile(L, i, k), tile(A, k, j), 1, tile(A, i, j));
+    span s = {0};
+    while (next_span_of_triangle(c, &s, A, 2)) {
+        for (int64_t k = 0; k < s.end; k++) {
+            schedule(c, k, k);
+            if (is_within(s, k)) {
+                transform_diagonal_tile(c, true, tile(A, k, k), tile(L, k, k), &square);
+                for (int64_t i = k + 1; i < A.mt; i++)
+                    task_trsm(c, TG_RIGHT, 1, adjoint(tile(L, k, k)), tile(A, i, k));
+                subtract_half_below(c, A, L, k);
+            }
+            for (int64_t j = max64(k + 1, s.first); j < s.end; j++) {
+                schedule(c, k, j);
+                update_column(c, -1, A, L, k, A, j, A.mt);
+            }
+            if (covers(s, A))
+                finish_step(c, A, L, s, k);
         }
     }
+    for (span again = {0}; s.first > 0 && next_span_of_triangle(c, &again, A, 1);)
+        for (int64_t k = again.first; k < A.nt; k++)
+            finish_step(c, A, L, again, k);
 }
 
-static void add_half_beside(call *c, tiles A, tiles L, int64_t k)
+static void add_half_beside(call *c, tiles A, tiles L, span s, int64_t k)
 {
-    for (int64_t j = 0; j < k; j++)
+    for (int64_t j = s.first; j < min64(k, s.end); j++)
         task_hemm(c, HERMITIAN, TG_LEFT, 0.5, tile(A, k, k), tile(L, k, j), 1, tile(A, k, j));
 }
 
+/* The rows below k get their part of the product from the right. */
+static void multiply_below(call *c, tiles A, tiles L, span s, int64_t k)
+{
+    schedule_in_bulk(c, k, k);
+    for (int64_t i = k + 1; i < A.mt; i++) {
+        for (int64_t j = s.first; j < min64(k, s.end); j++)
+            task_gemm(c, 1, tile(A, i, k), tile(L, k, j), 1, tile(A, i, j));
+        if (is_within(s, k))
+            task_trmm(c, TG_RIGHT, 1, tile(L, k, k), tile(A, i, k));
+    }
+    add_half_beside(c, A, L, s, k);
+}
+
+static void multiply_above(call *c, tiles A, tiles L, span s, int64_t k, view *square)
+{
+    schedule_in_bulk(c, k, k);
+    for (int64_t j = s.first; j < min64(k, s.end); j++)
+        update_column(c, 1, adjoint_tiles(A), adjoint_tiles(L), k, A, j, k);
+    add_half_beside(c, A, L, s, k);
+    for (int64_t j = s.first; j < min64(k, s.end); j++)
+        task_trmm(c, TG_LEFT, 1, adjoint(tile(L, k, k)), tile(A, k, j));
+    if (is_within(s, k))
+        transform_diagonal_tile(c, false, tile(A, k, k), tile(L, k, k), square);
+}
+
+/* Likewise in two passes, since a span needs each row as it is in the middle of its step. */
 static void multiply_from_both_sides(call *c, tiles A, tiles L)
 {
     view square = {0};
-    for (int64_t k = 0; k < A.nt; k++) {
-        schedule_in_bulk(c, k, k);
-        /* The rows below get their part of the product from the right. */
-        for (int64_t i = k + 1; i < A.mt; i++) {
-            for (int64_t j = 0; j < k; j++)
-                task_gemm(c, 1, tile(A, i, k), tile(L, k, j), 1, tile(A, i, j));
-            task_trmm(c, TG_RIGHT, 1, tile(L, k, k), tile(A, i, k));
+    span s = {0};
+    while (next_span_of_triangle(c, &s, A, 1)) {
+        for (int64_t k = s.first; k < A.nt; k++) {
+            multiply_below(c, A, L, s, k);
+            if (covers(s, A))
+                multiply_above(c, A, L, s, k, &square);
         }
-        add_half_beside(c, A, L, k);
-        for (int64_t j = 0; j < k; j++)
-            update_column(c, 1, adjoint_tiles(A), adjoint_tiles(L), k, A, j, k);
-        add_half_beside(c, A, L, k);
-        for (int64_t j = 0; j < k; j++)
-            task_trmm(c, TG_LEFT, 1, adjoint(tile(L, k, k)), tile(A, k, j));
-        transform_diagonal_tile(c, false, tile(A, k, k), tile(L, k, k), &square);
     }
+    for (span again = {0}; s.first > 0 && next_span_of_triangle(c, &again, A, 2);)
+        for (int64_t k = again.first; k < A.nt; k++)
+            multiply_above(c, A, L, again, k, &square);
 }
 
 void sygst(call *c, tg_pencil pencil, tiles A, tiles L)

@@ -42,25 +42,34 @@ view gathered_diagonal(call *c, view A)
     return diagonal.look.conjugated ? conjugated(column) : column;
 }
 
+/* The rows of those steps. They read only the rows of later steps, which are still A's. */
+static void invert_rows(call *c, tiles A, span s)
+{
+    for (int64_t step = s.first; step < A.nt; step++) {
+        const int64_t k = index_at(A, step), end = min64(step, s.end);
+        const view diagonal = tile(A, k, k);
+        schedule(c, step, step);
+        for (int64_t past = s.first; past < end; past++)
+            task_trsm(c, TG_RIGHT, 1, diagonal, tile(A, index_at(A, past), k));
+        if (is_within(s, step))
+            invert_tile(c, diagonal, square_for_leaves(c, diagonal));
+        for (int64_t due = step + 1; due < A.nt; due++) {
+            const int64_t j = index_at(A, due);
+            schedule(c, step, due);
+            for (int64_t past = s.first; past < end; past++)
+                task_gemm(c, -1, tile(A, index_at(A, past), k), tile(A, k, j), 1, tile(A, index_at(A, past), j));
+            if (is_within(s, step))
+                task_trmm(c, TG_LEFT, -1, diagonal, tile(A, k, j));
+        }
+    }
+}
+
 void trtri(call *c, tiles A)
 {
     if (!A.whole.look.unit)
         task_check_nonzero(c, gathered_diagonal(c, A.whole));
-    for (int64_t step = 0; step < A.nt; step++) {
-        const int64_t k = index_at(A, step);
-        const view diagonal = tile(A, k, k);
-        schedule(c, step, step);
-        for (int64_t past = 0; past < step; past++)
-            task_trsm(c, TG_RIGHT, 1, diagonal, tile(A, index_at(A, past), k));
-        invert_tile(c, diagonal, square_for_leaves(c, diagonal));
-        for (int64_t due = step + 1; due < A.nt; due++) {
-            const int64_t j = index_at(A, due);
-            schedule(c, step, due);
-            for (int64_t past = 0; past < step; past++)
-                task_gemm(c, -1, tile(A, index_at(A, past), k), tile(A, k, j), 1, tile(A, index_at(A, past), j));
-            task_trmm(c, TG_LEFT, -1, diagonal, tile(A, k, j));
-        }
-    }
+    for (span s = {0}; next_span_of_triangle(c, &s, adjoint_tiles(A), 1);)
+        invert_rows(c, A, s);
 }
 
 int64_t plan_inverse(call *c, work_kind kind, int times, view A)

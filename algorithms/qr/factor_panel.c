@@ -82,8 +82,8 @@ view factor_panel(call *c, view V, int64_t seam, bool needs_triangle)
     const view rest = part(V, top_rows, 0, V.rows - top_rows, width);
     const int64_t holders = dealing_down(V).count;
     const int64_t wanted = runs_in_panel(main_processor(c), V.rows / holders, width);
-    const int64_t runs =
-        min64(runs_that_fit(c, wanted, view_bytes(V) / (double)holders), divide_up(V.rows, V.storage->tiling.size));
+    const int64_t runs = min64(runs_that_fit(c, wanted, bytes_of_strip(V, (V.rows + V.storage->tiling.size) / holders)),
+                               divide_up(V.rows, V.storage->tiling.size));
     const int64_t most_groups = rest.rows / (LEAST_SQUARES_OF_A_GROUP * width);
     if (runs * holders == 1 || most_groups < max64(holders, 2))
         task_geqrf(c, &V, 1, needs_triangle, T);

@@ -1,4 +1,4 @@
-/* A = Q R, right-looking. */
+/* A = Q R, right-looking within a span of columns, and left-looking from one span to the next. */
 #include "algorithms/qr/panels.h"
 #include "algorithms/solvers/solvers.h"
 
@@ -9,23 +9,31 @@ void copy_tau(call *c, view T, view tau)
     copy_pieces(c, column, tau);
 }
 
+static void take_step(call *c, reflection r, qr_factors F, int64_t k)
+{
+    const tiles A = r.C = within_reach(F, k, F.packed);
+    const view V = panel_at(A, k);
+    const int64_t first = offset_of(A, V), end = first + V.cols;
+    const bool is_new = is_within(r.columns, first / A.nb);
+    schedule(c, k, k);
+    if (is_new)
+        r.triangles[k] =
+            factor_panel(c, V, F.subdiagonals ? F.subdiagonals - first : V.rows, end < A.whole.cols || F.T.storage);
+    const view T = r.triangles[k];
+    reflect_looking_ahead(c, r, V, adjoint(upper(T)), k);
+    if (is_new && F.tau.storage)
+        copy_tau(c, T, part(F.tau, first, 0, V.cols, 1));
+    if (is_new && F.T.storage)
+        task_copy(c, T, part(F.T, 0, first, V.cols, V.cols));
+}
+
 void geqrf(call *c, qr_factors F)
 {
     const storage *earlier = c->temporaries;
     reflection r = begin_reflection(c, F.packed, F.packed);
-    for (int64_t k = 0; k < panel_count(F.packed) && !c->stopped; k++) {
-        const tiles A = r.C = within_reach(F, k, F.packed);
-        const view V = panel_at(A, k);
-        const int64_t first = offset_of(A, V), end = first + V.cols;
-        schedule(c, k, k);
-        const view T =
-            factor_panel(c, V, F.subdiagonals ? F.subdiagonals - first : V.rows, end < A.whole.cols || F.T.storage);
-        reflect_looking_ahead(c, r, V, adjoint(upper(T)), k);
-        if (F.tau.storage)
-            copy_tau(c, T, part(F.tau, first, 0, V.cols, 1));
-        if (F.T.storage)
-            task_copy(c, T, part(F.T, 0, first, V.cols, V.cols));
-    }
+    for (r.columns = (span){0}; next_span(c, &r.columns, F.packed);)
+        for (int64_t k = 0; k < panels_before(F.packed, r.columns.end) && !c->stopped; k++)
+            take_step(c, r, F, k);
     end_reflection(r);
     check_last_row(c, F.packed.whole);
     drop_temporaries_after(c, earlier);

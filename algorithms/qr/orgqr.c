@@ -3,6 +3,25 @@
 
 #include <inttypes.h>
 
+/* The reflectors in the columns before are still there. */
+static void generate_columns(call *c, reflection r, qr_factors F, tiles Q, view identity)
+{
+    for (int64_t step = 0, count = panels_before(F.packed, r.columns.end); step < count && !c->stopped; step++) {
+        const int64_t index = count - 1 - step;
+        const qr_factors reached = {within_reach(F, index, F.packed), F.tau, .T = F.T};
+        const view V = panel_at(reached.packed, index);
+        const int64_t first = offset_of(reached.packed, V);
+        r.C = within_reach(F, index, Q);
+        schedule_in_bulk(c, step, step);
+        const view T = triangle_for(c, r, reached, index);
+        reflect_from(c, r, V, T, first + V.cols);
+        if (!is_within(r.columns, first / Q.nb))
+            continue;
+        expand_panel(c, all_rows(V), T, part(identity, 0, 0, V.cols, V.cols));
+        laset(c, 0, 0, part(Q.whole, 0, first, first, V.cols));
+    }
+}
+
 void orgqr(call *c, qr_factors F, tiles Q)
 {
     const int64_t reflectors = min64(F.packed.whole.rows, F.packed.whole.cols), width = panel_width(F.packed);
@@ -12,17 +31,9 @@ void orgqr(call *c, qr_factors F, tiles Q)
     Q.whole.look.diagonal = 0;
     laset(c, 0, 1, identity);
     laset(c, 0, 1, part(Q.whole, 0, reflectors, Q.whole.rows, Q.whole.cols - reflectors));
-    for (int64_t step = 0, count = panel_count(F.packed); step < count && !c->stopped; step++) {
-        const int64_t index = count - 1 - step;
-        const qr_factors reached = {within_reach(F, index, F.packed), F.tau, .T = F.T};
-        const view V = panel_at(reached.packed, index);
-        const int64_t first = offset_of(reached.packed, V);
-        r.C = within_reach(F, index, Q);
-        schedule_in_bulk(c, step, step);
-        const view T = triangle_for(c, r, reached, V);
-        reflect_from(c, r, V, T, first + V.cols);
-        expand_panel(c, all_rows(V), T, part(identity, 0, 0, V.cols, V.cols));
-        laset(c, 0, 0, part(Q.whole, 0, first, first, V.cols));
+    for (span s = {0}; next_span(c, &s, Q);) {
+        r.columns = (span){Q.nt - s.end, Q.nt - s.first};
+        generate_columns(c, r, F, Q, identity);
     }
     end_reflection(r);
     drop_temporaries_after(c, earlier);

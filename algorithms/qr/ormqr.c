@@ -3,13 +3,15 @@
 void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C)
 {
     const storage *earlier = c->temporaries;
-    const reflection r = begin_reflection(c, F.packed, C);
-    const int64_t count = C.nt > 0 ? panel_count(F.packed) : 0;
-    for (int64_t step = 0; step < count && !c->stopped; step++) {
-        const view V = panel_at(F.packed, adjoint_of_q ? step : count - 1 - step);
-        schedule_in_bulk(c, step, step);
-        const view T = triangle_for(c, r, F, V);
-        reflect_from(c, r, V, adjoint_of_q ? adjoint(T) : T, 0);
+    reflection r = begin_reflection(c, F.packed, C);
+    const int64_t count = panel_count(F.packed);
+    for (r.columns = (span){0}; next_span(c, &r.columns, C);) {
+        for (int64_t step = 0; step < count && !c->stopped; step++) {
+            const int64_t index = adjoint_of_q ? step : count - 1 - step;
+            schedule_in_bulk(c, step, step);
+            const view T = triangle_for(c, r, F, index);
+            reflect_from(c, r, panel_at(F.packed, index), adjoint_of_q ? adjoint(T) : T, 0);
+        }
     }
     end_reflection(r);
     drop_temporaries_after(c, earlier);

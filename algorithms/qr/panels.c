@@ -1,6 +1,8 @@
 #include "algorithms/qr/panels.h"
 
 #include "heuristics/reflections.h"
+#include "runtime/plan_problem.h"
+#include "runtime/storage.h"
 
 #include <inttypes.h>
 
@@ -23,6 +25,11 @@ int64_t panel_count(tiles packed)
 {
     const int64_t count = packed.nt > 0 ? reflector_count(packed) : 0;
     return count / packed.nb * panels_in_a_tile(packed) + divide_up(count % packed.nb, panel_width(packed));
+}
+
+int64_t panels_before(tiles packed, int64_t column)
+{
+    return min64(column * panels_in_a_tile(packed), panel_count(packed));
 }
 
 view panel_at(tiles packed, int64_t index)
@@ -50,9 +57,16 @@ const processor *main_processor(const call *c)
     return &call_machine(c)->processors[has_gpu(c) ? ON_GPU : ON_CORE];
 }
 
+double bytes_of_strip(view A, int64_t rows)
+{
+    const storage *s = A.storage;
+    const int64_t width = min64(s->tiling.size, A.look.transposed ? s->rows : s->cols);
+    return lives_on_gpu(s) ? 0 : (double)rows * (double)(width * type_size(A.type));
+}
+
 int64_t runs_that_fit(const call *c, int64_t wanted, double bytes)
 {
-    return has_gpu(c) && !c->stays_on_gpu ? max64(wanted, runs_to_fit_gpu(call_machine(c), bytes)) : wanted;
+    return has_gpu(c) && bytes > 0 ? max64(wanted, runs_to_fit_gpu(call_machine(c), bytes)) : wanted;
 }
 
 view block_like(call *c, view like, view home, int64_t rows, int64_t cols)

@@ -6,6 +6,8 @@
 
 /* No panel crosses from one column of tiles into the next. */
 int64_t panel_count(tiles packed);
+/* Those in the columns of tiles before that one. */
+int64_t panels_before(tiles packed, int64_t column);
 /* From the diagonal down. */
 view panel_at(tiles packed, int64_t index);
 /* The rows that the reflectors of a panel reach. */
@@ -15,6 +17,8 @@ int64_t offset_of(tiles packed, view V);
 
 /* The processors that do most of the call's work. */
 const processor *main_processor(const call *c);
+/* What the tiles under so many rows of A's first column take on a GPU that they do not live on. */
+double bytes_of_strip(view A, int64_t rows);
 /* At least `wanted`, and enough for tasks on so many bytes of a rank's to fit a GPU. */
 int64_t runs_that_fit(const call *c, int64_t wanted, double bytes);
 /* One tile beside `home`, turned and conjugated as `like` is. */
@@ -34,6 +38,7 @@ void expand_panel(call *c, row_group g, view T, view Y);
 /* Applies one panel after another to C, and holds the workspace for that. */
 typedef struct {
     tiles C;
+    span columns; /* of C, which the panels at hand are applied to */
     int64_t width, runs;
     bool stays_with_reflectors; /* on a grid, since they are wider than C */
     int64_t groups;
@@ -42,6 +47,7 @@ typedef struct {
     view *sums_in_use; /* for each group of the product at hand */
     view *stacks;      /* with bundles, for each group of the last few panels */
     int64_t stacked_panels;
+    view *triangles; /* for each panel, once it is known */
 } reflection;
 
 reflection begin_reflection(call *c, tiles packed, tiles C);
@@ -49,8 +55,8 @@ reflection begin_reflection(call *c, tiles packed, tiles C);
 void reflect_from(call *c, reflection r, view V, view T, int64_t first);
 /* The same for the columns behind V, as a step of C's own factorization. */
 void reflect_looking_ahead(call *c, reflection r, view V, view T, int64_t step);
-/* From F.T, or else from V and tau. */
-view triangle_for(call *c, reflection r, qr_factors F, view V);
+/* Of that panel: as it is known, from F.T, or else from its reflectors and tau. */
+view triangle_for(call *c, reflection r, qr_factors F, int64_t index);
 void end_reflection(reflection r);
 
 /* Of the arguments A and tau: that tau is a column, with no more rows than A has reflectors. */

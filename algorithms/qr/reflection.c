@@ -22,7 +22,7 @@ static int most_in_bundle(const call *c, tiles C)
 
 reflection begin_reflection(call *c, tiles packed, tiles C)
 {
-    reflection r = {C, panel_width(packed), .stays_with_reflectors = C.whole.cols < panel_width(packed)};
+    reflection r = {C, {0, C.nt}, panel_width(packed), .stays_with_reflectors = C.whole.cols < panel_width(packed)};
     if (c->stopped)
         return r;
     const view home = r.stays_with_reflectors ? packed.whole : C.whole;
@@ -31,17 +31,18 @@ reflection begin_reflection(call *c, tiles packed, tiles C)
     r.stacked_panels = max64(ranks_across(packed.whole), 2);
     const int64_t rows = divide_up(C.whole.rows, dealing_down(home).count);
     const int64_t columns = divide_up(C.nt, (int64_t)ranks_across(C.whole) * r.bundle_size);
-    const double bytes = view_bytes(part(C.whole, 0, 0, rows, r.width + min64(C.nb, C.whole.cols)));
+    const double bytes = bytes_of_strip(packed.whole, rows) + bytes_of_strip(C.whole, rows + r.width);
     r.runs = min64(runs_that_fit(c, runs_in_update(main_processor(c), rows, columns), bytes), max64(C.mt, 1));
     r.groups = group_count(home, r.runs);
     const int64_t in_use = max64(r.groups, group_count(packed.whole, r.runs));
-    r.sums = calloc((size_t)((C.nt + r.stacked_panels) * r.groups + in_use), sizeof *r.sums);
+    r.sums = calloc((size_t)((C.nt + r.stacked_panels) * r.groups + in_use + panel_count(packed)), sizeof *r.sums);
     if (!r.sums) {
         call_out_of_memory(c);
         return r;
     }
     r.sums_in_use = r.sums + C.nt * r.groups;
-    r.stacks = r.sums_in_use + in_use;
+    r.triangles = r.sums_in_use + in_use;
+    r.stacks = r.triangles + panel_count(packed);
     return r;
 }
 
@@ -130,19 +131,20 @@ static view column_from(view C, int64_t nb, int64_t j, int64_t first)
     return part(C, 0, first, C.rows, min64((j + 1) * nb, C.cols) - first);
 }
 
-/* Each span of columns has one bundle for each column of the grid. In a step of a factorization, the column that the
+/* Each stretch of columns has one bundle for each column of the grid. In a step of a factorization, the column that the
  * next panel needs stays by itself. */
 static void reflect_columns(call *c, reflection r, view V, view T, int64_t first, int64_t step)
 {
-    if (c->stopped || first >= r.C.whole.cols)
+    if (c->stopped || first >= min64(r.C.whole.cols, r.columns.end * r.C.nb))
         return;
     const view C = part(r.C.whole, r.C.whole.rows - V.rows, 0, V.rows, r.C.whole.cols);
-    const int64_t apart = ranks_across(C), span = apart * r.bundle_size;
-    const int64_t first_tile = first / r.C.nb, first_bundled = first_tile + (step != NO_STEP);
+    const int64_t apart = ranks_across(C), stretch = apart * r.bundle_size;
+    const int64_t first_tile = first / r.C.nb, first_bundled = max64(first_tile + (step != NO_STEP), r.columns.first);
     if (r.bundle_size > 1)
         stack_reflectors(c, r, V, C);
-    for (int64_t j = first_tile; j < r.C.nt && !c->stopped; j++) {
-        const int64_t start = j / span * span, end = j < first_bundled ? j + 1 : min64(start + span, r.C.nt);
+    for (int64_t j = max64(first_tile, r.columns.first); j < r.columns.end && !c->stopped; j++) {
+        const int64_t start = j / stretch * stretch,
+                      end = j < first_bundled ? j + 1 : min64(start + stretch, r.columns.end);
         const bool is_in_earlier_bundle = j - apart >= max64(start, first_bundled);
         if (is_in_earlier_bundle)
             continue;
@@ -165,9 +167,12 @@ void reflect_looking_ahead(call *c, reflection r, view V, view T, int64_t step)
     reflect_columns(c, r, V, T, offset_of(r.C, V) + V.cols, step);
 }
 
-view triangle_for(call *c, reflection r, qr_factors F, view V)
+view triangle_for(call *c, reflection r, qr_factors F, int64_t index)
 {
+    const view V = panel_at(F.packed, index);
     const int64_t first = offset_of(F.packed, V);
+    if (!c->stopped && r.triangles[index].storage)
+        return upper(r.triangles[index]);
     if (F.T.storage || c->stopped)
         return upper(part(F.T, 0, first, V.cols, V.cols));
     view *sums = r.sums_in_use;
@@ -180,7 +185,7 @@ view triangle_for(call *c, reflection r, qr_factors F, view V)
         sums[count] = temporary_beside(c, piece_of(V, top), V.type, V.cols, V.cols);
         task_project_reflectors(c, g, V, sums[count++]);
     }
-    const view T = add_up(c, sums, count);
+    const view T = r.triangles[index] = add_up(c, sums, count);
     task_find_triangle(c, gathered(c, part(F.tau, first, 0, V.cols, 1)), T);
     return upper(T);
 }

@@ -1,5 +1,7 @@
-/* P A = L U, right-looking. */
+/* P A = L U, right-looking within a span of columns, and left-looking from one span to the next. */
 #include "algorithms/solvers/solvers.h"
+
+#include <stdlib.h>
 
 static view below(tiles A, int64_t i, int64_t j)
 {
@@ -26,25 +28,56 @@ void check_last_row(call *c, view A)
         task_check_finite(c, piece_of(rest, p));
 }
 
+/* Returns the panel's pivots, which are without storage if the call's are. */
+static view factor_column(call *c, tiles A, int64_t k, view pivots)
+{
+    const view panel = below(A, k, k);
+    const view chosen = pivots.storage ? tile_of_pivots(c, panel, min64(panel.rows, panel.cols)) : pivots;
+    task_getrf(c, panel, k * A.nb, chosen);
+    return chosen;
+}
+
+static void factor_span(call *c, tiles A, span s, view pivots, row_moves moves[])
+{
+    for (int64_t k = 0; k < min64(A.mt, s.end); k++) {
+        schedule(c, k, k);
+        const view chosen = is_within(s, k) ? factor_column(c, A, k, pivots) : (view){0};
+        if (chosen.storage && A.nt > 1)
+            moves[k] = find_moves(c, chosen, A, k);
+        for (int64_t j = max64(k + 1, s.first); j < s.end; j++)
+            update_column(c, A, moves[k], k, j);
+        schedule_in_bulk(c, k, A.nt);
+        for (int64_t j = 0; covers(s, A) && j < k; j++)
+            move_rows(c, moves[k], FORWARD, A, j);
+        if (chosen.storage)
+            copy_pieces(c, chosen, part(pivots, k * A.nb, 0, chosen.rows, 1));
+    }
+}
+
+/* Later spans need each column of L as its own step has left it, so it gets the later swaps last. */
+static void swap_in_earlier_columns(call *c, tiles A, const row_moves moves[])
+{
+    for (int64_t j = 0, steps = min64(A.mt, A.nt); j < steps; j++) {
+        schedule_in_bulk(c, j, j);
+        for (int64_t k = j + 1; k < steps; k++)
+            move_rows(c, moves[k], FORWARD, A, j);
+    }
+}
+
 void getrf(call *c, tiles A, view pivots)
 {
-    const bool has_pivots = pivots.storage, swaps_elsewhere = has_pivots && A.nt > 1;
-    for (int64_t k = 0; k < min64(A.mt, A.nt); k++) {
-        const int64_t first = k * A.nb;
-        const view panel = below(A, k, k);
-        const view chosen = has_pivots ? tile_of_pivots(c, panel, min64(panel.rows, panel.cols)) : pivots;
-        schedule(c, k, k);
-        task_getrf(c, panel, first, chosen);
-        const row_moves moves = swaps_elsewhere ? find_moves(c, chosen, A, k) : (row_moves){0};
-        for (int64_t j = k + 1; j < A.nt; j++)
-            update_column(c, A, moves, k, j);
-        schedule_in_bulk(c, k, A.nt);
-        for (int64_t j = 0; j < k; j++)
-            move_rows(c, moves, FORWARD, A, j);
-        if (has_pivots)
-            copy_pieces(c, chosen, part(pivots, first, 0, chosen.rows, 1));
+    row_moves *moves = calloc((size_t)min64(A.mt, A.nt) + 1, sizeof *moves);
+    if (!moves) {
+        call_out_of_memory(c);
+        return;
     }
+    span s = {0};
+    while (next_span(c, &s, A))
+        factor_span(c, A, s, pivots, moves);
+    if (s.first > 0)
+        swap_in_earlier_columns(c, A, moves);
     check_last_row(c, A.whole);
+    free(moves);
 }
 
 tg_status tg_getrf(tg_context *ctx, tg_matrix A, tg_matrix pivots)

@@ -1,22 +1,25 @@
 #include "algorithms/solvers/solvers.h"
 
-static void swap_by_tiles(call *c, view pivots, direction way, tiles B)
+static void swap_in_columns(call *c, view pivots, direction way, tiles B, span s)
 {
-    for (int64_t step = 0; B.nt > 0 && step < B.mt; step++) {
+    for (int64_t step = 0; step < B.mt; step++) {
         const int64_t k = way == FORWARD ? step : B.mt - 1 - step;
         const view top = tile(B, k, 0), chosen = tile_of_pivots(c, top, top.rows);
         schedule(c, step, step);
         copy_pieces(c, part(pivots, k * B.nb, 0, top.rows, 1), chosen);
         const row_moves moves = find_moves(c, chosen, B, k);
-        for (int64_t j = 0; j < B.nt; j++)
+        for (int64_t j = s.first; j < s.end; j++)
             move_rows(c, moves, way, B, j);
     }
 }
 
 void apply_pivots(call *c, view pivots, direction way, tiles B)
 {
-    if (pivots.storage)
-        (suits_thin_swaps(c, pivots, B) ? task_thin_swaps : swap_by_tiles)(c, pivots, way, B);
+    if (pivots.storage && suits_thin_swaps(c, pivots, B))
+        task_thin_swaps(c, pivots, way, B);
+    else if (pivots.storage)
+        for (span s = {0}; next_span(c, &s, B);)
+            swap_in_columns(c, pivots, way, B, s);
 }
 
 void getrs(call *c, tg_op op, tiles LU, view pivots, tiles B)

@@ -33,10 +33,14 @@ bool require_batch_like(call *c, int position, const char *name, tg_matrix A, tg
                   count, is_batch(output) ? "one of" : "only", wanted);
 }
 
+access_mode mode_for_batch(view_batch A, access_mode mode)
+{
+    return mode == OVERWRITES && A.span.rows * A.span.cols != A.count * A.rows * A.cols ? UPDATES : mode;
+}
+
 view_batch use_dense(call *c, view_batch A, access_mode mode)
 {
-    if (mode == OVERWRITES && A.span.rows * A.span.cols != A.count * A.rows * A.cols)
-        mode = UPDATES;
+    mode = mode_for_batch(A, mode);
     const bool writes_replicas = A.span.storage->layout.replicated && mode != READS;
     A.span = (!c->grid ? in_few_tiles : writes_replicas ? as_tiled : as_it_lies)(c, A.span, mode);
     return A;

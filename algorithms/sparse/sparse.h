@@ -15,6 +15,8 @@ bool require_members_apart(call *c, int position, const char *name, tg_matrix A)
 /* An input that is shared, or a batch as long as the output. */
 bool require_batch_like(call *c, int position, const char *name, tg_matrix A, tg_matrix output);
 
+/* Of its span, whose gaps are kept. */
+access_mode mode_for_batch(view_batch A, access_mode mode);
 /* call_use for a dense operand, which may get a stand-in. */
 view_batch use_dense(call *c, view_batch A, access_mode mode);
 /* One that is no batch is shared by all. */
@@ -36,6 +38,11 @@ view_batch fetched(call *c, sparse_view S, row_sets sets, view_batch A);
 /* Z = alpha S X + beta Y, on local matrices. */
 void multiply_rows(call *c, tg_scalar alpha, sparse_rows S, int64_t member_of_S, view X, tg_scalar beta, view Y,
                    view Z);
+/* The same for dense operands that are too large for a GPU, as the first tells. The second is their use_dense. */
+bool needs_slabs(const call *c, sparse_rows S, view X, view Y, view Z);
+view_batch use_dense_in_runs(call *c, view_batch A, access_mode mode);
+void multiply_in_slabs(call *c, tg_scalar alpha, sparse_rows S, int64_t member_of_S, view X, tg_scalar beta, view Y,
+                       view Z);
 /* The forms that the routines use. On a grid a solve takes two: its own square by levels, and what lies beside that. */
 selection selection_to_solve(const call *c, look seen);
 selection selection_beside_solve(look seen);

@@ -1,5 +1,6 @@
 /* Z = alpha S X + beta Y. */
 #include "algorithms/sparse/sparse.h"
+#include "runtime/storage.h"
 
 void multiply_rows(call *c, tg_scalar alpha, sparse_rows S, int64_t member_of_S, view X, tg_scalar beta, view Y, view Z)
 {
@@ -35,11 +36,12 @@ static void multiply_on_grid(call *c, tg_scalar alpha, sparse_rows S, int64_t in
 }
 
 /* On a grid, fetching its rows copies it anyway. */
-static view_batch set_aside(call *c, view_batch X)
+static view_batch set_aside(call *c, view_batch X, bool in_its_tiles)
 {
     if (c->grid || c->stopped)
         return X;
-    const view copy = temporary_like(c, X.span, X.span.type, largest_tile_of(X.span.storage));
+    const storage *s = X.span.storage;
+    const view copy = temporary_like(c, X.span, X.span.type, in_its_tiles ? s->tiling.size : largest_tile_of(s));
     copy_pieces(c, X.span, copy);
     X.span = copy;
     return X;
@@ -57,17 +59,21 @@ static void use_and_multiply(call *c, tg_scalar alpha, tg_matrix given, view_bat
     const sparse_rows S = has_product ? select_sparse_rows(c, use_sparse(c, given, READS, Z.cols * Z.count),
                                                            selection_for(outline_of(given).look))
                                       : (sparse_rows){0};
+    const bool in_slabs = has_product && needs_slabs(c, S, X.span, beta == 0 ? Z.span : Y.span, Z.span);
+    view_batch (*const take)(call *, view_batch, access_mode) = in_slabs ? use_dense_in_runs : use_dense;
     if (has_product && !X_is_Z)
-        X = use_dense(c, X, READS);
+        X = take(c, X, READS);
     if (beta != 0 && !Y_is_Z)
-        Y = use_dense(c, Y, READS);
-    Z = use_dense(c, Z, (has_product && X_is_Z) || (beta != 0 && Y_is_Z) ? UPDATES : OVERWRITES);
-    X = has_product && X_is_Z ? set_aside(c, Z) : X;
+        Y = take(c, Y, READS);
+    Z = take(c, Z, (has_product && X_is_Z) || (beta != 0 && Y_is_Z) ? UPDATES : OVERWRITES);
+    X = has_product && X_is_Z ? set_aside(c, Z, in_slabs) : X;
     Y = beta == 0 || Y_is_Z ? Z : Y;
     for (int64_t k = 0; k < Z.count && !c->stopped; k++) {
         if (has_product)
-            (c->grid ? multiply_on_grid : multiply_rows)(c, alpha, S, k, member_or_shared(X, k), beta,
-                                                         member_or_shared(Y, k), member(Z, k));
+            (c->grid ? multiply_on_grid
+             : in_slabs
+                 ? multiply_in_slabs
+                 : multiply_rows)(c, alpha, S, k, member_or_shared(X, k), beta, member_or_shared(Y, k), member(Z, k));
         else
             scale_into(c, beta, member_or_shared(Y, k), member(Z, k));
     }
