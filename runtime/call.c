@@ -2,6 +2,7 @@
 
 #include "runtime/conform.h"
 #include "runtime/context.h"
+#include "runtime/determinism.h"
 #include "runtime/dry/run.h"
 #include "runtime/gate.h"
 #include "runtime/grid/grid.h"
@@ -138,7 +139,7 @@ const machine *call_machine(const call *c)
     const machine *described = dry_machine(c);
     if (described)
         return described;
-    return c->grid ? &grid_terms_of(c->grid)->machine : workers_machine();
+    return c->grid ? &grid_terms_of(c->grid)->machine : planned_machine();
 }
 
 int64_t call_memory_left(const call *c)

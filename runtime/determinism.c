@@ -1,5 +1,6 @@
 #include "runtime/determinism.h"
 
+#include "runtime/dry/run.h"
 #include "runtime/workers.h"
 
 /* Tasks enough for a large machine, and not too small for a few cores. */
@@ -35,5 +36,5 @@ const machine *planned_machine(void)
 
 int64_t planned_memory(const call *c)
 {
-    return is_in_force ? INT64_MAX : call_memory_left(c);
+    return is_in_force && !dry_machine(c) ? INT64_MAX : call_memory_left(c);
 }

@@ -1,5 +1,6 @@
 #include "runtime/plan_problem.h"
 
+#include "runtime/determinism.h"
 #include "runtime/storage.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ double retiling_time(const call *c, storage *s)
     const machine *m = call_machine(c);
     const processor *fastest = &m->processors[has_gpu(c) ? ON_GPU : ON_CORE];
     const double bytes = bytes_a_rank(c, whole(s)), ordering = 2 * fastest->task_latency;
-    if (!has_home(s) && bytes > (double)call_memory_left(c))
+    if (!has_home(s) && bytes > (double)planned_memory(c))
         return HUGE_VAL;
     if (!has_home(s))
         return ordering + redistribution_time(m, bytes);

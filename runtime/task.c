@@ -2,6 +2,7 @@
 
 #include "runtime/codelet_hooks.h"
 #include "runtime/context.h"
+#include "runtime/determinism.h"
 #include "runtime/dry/tally.h"
 #include "runtime/gate.h"
 #include "runtime/grid/grid.h"
@@ -168,7 +169,13 @@ static double gpu_bytes(const task *t)
 static bool can_run_on_gpu(const call *c, const task *t, double bytes)
 {
     return t->codelet->gpu && !c->stays_on_cores && first_gpu() != NO_GPU &&
-           (bytes == 0 || fits_on_gpu(workers_machine(), bytes));
+           (bytes == 0 || fits_on_gpu(planned_machine(), bytes));
+}
+
+/* A deterministic task does not move to the cores when others have taken its memory. */
+static bool has_a_place(const call *c, const task *t, double bytes)
+{
+    return can_run_on_gpu(c, t, bytes) ? bytes == 0 || fits_on_gpu(workers_machine(), bytes) : t->codelet->cpu != NULL;
 }
 
 static void attach_operands(call *c, const task *t, struct starpu_task *made, payload *p)
@@ -206,7 +213,7 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], w) : p->seconds[ON_CORE];
     const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes));
 
-    p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless));
+    p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless || is_deterministic()));
     made->cl = on_gpu || p->open_to_cores ? &on_any_worker : on_stream_thread(made->nbuffers);
     made->where = (int32_t)((p->open_to_cores ? STARPU_CPU : 0) | (on_gpu || !p->open_to_cores ? STARPU_CUDA : 0));
     return on_gpu && !p->open_to_cores;
@@ -268,7 +275,7 @@ void task_submit(call *c, const task *t)
         return;
     }
     const double bytes = gpu_bytes(t);
-    if (!t->codelet->cpu && !can_run_on_gpu(c, t, bytes)) {
+    if (!has_a_place(c, t, bytes)) {
         call_fail_here(c, TG_OUT_OF_MEMORY, NO_ROOM_ON_GPU);
         return;
     }

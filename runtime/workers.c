@@ -3,6 +3,7 @@
 #include "runtime/calibration.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/cores.h"
+#include "runtime/determinism.h"
 #include "runtime/environment.h"
 #include "runtime/gpu.h"
 #include "runtime/idle.h"
@@ -106,7 +107,9 @@ static void limit_window(void)
 static tg_status start_own_starpu(const char *routine)
 {
     const int64_t cores = option_number(NULL, OPTION_CORES);
-    int64_t gpu_request = share_enter(cores, option_number(NULL, OPTION_GPUS));
+    const int64_t asked = option_number(NULL, OPTION_GPUS);
+    const bool takes_one = asked == AUTO && gpu_count() > 1 && option_number(NULL, OPTION_DETERMINISTIC);
+    int64_t gpu_request = share_enter(cores, takes_one ? 1 : asked);
     tg_status status = check_counts(routine, cores, &gpu_request);
     if (!status) {
         pass_options_to_starpu(cores, gpu_request);
@@ -168,6 +171,13 @@ static void measure_gpu_memory(void)
     measured_at = seconds_now();
 }
 
+/* Unlike StarPU's limit, it does not follow what was free at the start. */
+static int64_t fixed_gpu_memory(void)
+{
+    const int64_t asked = option_number(NULL, OPTION_GPU_MEMORY);
+    return (asked == AUTO ? hardware[1].memory / 4 * 3 / share_ranks_on_gpu() : asked << 20) - ALLOCATOR_SLACK;
+}
+
 static void describe_workers(void)
 {
     gpus_in_use = 0;
@@ -188,7 +198,8 @@ static void describe_workers(void)
     }
     host = (tg_device_info){"CPU", false, (int)starpu_cpu_worker_get_count(), host_memory_capacity()};
     hardware[0] = cores_describe(host.workers > 0 ? host.workers : 1);
-    profile_apply_or_warn(hardware, 1 + gpus_in_use);
+    if (!option_number(NULL, OPTION_DETERMINISTIC))
+        profile_apply_or_warn(hardware, 1 + gpus_in_use);
     const tg_hardware no_gpu = {0};
     model = (machine){.processors = {describe_processor(&hardware[0], host.workers),
                                      describe_processor(gpus_in_use ? &hardware[1] : &no_gpu, gpus_in_use)},
@@ -231,6 +242,11 @@ tg_status workers_start(const char *routine)
     if (worker_fault) {
         workers_stop();
         return report(TG_DEVICE_ERROR, 0, routine, "a GPU could not be set up: %s", worker_fault);
+    }
+    determinism_start(option_number(NULL, OPTION_DETERMINISTIC), fixed_gpu_memory());
+    if (is_deterministic() && gpus_in_use > 1) {
+        workers_stop();
+        return report(TG_UNSUPPORTED, 0, routine, "the option deterministic allows one GPU for each process");
     }
     /* Only now: workers that were paused as idle would never open their lanes. */
     if (!joins && !idle_start(gpus_in_use > 0)) {

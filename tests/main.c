@@ -68,6 +68,7 @@ static const suite_entry suites[] = {
     {"failures", failures_suite, EVERYWHERE},
     {"extremes", extremes_suite, EVERYWHERE},
     {"pipelines", pipelines_suite, EVERYWHERE},
+    {"determinism", determinism_suite, ON_CORES | BY_DEFAULT},
     {"futures", futures_suite, ON_CORES | BY_DEFAULT},
     {"heuristics", heuristics_suite, BY_DEFAULT},
     {"hardware", hardware_suite, BY_DEFAULT},
