@@ -2,6 +2,7 @@
 
 #include "runtime/conform.h"
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/determinism.h"
 #include "runtime/dry/run.h"
 #include "runtime/gate.h"
@@ -24,9 +25,10 @@ static _Thread_local call current;
 
 static call *begin(tg_context *ctx, const char *routine)
 {
-    library_lock();
+    const tg_status refusal = library_begin_call(routine);
     call *c = &current;
-    *c = (call){.routine = routine, .ctx = ctx, .record = record_open(ctx, routine)};
+    *c = refusal ? (call){.routine = routine, .refusal = refusal, .stopped = true}
+                 : (call){.routine = routine, .ctx = ctx, .record = record_open(ctx, routine)};
     if (!c->record)
         call_out_of_memory(c);
     return c;
@@ -61,6 +63,8 @@ static call *prepare(call *c)
 
 call *call_begin_for_real(tg_context *ctx, const char *routine)
 {
+    if (process_is_cut_off())
+        return call_begin_internal(routine);
     wait_for_room();
     call *c = prepare(begin(context_or_own(ctx), routine));
     trace_begin_call(c);
@@ -70,7 +74,7 @@ call *call_begin_for_real(tg_context *ctx, const char *routine)
 /* The record of a dry call stays out of the context's pipeline. */
 call *call_begin(tg_context *ctx, const char *routine)
 {
-    if (!context_is_dry(ctx))
+    if (!context_is_dry(ctx) || thread_is_cut_off())
         return call_begin_for_real(ctx, routine);
     call *c = begin(NULL, routine);
     c->ctx = context_or_own(ctx);
@@ -369,6 +373,6 @@ tg_status call_end(call *c)
         record_step(c->record);
     record_release(c->record);
     c->dry = NULL;
-    library_unlock();
+    library_end_call();
     return status;
 }
