@@ -26,14 +26,18 @@ static _Thread_local bool holds_lock, is_in_call;
 
 void library_lock(void)
 {
+    /* Its holder may be waiting for tasks that will never run, and calls that are refused need no lock. */
+    if (process_is_cut_off())
+        return;
     pthread_mutex_lock(&lock);
     holds_lock = true;
 }
 
 void library_unlock(void)
 {
+    if (holds_lock)
+        pthread_mutex_unlock(&lock);
     holds_lock = false;
-    pthread_mutex_unlock(&lock);
 }
 
 tg_status library_begin_call(const char *routine)
@@ -87,8 +91,7 @@ static void finish_pending_work(void)
 static void abandon_pending_work(void)
 {
     cut_off_process("the process is exiting from within one of Tegula's calls or tasks");
-    if (holds_lock)
-        library_unlock();
+    library_unlock();
     hold_tasks(LONGEST_WAIT_FOR_A_TASK);
     workers_halt();
 }
