@@ -99,6 +99,10 @@ static const suite_entry suites[] = {
     {"workers", workers_suite, ON_CORES},
     {"schedulers", schedulers_suite, ON_CORES},
     {"guest", guest_suite, ON_CORES},
+    {"starts", starts_suite, ON_CORES},
+    {"restarts", restarts_suite, ON_CORES | BY_DEFAULT},
+    {"exit", exit_suite, BY_DEFAULT},
+    {"fork", fork_suite, BY_DEFAULT},
 #ifdef HAVE_MPI
     {"layouts", layouts_suite, ON_CORES},
     {"tiny", tiny_suite, ON_GRIDS_ALONE},

@@ -28,7 +28,7 @@ static const launch launches[] = {
     {{"4x2", CORES_ONLY, ANY_MEMORY}, 4, 2, "tiny", 1},
     {{"4x4", CORES_ONLY, ANY_MEMORY}, 4, 4, "tiny", 1},
     {{"2x2-narrow", CORES_ONLY, ANY_MEMORY}, 2, 2, "pipelines sparse_pipelines tiny traffic", 2, NULL, NARROW_WINDOW},
-    {{"1x3-errors", CORES_ONLY, ANY_MEMORY}, 1, 3, "mpi_errors", 1},
+    {{"1x3-errors", CORES_ONLY, ANY_MEMORY}, 1, 3, "fork mpi_errors", 1},
     {{"2x1-streamed", CORES_ONLY, ANY_MEMORY}, 2, 1, "streaming", 1, NULL, LEAST_GPU_MEMORY},
     {{"1x2-joined", CORES_ONLY, ANY_MEMORY}, 1, 2, "tiny", 1, NULL, OWN_STARPU_MPI},
     {{"1x2-funneled", CORES_ONLY, ANY_MEMORY}, 1, 2, "threads", 1, NULL, LOW_THREAD_LEVEL},

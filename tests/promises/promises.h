@@ -9,6 +9,10 @@ Suite *extremes_suite(void);
 Suite *hostile_files_suite(void);
 Suite *odd_names_suite(void);
 Suite *schedulers_suite(void);
+Suite *exit_suite(void);
+Suite *fork_suite(void);
+Suite *starts_suite(void);
+Suite *restarts_suite(void);
 Suite *gpu_errors_suite(void);
 /* With MPI. */
 Suite *job_endings_suite(void);
