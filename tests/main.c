@@ -100,7 +100,7 @@ static const suite_entry suites[] = {
     {"schedulers", schedulers_suite, ON_CORES},
     {"guest", guest_suite, ON_CORES},
     {"starts", starts_suite, ON_CORES},
-    {"restarts", restarts_suite, ON_CORES | BY_DEFAULT},
+    {"restarts", restarts_suite, BY_DEFAULT},
     {"exit", exit_suite, BY_DEFAULT},
     {"fork", fork_suite, BY_DEFAULT},
 #ifdef HAVE_MPI
