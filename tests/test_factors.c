@@ -412,6 +412,15 @@ START_TEST(a_condition_beyond_the_range_gives_0)
 }
 END_TEST
 
+START_TEST(a_norm_beyond_the_range_gives_nan)
+{
+    method = TG_LU;
+    dense a = scaled(0x1.8p1023, identity(3));
+    AT(a, 1, 0) = 0x1p1023;
+    ck_assert_double_nan(rcond_of(factor_of(TG_DOUBLE, 0, a)));
+}
+END_TEST
+
 /* ---- Failure ---- */
 
 static dense singular_at(int64_t column)
@@ -774,6 +783,7 @@ Suite *factors_suite(void)
     add_loop_test(suite, neither_overflows_at_extreme_scales, METHOD_COUNT * TYPE_COUNT);
     add_loop_test(suite, rcond_is_lapacks_for_a_nearly_singular_matrix, METHOD_COUNT * 2);
     add_test(suite, a_condition_beyond_the_range_gives_0);
+    add_test(suite, a_norm_beyond_the_range_gives_nan);
     add_loop_test(suite, a_failure_stays_and_is_inherited, METHOD_COUNT * 2);
     add_loop_test(suite, a_factor_inherits_the_failure_of_its_matrix, METHOD_COUNT);
     add_test(suite, bad_arguments_are_refused);

@@ -61,8 +61,9 @@ HOST_AND_GPU void step_probes(const column_job *j, probing_step step)
     const double scale = sqrt(*(const double *)j->operands[2].data);
     for (int col = 0; col < X->cols; col++) {
         const double shown = step == TAKE_SIGNS || step == END_PROBES ? rcond_shown_by(X, col, scale) : HUGE_VAL;
+        /* A norm that has overflowed says nothing of the condition. */
         if (OWN_TURN == 0)
-            *rcond = fmin(*rcond, shown);
+            *rcond = isinf(scale) ? (double)NAN : fmin(*rcond, shown);
         if (step == START_PROBES)
             start_probe(X, col, scale);
         else if (step == TAKE_SIGNS)

@@ -1,5 +1,6 @@
 #include "scaling_laws.h"
 
+#include "tests/files.h"
 #include "tests/problems.h"
 
 #define MATRIX(place) (x->matrices[place])
@@ -19,24 +20,21 @@ SUBMIT(copy)
     return tg_copy(context, MATRIX(0), MATRIX(1));
 }
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
-static tg_matrix *scratch_matrix(void)
-{
-    tg_matrix *A = scratch(sizeof *A);
-    at_test_end(free_matrix, A);
-    return A;
-}
-
 SUBMIT(clone_and_resize)
 {
     tg_matrix *clone = scratch_matrix();
     TRY(tg_clone(context, clone, MATRIX(0)));
     TRY(tg_resize(context, clone, MATRIX(1).rows, MATRIX(1).cols));
     return tg_copy(context, *clone, MATRIX(1));
+}
+
+SUBMIT(write_and_read)
+{
+    const char *path = scratch_text("%s/A.%s", scratch_folder(), variant ? "npy" : "mtx");
+    tg_matrix *read = scratch_matrix();
+    TRY(tg_write(context, MATRIX(0), path));
+    TRY(tg_read(context, read, TG_DENSE, path));
+    return tg_copy(context, *read, MATRIX(1));
 }
 
 SUBMIT(element)
@@ -296,7 +294,9 @@ SUBMIT(newton_schulz)
 
 SUBMIT(factor)
 {
-    const tg_factor *F = factor_by((tg_method)variant, 0, MATRIX(0));
+    tg_factor **made = scratch_factor();
+    TRY(tg_factorize(context, (tg_method)variant, 0, MATRIX(0), made));
+    const tg_factor *F = *made;
     TRY(tg_solve(context, F, TG_PLAIN, MATRIX(1), MATRIX(2)));
     TRY(tg_inverse(context, F, MATRIX(3)));
     TRY(tg_rcond(context, F, MATRIX(4)));
@@ -388,17 +388,19 @@ enum {
      {"X", cols, K, OUT, .result = {0, -1, 1}}}
 #define EIGENPAIRS {"w", N, ONE, OUT | AS_REAL, .result = {1}}, {"Z", N, N, VECTORS}
 #define FACTORED(a, failure)                                                                     \
-    {"A", N, N, IN | (a), {2, 2, 0}, .verdict = (failure)},                                      \
-    {"B", N, K, IN, {2, 0, 1}},                                                                  \
-    {"X", N, K, OUT, .result = {0, -2, 1}},                                                      \
-    {"inverse", N, N, OUT, .result = {-2, -2, 0}},                                               \
+    {"A", N, N, IN | (a), {1, 1, 0}, .verdict = (failure)},                                      \
+    {"B", N, K, IN, {1, 0, 1}},                                                                  \
+    {"X", N, K, OUT, .result = {0, -1, 1}},                                                      \
+    {"inverse", N, N, OUT, .result = {-1, -1, 0}},                                               \
     {"rcond", ONE, ONE, OUT | AS_REAL},                                                          \
-    {"log_magnitude", ONE, ONE, OUT | AS_REAL | IS_LOGARITHM, .result = {2, 2, 0}}
+    {"log_magnitude", ONE, ONE, OUT | AS_REAL | IS_LOGARITHM, .result = {1, 1, 0}}
 #define SIGN {"sign", ONE, ONE, OUT}
 
 const lawful_routine lawful_routines[] = {
     {"copy", copy, 0, FLOATING_TYPES, MOVED(0, N)},
     {"clone and resize", clone_and_resize, 0, FLOATING_TYPES, MOVED(0, M)},
+    {"a Matrix Market file", write_and_read, false, BLAS_TYPES, MOVED(0, N)},
+    {"a NumPy file", write_and_read, true, BLAS_TYPES, MOVED(0, N)},
     {"generate", generate, 0, FLOATING_TYPES, MOVED(0, N)},
     {"element", element, 0, FLOATING_TYPES, {{"A", ONE, ONE, IN, {1}}, {"B", ONE, ONE, OUT, .result = {1}}}},
     {"fill", repeat, 0, FLOATING_TYPES, {{"D", M, ONE, IN, {1}}, {"B", M, N, OUT, .result = {1}}}},
