@@ -34,7 +34,8 @@ ALWAYS_INLINE NUMBER TYPED(dot)(const NUMBER *a, const NUMBER *b, const NUMBER *
     even += odd;
     sum = TYPED(sum_of_lanes)(&even);
 #endif
-    __builtin_prefetch(next + depth - 1);
+    if (depth > 0)
+        __builtin_prefetch(next + depth - 1);
     for (; k < depth; k++)
         sum += a[k] * b[k];
     return sum;
