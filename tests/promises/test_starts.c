@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <linux/capability.h>
 #include <malloc.h>
+#include <starpu.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -106,6 +107,8 @@ Suite *starts_suite(void)
     return suite;
 }
 
+enum { WARM_UP = 3 };
+
 typedef struct {
     int64_t threads, descriptors, bytes;
 } holdings;
@@ -129,17 +132,44 @@ static void start_and_stop(int times)
     }
 }
 
+/* StarPU and its hwloc leave a little behind by themselves. */
+static int64_t bytes_lost_in_a_bare_start(void)
+{
+    enum { TIMES = 20 };
+    stop_workers();
+    set_variable("STARPU_HOME", scratch_folder());
+    set_variable("STARPU_SCHED", tg_get(NULL, "scheduler"));
+    set_variable("STARPU_SILENT", "1");
+    set_variable("STARPU_NCUDA", "0");
+    set_variable("STARPU_CATCH_SIGNALS", "0");
+    int64_t before = 0;
+    for (int i = -WARM_UP; i < TIMES; i++) {
+        before = i == 0 ? holdings_now().bytes : before;
+        ck_assert_int_eq(starpu_init(NULL), 0);
+        starpu_shutdown();
+    }
+    const int64_t lost = holdings_now().bytes - before;
+    clean_up();
+    return lost / TIMES;
+}
+
 START_TEST(starting_and_stopping_leaves_nothing_behind)
 {
-    const int times = may_use_gpu() ? 10 : 100;
-    start_and_stop(3);
+    enum { UNEVENNESS_OF_THE_HEAP = 64 };
+    /* What malloc keeps for a thread would count as in use. */
+    CONTINUE_IN_FRESH_PROCESS(STRINGS("GLIBC_TUNABLES=glibc.malloc.tcache_count=0"));
+    const int times = machine_has_gpu() ? 10 : 100;
+    start_and_stop(WARM_UP);
     const holdings before = holdings_now();
     start_and_stop(times);
     const holdings after = holdings_now();
     ck_assert_int_eq(after.threads, before.threads);
     ck_assert_int_eq(after.descriptors, before.descriptors);
-    if (!may_use_gpu())
-        ck_assert_int_lt(after.bytes - before.bytes, 1024L * times);
+    /* StarPU alone might reset a GPU that the other tests use. */
+    if (machine_has_gpu())
+        return;
+    const int64_t by_starpu = bytes_lost_in_a_bare_start();
+    ck_assert_int_lt((after.bytes - before.bytes) / times, by_starpu + UNEVENNESS_OF_THE_HEAP);
 }
 END_TEST
 
