@@ -1,5 +1,7 @@
 #include "heuristics/reflections.h"
 
+#include "heuristics/streaming.h"
+
 #include <math.h>
 
 enum { TILES_OF_A_LONG_COLUMN = 64 };
@@ -49,5 +51,5 @@ int64_t runs_in_update(const processor *p, int64_t rows, int64_t columns)
 int64_t runs_to_fit_gpu(const machine *m, double bytes)
 {
     /* Runs are whole tiles, so some are longer than their share. */
-    return fits_on_gpu(m, bytes) ? 1 : (int64_t)ceil(2 * bytes * m->streams / fmax((double)m->gpu_memory, 1));
+    return fits_on_gpu(m, bytes) ? 1 : (int64_t)ceil(2 * bytes / fmax(largest_gpu_task(m), 1));
 }

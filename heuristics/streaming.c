@@ -9,6 +9,18 @@ static const double USABLE_SHARE = 0.88;
 /* One is at work while the next arrives. */
 enum { STEPS_AT_ONCE = 2 };
 
+/* StarPU takes small tiles out of chunks. A large one cannot use the chunks that it keeps empty, nor the one that
+ * another stream's small tiles hold, and would wait for them for ever. */
+static const double LARGEST_IN_A_CHUNK = 4 << 20, CHUNK = 32 << 20, EMPTY_CHUNKS = 3;
+
+double largest_gpu_task(const machine *m)
+{
+    const double memory = (double)m->gpu_memory, streams = m->streams;
+    if (streams == 0)
+        return memory;
+    return fmax(fmin(memory / streams, LARGEST_IN_A_CHUNK), (memory - EMPTY_CHUNKS * CHUNK) / streams - CHUNK);
+}
+
 double streaming_room(const machine *m)
 {
     return USABLE_SHARE * (double)m->gpu_memory;

@@ -14,6 +14,8 @@ typedef struct {
     int64_t down, across;
 } block_shape;
 
+/* The most bytes that fits_on_gpu allows. */
+double largest_gpu_task(const machine *m);
 /* The bytes that such a part and the tiles in passing may take. */
 double streaming_room(const machine *m);
 /* Of a result of that shape. The blocks are about equal, and have a tile at least. */

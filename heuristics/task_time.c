@@ -1,5 +1,6 @@
 /* The time of one task: the larger of its arithmetic and its memory traffic, plus what cannot run in parallel. */
 #include "heuristics/emulation.h"
+#include "heuristics/streaming.h"
 
 #include <math.h>
 
@@ -103,5 +104,5 @@ double task_time(const processor *p, work w)
 
 bool fits_on_gpu(const machine *m, double task_bytes)
 {
-    return task_bytes * m->streams <= (double)m->gpu_memory;
+    return m->streams == 0 || task_bytes <= largest_gpu_task(m);
 }

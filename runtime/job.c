@@ -8,12 +8,12 @@
 #include <starpu.h>
 #include <stdlib.h>
 
-static void *allocate(job *j, int64_t bytes)
+static void *allocate(job *j, int64_t bytes, bool is_needed)
 {
     const size_t size = (size_t)max64(bytes, 1);
     void *memory = NULL;
     if (j->scratch_count < MOST_SCRATCH)
-        memory = j->stream ? lane_allocate(j, size) : malloc(size);
+        memory = j->stream ? lane_allocate(j, size, is_needed) : malloc(size);
     if (memory)
         j->scratch[j->scratch_count++] = memory;
     return memory;
@@ -21,7 +21,7 @@ static void *allocate(job *j, int64_t bytes)
 
 void *job_optional_scratch(job *j, int64_t bytes)
 {
-    void *memory = allocate(j, bytes);
+    void *memory = allocate(j, bytes, false);
     if (memory && j->stream)
         lane_keep_for_each(j, (size_t)bytes);
     return memory;
@@ -29,7 +29,7 @@ void *job_optional_scratch(job *j, int64_t bytes)
 
 void *job_scratch(job *j, int64_t bytes)
 {
-    void *memory = allocate(j, bytes);
+    void *memory = allocate(j, bytes, true);
     if (!memory)
         job_fail(j, TG_OUT_OF_MEMORY,
                  j->stream ? "no room on the GPU for a task's workspace" : "no room for a task's workspace");

@@ -10,6 +10,8 @@
 
 /* More than the tasks that StarPU keeps in flight on one worker. */
 enum { INFO_SLOTS = 16 };
+/* Another lane may be quicker to take what has come free. The pause is in microseconds. */
+enum { TRIES_FOR_SCRATCH = 24, PAUSE_BETWEEN_TRIES = 200 };
 
 static const uint64_t SCRATCH_KEPT = (uint64_t)256 << 20;
 
@@ -191,16 +193,34 @@ void lane_read_marks(const job *j, double *start, double *end)
     l->last_end = second;
 }
 
-void *lane_allocate(const job *j, size_t bytes)
+/* The error of a stream is its own job's to report. */
+static void wait_for_lanes_of(const scratch_pool *pool)
+{
+    sleep_microseconds(PAUSE_BETWEEN_TRIES);
+    for (int worker = 0; worker < STARPU_NMAXWORKERS; worker++) {
+        if (lanes[worker].scratch == pool) {
+            cudaStreamSynchronize(lanes[worker].urgent_stream);
+            cudaStreamSynchronize(lanes[worker].stream);
+        }
+    }
+}
+
+void *lane_allocate(const job *j, size_t bytes, bool is_needed)
 {
     /* A refusal would take the place of an error that the job has had so far. */
     const char *earlier_fault = reason_for(cudaGetLastError());
     if (earlier_fault)
         job_fail(j, TG_DEVICE_ERROR, earlier_fault);
-    void *memory = NULL;
-    if (cudaMallocFromPoolAsync(&memory, bytes, lanes[j->worker].scratch->memory, j->stream) == cudaSuccess)
-        return memory;
-    cudaGetLastError();
+    const scratch_pool *pool = lanes[j->worker].scratch;
+    const int tries = is_needed || is_deterministic() ? TRIES_FOR_SCRATCH : 1;
+    for (int tried = 0; tried < tries; tried++) {
+        if (tried > 0)
+            wait_for_lanes_of(pool);
+        void *memory = NULL;
+        if (cudaMallocFromPoolAsync(&memory, bytes, pool->memory, j->stream) == cudaSuccess)
+            return memory;
+        cudaGetLastError();
+    }
     /* A way that needs no workspace would round differently. */
     if (is_deterministic())
         job_fail(j, TG_OUT_OF_MEMORY, "no room on the GPU for the workspace of a deterministic task");

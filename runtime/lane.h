@@ -11,7 +11,8 @@ void lane_close(int worker);
 /* Gives the job its stream and info. An urgent job's kernels go before those of other workers. */
 void lane_begin(job *j, bool urgent);
 const char *lane_end(const job *j);
-void *lane_allocate(const job *j, size_t bytes);
+/* For what is needed, it waits until the other lanes have given theirs back. */
+void *lane_allocate(const job *j, size_t bytes, bool is_needed);
 void lane_free(const job *j, void *memory);
 /* Keeps so much mapped for each lane of the job's GPU, once it has been used. Mapping it anew is slow. */
 void lane_keep_for_each(const job *j, size_t bytes);

@@ -102,7 +102,7 @@ void lane_read_marks(const job *j, double *start, double *end)
 {
 }
 
-void *lane_allocate(const job *j, size_t bytes)
+void *lane_allocate(const job *j, size_t bytes, bool is_needed)
 {
     return NULL;
 }

@@ -2,8 +2,8 @@
  * that its block needs. Where that is still too much, the cores copy a few columns at a time into slabs. */
 #include "algorithms/sparse/sparse.h"
 
+#include "heuristics/streaming.h"
 #include "runtime/log.h"
-#include "runtime/plan_problem.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
@@ -16,8 +16,7 @@ enum { SLAB_PAIRS = 2 };
 
 static double room_of_a_task(const call *c)
 {
-    const machine *m = call_machine(c);
-    return (double)m->gpu_memory / (double)max64(m->streams, 1);
+    return largest_gpu_task(call_machine(c));
 }
 
 static double bytes_beside_gpu(const storage *s)

@@ -251,7 +251,7 @@ static void check_square_product(int64_t n)
 
 static void check_smaller_svd(int64_t n)
 {
-    assert_large_svd(n * 2 / 3);
+    assert_large_svd(n / 2);
 }
 
 static const named_check large_checks[] = {{"gemm", check_square_product},       {"potrf", assert_large_cholesky},
@@ -261,8 +261,8 @@ static const named_check large_checks[] = {{"gemm", check_square_product},      
 /* The placement has no cores, so the count shows any task that did not fit. */
 START_TEST(all_tasks_stay_on_the_gpu)
 {
-    limit_memory("192M");
-    run_in_parts(large_checks, COUNT(large_checks), 6001);
+    limit_memory("512M");
+    run_in_parts(large_checks, COUNT(large_checks), 11001);
     assert_ran_as_placed(context);
 }
 END_TEST
@@ -281,7 +281,7 @@ Suite *streaming_suite(void)
 }
 
 #ifdef HAVE_CUDA
-enum { LEFT_FREE = 768 << 20 };
+enum { LEFT_FREE = 1536 << 20 };
 
 static void free_on_device(void *memory)
 {
@@ -300,7 +300,9 @@ START_TEST(what_another_program_leaves_of_the_card_is_used)
     at_test_end(free_on_device, taken);
     listen_to_log("decisions", count_parts, NULL);
     calls_in_parts = 0;
+    describe("getrf");
     assert_large_lu(12000);
+    describe("geqrf");
     assert_large_qr(12000);
     ck_assert_int_ge(calls_in_parts, 2);
     assert_ran_as_placed(context);
