@@ -61,7 +61,7 @@ static bool run_chosen(const job *j, const lt_shape *shape, lt_operands operands
         return false;
     const lt_choice choice = choice_for(j, shape, &described);
     const size_t bytes = choice.kernel.workspace;
-    void *workspace = bytes > 0 ? lane_allocate(j, bytes) : NULL;
+    void *workspace = bytes > 0 ? lane_allocate(j, bytes, false) : NULL;
     if (choice.origin == NO_KERNEL || (bytes > 0 && !workspace))
         return false;
     const cublasStatus_t status =

@@ -22,7 +22,7 @@ static void on_cpu(const measurement *m)
 static void on_gpu(const job *j, const measurement *m)
 {
     const int parts = parts_of_a_column(m);
-    tally *of_parts = parts > 1 ? lane_allocate(j, (size_t)(parts * m->cols) * sizeof *of_parts) : NULL;
+    tally *of_parts = parts > 1 ? lane_allocate(j, (size_t)(parts * m->cols) * sizeof *of_parts, false) : NULL;
     launch_measurement(m, of_parts ? parts : 1, of_parts, j->stream);
     if (of_parts)
         lane_free(j, of_parts);
