@@ -142,12 +142,16 @@ static int64_t tallest_share(const workspace *w, view X)
     return rows;
 }
 
-/* X holds the input, unless that is in shares like its own. */
+/* The input goes through X, unless it is in shares like X's. */
 static void iterate(workspace *w, const schulz_steps *steps, view A, view X, int64_t nb)
 {
     call *c = w->c;
     const bool on_gram = iterates_on_gram(w->is_in_shares ? tallest_share(w, X) : X.rows, X.cols);
     make_room(w, X, nb, on_gram);
+    if (!c->stopped && !(w->is_in_shares && is_dealt_by_rows(c, A) && are_dealt_alike(A, X))) {
+        copy_unless_same(c, A, X);
+        A = X;
+    }
     for (int i = 0; w->is_in_shares && i < w->count; i++)
         copy_from_share(c, A, i, w->strips[i].given.whole);
     scale_in(w, steps->normalizes, X.type);
@@ -164,10 +168,6 @@ void newton_schulz_in_tiles(call *c, const schulz_steps *steps, work all, view A
     const cutting planned = plan_schulz(c, all, X, count);
     X = is_in_shares ? as_it_lies(c, X, mode) : conform(c, X, mode, planned.tile).whole;
     A = is_in_place ? X : as_it_lies(c, A, READS);
-    if (!c->stopped && !(is_in_shares && is_dealt_by_rows(c, A) && are_dealt_alike(A, X))) {
-        copy_unless_same(c, A, X);
-        A = X;
-    }
     workspace w = {c, is_in_shares, planned.split, count, .strips = calloc((size_t)count, sizeof *w.strips)};
     if (!w.strips)
         call_out_of_memory(c);

@@ -16,41 +16,50 @@ static view top_of(tiles packed, tiles C)
     return part(C.whole, 0, 0, packed.whole.cols, C.whole.cols);
 }
 
-/* Where Q^H B can be made. */
-static tiles room_for(call *c, view B, view X, int64_t nb)
+typedef struct {
+    view B, X;
+    tiles C;         /* where the product with Q is made */
+    view copied_out; /* X, if it is no part of C */
+} right_sides;
+
+static right_sides make_room(call *c, view B, view X, int64_t nb)
 {
-    if (B.rows == X.rows)
-        return conform(c, X, OVERWRITES, nb);
-    return start_together(B, X) ? conform(c, B, OVERWRITES, nb) : cut(temporary_like(c, B, B.type, nb), nb);
+    if (B.rows <= X.rows || start_together(B, X))
+        return (right_sides){B, X, .C = conform(c, B.rows <= X.rows ? X : B, OVERWRITES, nb)};
+    const tiles C = cut(temporary_like(c, B, B.type, nb), nb);
+    return (right_sides){B, X, C, as_it_lies(c, X, OVERWRITES)};
 }
 
 /* X = R^-1 Q^H B */
-static void fit(call *c, qr_factors F, view B, view X)
+static void fit(call *c, qr_factors F, right_sides s)
 {
-    const tiles C = room_for(c, B, X, F.packed.nb);
-    const view top = top_of(F.packed, C);
-    copy_unless_same(c, as_it_lies(c, B, READS), C.whole);
-    ormqr(c, F, true, C);
-    trsm(c, 1, triangle_in(F.packed), cut(top, C.nb));
-    if (B.rows != X.rows && !start_together(B, X))
-        copy_pieces(c, top, as_it_lies(c, X, OVERWRITES));
+    const view top = top_of(F.packed, s.C);
+    copy_unless_same(c, as_it_lies(c, s.B, READS), s.C.whole);
+    ormqr(c, F, true, s.C);
+    trsm(c, 1, triangle_in(F.packed), cut(top, s.C.nb));
+    if (s.copied_out.storage)
+        copy_pieces(c, top, s.copied_out);
 }
 
 /* X = Q R^-H B */
-static void find_shortest(call *c, qr_factors F, view B, view X)
+static void find_shortest(call *c, qr_factors F, right_sides s)
 {
-    const tiles C = conform(c, X, OVERWRITES, F.packed.nb);
-    const view top = top_of(F.packed, C);
-    copy_unless_same(c, as_it_lies(c, B, READS), top);
-    laset(c, 0, 0, part(C.whole, top.rows, 0, X.rows - top.rows, X.cols));
-    trsm(c, 1, adjoint_tiles(triangle_in(F.packed)), cut(top, C.nb));
-    ormqr(c, F, false, C);
+    const view top = top_of(F.packed, s.C);
+    copy_unless_same(c, as_it_lies(c, s.B, READS), top);
+    laset(c, 0, 0, part(s.C.whole, top.rows, 0, s.X.rows - top.rows, s.X.cols));
+    trsm(c, 1, adjoint_tiles(triangle_in(F.packed)), cut(top, s.C.nb));
+    ormqr(c, F, false, s.C);
+}
+
+static void solve_for(call *c, qr_factors F, bool adjoint_of_m, right_sides s)
+{
+    workload_expect(c, work_on(TRSM, s.B.type, F.packed.whole.cols, s.B.cols, 0));
+    (adjoint_of_m ? find_shortest : fit)(c, F, s);
 }
 
 void solve_by_qr(call *c, qr_factors F, bool adjoint_of_m, view B, view X)
 {
-    workload_expect(c, work_on(TRSM, B.type, F.packed.whole.cols, B.cols, 0));
-    (adjoint_of_m ? find_shortest : fit)(c, F, B, X);
+    solve_for(c, F, adjoint_of_m, make_room(c, B, X, F.packed.nb));
 }
 
 bool require_solution_for(call *c, int position, tg_matrix X, tg_matrix B)
@@ -67,8 +76,9 @@ static void factor_and_solve(call *c, view A, view B, view X)
     const tiles packed = conform(c, M, UPDATES, plan_qr(c, M));
     const qr_factors F = {packed, .T = temporary(c, M.type, panel_width(packed), M.cols, packed.nb)};
     workload_expect(c, work_on(ORMQR, B.type, M.rows, B.cols, M.cols));
+    const right_sides sides = make_room(c, B, X, packed.nb);
     geqrf(c, F);
-    solve_by_qr(c, F, is_wide, B, X);
+    solve_for(c, F, is_wide, sides);
     check_rank(c, packed);
 }
 
