@@ -3,6 +3,8 @@
 #ifndef COMPAT_LOADER_H
 #define COMPAT_LOADER_H
 
+#include <tegula/dry_run.h>
+
 /* clang-format off */
 #ifdef HAVE_MPI
 #include <tegula/mpi.h>
@@ -10,12 +12,11 @@
     X(grid_create) X(grid_describe) X(grid_free) X(wrap_distributed) X(wrap_replicated)                                \
     X(cyclic_local_index) X(cyclic_local_size) X(cyclic_owner)
 #else
-#include <tegula.h>
 #define GRID_FUNCTIONS(X)
 #endif
 
 #define FUNCTIONS(X)                                                                                                   \
-    X(context_create) X(count) X(device) X(get) X(is_callable) X(last_error) X(log) X(log_is_on)                       \
+    X(context_create) X(count) X(device) X(get) X(host_memory_left) X(is_callable) X(last_error) X(log) X(log_is_on)   \
     X(check) X(create_like) X(element) X(free) X(sync) X(wrap)                                                         \
     X(adjoint) X(block) X(diagonal) X(lower) X(transpose) X(unit) X(upper)                                             \
     X(copy) X(divide) X(laset) X(norm)                                                                                 \

@@ -3,8 +3,8 @@
 
 #include "compat/request.h"
 
-/* Whether this process can spare the call's workspace. A program that fills its memory must go on working, and Tegula
- * counts only what it has allocated itself. */
+/* Whether this process can spare the call's workspace. A program that fills its memory must go on working, and a call
+ * that Tegula has begun cannot be passed on. */
 bool has_room_for(const request *r);
 
 #endif

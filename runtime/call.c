@@ -12,6 +12,7 @@
 #include "runtime/matrix.h"
 #include "runtime/memory.h"
 #include "runtime/retile.h"
+#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/streaming/rounds.h"
 #include "runtime/trace/trace.h"
@@ -21,6 +22,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A call that has written goes on though its panels pass the limit by so much. Larger workspace is expected before. */
+static const double OVERDRAFT_BYTES = 32 << 20;
+
 static _Thread_local call current;
 
 static call *begin(tg_context *ctx, const char *routine)
@@ -29,6 +33,10 @@ static call *begin(tg_context *ctx, const char *routine)
     call *c = &current;
     *c = refusal ? (call){.routine = routine, .refusal = refusal, .stopped = true}
                  : (call){.routine = routine, .ctx = ctx, .record = record_open(ctx, routine)};
+    if (!refusal)
+        host_memory_follow_limits();
+    if (!refusal && !c->record && !ctx)
+        c->record = record_open_spare(routine);
     if (!c->record)
         call_out_of_memory(c);
     return c;
@@ -193,6 +201,10 @@ void call_use(call *c, view A, access_mode mode)
         call_stop(c, TG_UNSUPPORTED, 0, "it has too many operands");
         return;
     }
+    if ((mode & OVERWRITES) && !c->dry && !marks_make_room(A)) {
+        call_out_of_memory(c);
+        return;
+    }
     if (s->place.gpu != NO_GPU && !s->in_use) {
         call_queue_gate(c, &s->gate, NULL, s->place.gpu);
         s->in_use = !c->stopped;
@@ -217,9 +229,11 @@ storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols)
 void expect_workspace(call *c, double more_bytes)
 {
     const double bytes = c->temporary_bytes + more_bytes;
-    if (!c->dry && bytes > (double)call_memory_left(c))
-        call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", bytes / 1e9,
-                  (double)call_memory_left(c) / 1e9);
+    if (c->dry || c->stopped)
+        return;
+    const double left = (double)(c->grid || c->has_written ? call_memory_left(c) : host_memory_left_for(bytes));
+    if (bytes > left + (c->has_written ? OVERDRAFT_BYTES : 0))
+        call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", bytes / 1e9, left / 1e9);
 }
 
 view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t cols, int64_t nb)
@@ -345,8 +359,8 @@ static void pass_on_failures(call *c)
         if (c->uses[i].mode & READS)
             marks_follow(c->record, c->uses[i].view);
     for (int i = 0; i < c->use_count; i++)
-        if ((c->uses[i].mode & OVERWRITES) && !marks_replace(c->uses[i].view, c->record))
-            record_fail(c->record, TG_OUT_OF_MEMORY, 0, "the call could not be recorded");
+        if (c->uses[i].mode & OVERWRITES)
+            marks_replace(c->uses[i].view, c->record);
 }
 
 tg_status call_end(call *c)
@@ -371,6 +385,8 @@ tg_status call_end(call *c)
     const tg_status status = c->refusal;
     if (c->record)
         record_step(c->record);
+    if (record_is_spare(c->record))
+        record_end_spare();
     record_release(c->record);
     c->dry = NULL;
     library_end_call();

@@ -16,6 +16,7 @@ static struct {
     char empty_entry[ENTRY_SIZE];
 } saved[MOST_OVERRIDES];
 static int saved_count;
+static bool has_failed;
 
 /* To add a variable, setenv moves the array of entries and frees the one that another thread may be reading. So the
  * environment gets an array with room to spare, which lasts until the program itself has replaced it. */
@@ -49,15 +50,24 @@ static void append(char *entry)
 void environment_override(const char *name, const char *value)
 {
     const char *previous = getenv(name);
-    if (saved_count == COUNT_OF(saved))
+    char *copy = previous ? strdup(previous) : NULL;
+    if (saved_count == COUNT_OF(saved) || (previous && !copy)) {
+        free(copy);
+        has_failed = true;
         return;
+    }
     if (!previous) {
         snprintf(saved[saved_count].empty_entry, ENTRY_SIZE, "%s=", name);
         append(saved[saved_count].empty_entry);
     }
     saved[saved_count].name = name;
-    saved[saved_count++].value = previous ? strdup(previous) : NULL;
-    setenv(name, value, 1);
+    saved[saved_count++].value = copy;
+    has_failed |= setenv(name, value, 1) != 0;
+}
+
+bool environment_is_as_asked(void)
+{
+    return !has_failed;
 }
 
 void environment_override_number(const char *name, int64_t value)
@@ -75,6 +85,7 @@ void environment_suggest(const char *name, const char *value)
 
 void environment_restore(void)
 {
+    has_failed = false;
     while (saved_count > 0) {
         saved_count--;
         if (saved[saved_count].value)

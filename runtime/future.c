@@ -5,6 +5,7 @@
 #include "runtime/lane.h"
 #include "runtime/pause.h"
 #include "runtime/require.h"
+#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
 
@@ -69,8 +70,7 @@ void hand_back(call *c, view A)
     if (s->local || !s->layout.grid)
         bring_to_rest(c, s->local ? s->local : s);
     marks_follow(c->record, A);
-    if (!marks_replace(A, NULL))
-        call_out_of_memory(c);
+    marks_replace(A, NULL);
     s->in_use = s->may_have_left = false;
     s->version++;
 }
@@ -118,10 +118,13 @@ bool tg_ready(tg_matrix A)
     /* Two calls, since the first is itself what brings the tiles home. Neither follows a record, so that polling
      * takes no memory. */
     call *c = call_begin_internal(__func__);
-    if (!is_held(A) && require_view(c, 1, "A", A))
+    const bool may_start = !is_held(A) && require_view(c, 1, "A", A), would_wait = record_is_spare(c->record);
+    if (may_start && !would_wait)
         start_peek(c, view_of(A));
     if (call_end(c))
         return true;
+    if (would_wait)
+        return false;
     c = call_begin_internal(__func__);
     const bool ready = !is_held(A) && (!require_view(c, 1, "A", A) ||
                                        (marks_have_ended(view_of(A)) && for_pending_peek(c, view_of(A), NULL)));
@@ -131,12 +134,13 @@ bool tg_ready(tg_matrix A)
 
 tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *arg)
 {
+    callbacks_wait_for_room();
     call *c = call_begin_internal(__func__);
     /* Callbacks that add callbacks would keep the exit waiting for ever. */
     if (process_is_exiting() && on_callback_thread())
         call_stop(c, TG_UNSUPPORTED, 0, "the process is exiting");
     if (require_view(c, 1, "A", A) && require_that(c, 2, done, done, "is NULL")) {
-        c->record->callback = callback_create(done, NULL, arg);
+        c->record->callback = record_is_spare(c->record) ? NULL : callback_create(done, NULL, arg);
         if (c->record->callback)
             peek(c, view_of(A));
         else

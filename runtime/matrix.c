@@ -8,6 +8,7 @@
 #include "runtime/library.h"
 #include "runtime/memory.h"
 #include "runtime/require.h"
+#include "runtime/room.h"
 #include "runtime/sparse/values.h"
 #include "runtime/storage.h"
 
@@ -66,7 +67,7 @@ bool require_whole_created(call *c, int position, const char *name, tg_matrix A)
 
 bool require_room(call *c, const storage *s)
 {
-    const int64_t bytes = storage_bytes_here(s), left = host_memory_left();
+    const int64_t bytes = storage_bytes_here(s), left = host_memory_left_for((double)bytes);
     return bytes <= left ||
            call_stop(c, TG_OUT_OF_MEMORY, 0,
                      "%" PRId64 " x %" PRId64 " %s takes %.3g GB%s, and %.3g GB of host memory are left", s->rows,
@@ -224,6 +225,7 @@ tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int
 
 tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg)
 {
+    callbacks_wait_for_room();
     call *c = call_begin_internal(__func__);
     if (require_view(c, 1, "A", A) && require_that(c, 1, A, A.storage->is_wrapped, "is not wrapped memory") &&
         require_that(c, 1, A, !A.storage->release, "was handed over already") &&
@@ -255,12 +257,12 @@ static tg_status free_matrix(call *c, tg_matrix *A)
     storage *s = A->storage;
     /* Memory that is not the application's and has an address is the home that tg_finalize gave it. */
     const storage *own = s->local ? s->local : s;
-    if (own->data && !s->is_wrapped && !(s->release = callback_create(NULL, free, own->data))) {
-        call_out_of_memory(c);
-        return call_end(c);
-    }
-    const bool waits = s->is_wrapped && !s->release;
-    c->record->callback = s->release;
+    void *home = s->is_wrapped ? NULL : own->data;
+    const int64_t owned_bytes = home ? storage_bytes_here(own) : s->is_wrapped ? s->claimed_bytes : 0;
+    callback *release = c->record->callback = home ? callback_create(NULL, free, home) : s->release;
+    const bool waits = s->is_wrapped && !release;
+    if (release)
+        callback_frees(release, owned_bytes);
     hand_back(c, whole(s));
     if (s->tiling.registered > 0)
         record_hold_memory(c->record, s->claimed_bytes);
@@ -269,7 +271,14 @@ static tg_status free_matrix(call *c, tg_matrix *A)
     sparse_pattern *orphan = sparse_values_detach(s);
     storage_destroy(s);
     *A = (tg_matrix){0};
+    record *r = record_retain(c->record);
     const tg_status status = waits ? call_end_and_wait(c) : call_end(c);
+    if (home && !release) {
+        record_wait(r);
+        free(home);
+        host_memory_own(-owned_bytes);
+    }
+    record_release(r);
     pattern_free(orphan);
     return status;
 }

@@ -145,6 +145,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 WATCH_AT_FORK(lock)
 static option_values of_process, of_our_variables, of_starpu_variables;
 static bool frozen;
+static bool lacks_a_variable; /* there was no memory to copy it */
 static int log_file_errno;
 
 static const char *text_of(const tg_context *ctx, option_id id)
@@ -213,6 +214,7 @@ static bool copy_variable(char **copy, const char *name)
         return false;
     free(*copy);
     *copy = text ? strdup(text) : NULL;
+    lacks_a_variable |= text && !*copy;
     return true;
 }
 
@@ -220,6 +222,7 @@ static void read_environment(void)
 {
     if (frozen)
         return;
+    lacks_a_variable = false;
     for (int id = 0; id < OPTION_COUNT; id++) {
         const bool changed = copy_variable(&of_our_variables.texts[id], table[id].info.variable);
         copy_variable(&of_starpu_variables.texts[id], table[id].starpu_variable);
@@ -289,7 +292,7 @@ static void set_frozen(bool value)
 tg_status options_freeze(const char *routine)
 {
     set_frozen(true);
-    tg_status status = check_variable_names(routine);
+    tg_status status = lacks_a_variable ? report_no_memory(routine) : check_variable_names(routine);
     for (option_id id = 0; id < OPTION_COUNT && !status; id++) {
         status = option_check(routine, id, table[id].info.variable, of_our_variables.texts[id]);
         if (!status && !option_is_ours(id))

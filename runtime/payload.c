@@ -6,6 +6,7 @@
 #include "runtime/hold.h"
 #include "runtime/idle.h"
 #include "runtime/lane.h"
+#include "runtime/memory.h"
 #include "runtime/storage.h"
 #include "runtime/trace/trace.h"
 #include "runtime/train.h"
@@ -13,8 +14,16 @@
 #include <starpu.h>
 #include <string.h>
 
+/* Few tasks are the first to use more tiles than their named operands. */
+static bool covers_books(const call *c)
+{
+    return host_memory_covers_books(BYTES_OF_A_TASK + MOST_OPERANDS * BYTES_OF_A_HANDLE, c->temporary_bytes);
+}
+
 payload *payload_create(const call *c, const task *t)
 {
+    if (!covers_books(c))
+        return NULL;
     const size_t count = (size_t)operand_count(t),
                  slots = (t->arguments_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
     payload *p = calloc(1, sizeof *p + slots * sizeof(max_align_t) + count * (sizeof(binding) + sizeof(operand)) +

@@ -53,12 +53,25 @@ int64_t plan_solves(call *c, work each, bool has_pivots)
     return decide(c, p, least_tile(each, has_pivots)).tile;
 }
 
+/* The triangles, the sums and the squares take a panel each along the columns, and bundles two stacks down the rows. */
+static void expect_panels(call *c, work w, int64_t nb)
+{
+    enum { ALONG_COLUMNS = 3, STACKS = 2 };
+    const machine *m = call_machine(c);
+    const bool has_bundles = columns_in_bundle(m, w.m, divide_up(w.n, nb) / m->grid.cols, nb) > 1;
+    const int64_t width = widest_panel(nb, w.kind == GEQRF ? min64(w.m, w.n) : w.k);
+    const double length = (double)(ALONG_COLUMNS * max64(w.n, w.k) + (has_bundles ? STACKS * w.m : 0));
+    expect_workspace(c, length * (double)(width * type_size(c->arguments[0].view.type)) / grid_ranks(m));
+}
+
 /* An update takes two columns of tiles. A thin matrix may have long tiles, if all its partners can. */
 int64_t plan_reflections(call *c, work w)
 {
     problem p = problem_for(c, w);
     p.largest_tile = min64(largest_common_tile(c), max64(largest_useful_tile(w), p.is_one_tile ? 0 : p.current_tile));
-    return decide(c, p, max64(1, divide_up(2 * w.m, LONGEST_STRIP - 2))).tile;
+    const int64_t nb = decide(c, p, max64(1, divide_up(2 * w.m, LONGEST_STRIP - 2))).tile;
+    expect_panels(c, w, nb);
+    return nb;
 }
 
 void plan_in_tiles(call *c, work w, int64_t nb, double seconds)

@@ -5,6 +5,7 @@
 #include "runtime/error.h"
 #include "runtime/idle.h"
 #include "runtime/memory.h"
+#include "runtime/room.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -29,6 +30,7 @@ WATCH_AT_FORK(lock)
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static int64_t last_serial;
 static _Atomic int64_t pending, held_bytes;
+static _Thread_local record spare;
 
 static void join_pipeline(pipeline *p, record *r)
 {
@@ -45,11 +47,8 @@ static void leave_pipeline(pipeline *p, const record *r)
     p->oldest_serial = p->oldest ? p->oldest->serial : 0;
 }
 
-record *record_open(tg_context *ctx, const char *routine)
+static record *open_zeroed(record *r, tg_context *ctx, const char *routine)
 {
-    record *r = calloc(1, sizeof *r);
-    if (!r)
-        return NULL;
     r->references = 2; /* the second is given up at the end */
     r->outstanding = 1;
     r->ctx = ctx;
@@ -63,6 +62,30 @@ record *record_open(tg_context *ctx, const char *routine)
     }
     pthread_mutex_unlock(&lock);
     return r;
+}
+
+record *record_open(tg_context *ctx, const char *routine)
+{
+    record *r = calloc(1, sizeof *r);
+    return r ? open_zeroed(r, ctx, routine) : NULL;
+}
+
+record *record_open_spare(const char *routine)
+{
+    spare = (record){0};
+    return open_zeroed(&spare, NULL, routine);
+}
+
+bool record_is_spare(const record *r)
+{
+    return r == &spare;
+}
+
+void record_end_spare(void)
+{
+    record_wait(&spare);
+    /* Once the lock is free, the last reference is this thread's. */
+    progress_announce();
 }
 
 record *record_retain(record *r)
@@ -79,7 +102,8 @@ void record_release(record *r)
     if (r->culprit != r)
         record_release(r->culprit);
     free(r->agreed_reason);
-    free(r);
+    if (!record_is_spare(r))
+        free(r);
 }
 
 static void blame(record *r, record *culprit)

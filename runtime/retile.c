@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-/* What StarPU keeps for each tile. */
-enum { BYTES_OF_A_HANDLE = 7000 };
 enum { MOST_TILES_IN_A_DRY_RUN = 1 << 23 };
 
 /* Storage without a home has to be copied into the new tiles. Those never touched are zeros, and stay unmade. */
@@ -66,7 +64,8 @@ static bool can_keep_track(const call *c, const storage *s, int64_t tile_count)
     if (c->dry)
         return tile_count <= MOST_TILES_IN_A_DRY_RUN;
     if (!c->grid)
-        return tile_count <= host_memory_capacity() / BYTES_OF_A_HANDLE;
+        return tile_count <= host_memory_capacity() / BYTES_OF_A_HANDLE &&
+               host_memory_covers_books(tile_count * BYTES_OF_A_HANDLE, c->temporary_bytes);
     const int64_t bytes_a_tile = (int64_t)sizeof(tile_slot) + BYTES_OF_A_HANDLE / storage_holders(s);
     return !s->layout.grid || tile_count <= call_memory_left(c) / bytes_a_tile;
 }

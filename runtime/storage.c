@@ -119,6 +119,8 @@ void storage_claim_memory(storage *s)
 {
     s->claimed_bytes = storage_bytes_here(s->local ? s->local : s);
     host_memory_claim(s->claimed_bytes);
+    if (s->is_wrapped)
+        host_memory_own(s->claimed_bytes);
 }
 
 char *storage_address(const storage *s, int64_t row, int64_t col)
@@ -197,6 +199,7 @@ static void bring_home(storage *s)
     if (moves_in) {
         s->data = s->reserved_home;
         s->reserved_home = NULL;
+        host_memory_own(storage_bytes_here(s));
     }
     for (int64_t index = 0; t->slots && index < t->mt * t->nt; index++) {
         tile_slot *slot = &t->slots[index];

@@ -1,5 +1,6 @@
 #include "runtime/tiling.h"
 
+#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/task.h"
 #include "runtime/train.h"
@@ -128,7 +129,7 @@ void send_home(call *c, view A, tile_state target)
             task_fetch(c, slot->handle, storage_home(s), target == AT_REST);
             slot->state = target;
             record_release(slot->homecoming);
-            slot->homecoming = record_retain(c->record);
+            slot->homecoming = record_is_spare(c->record) ? NULL : record_retain(c->record);
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "runtime/workers.h"
 
+#include "runtime/address_space.h"
 #include "runtime/calibration.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/cores.h"
@@ -22,7 +23,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { MOST_GPUS = 64, WINDOW = 50000 };
+enum { MOST_GPUS = 64, WINDOW = 50000, WINDOW_IN_LIMITED_SPACE = 4096 };
 
 /* StarPU takes small tiles out of chunks of 32 MiB, which are seldom full. */
 static const int64_t ALLOCATOR_SLACK = (int64_t)64 << 20;
@@ -88,6 +89,28 @@ static void pass_options_to_starpu(int64_t cores, int64_t gpu_request)
     environment_suggest("STARPU_SILENT", "1");
 }
 
+static tg_status report_no_addresses(const char *routine, int workers)
+{
+    return report(TG_OUT_OF_MEMORY, 0, routine,
+                  "the limit on the process's address space leaves no room for %d worker%s; see ulimit -v and -d, and "
+                  "the option cores",
+                  workers, workers == 1 ? "" : "s");
+}
+
+/* Cores that the user has not counted are as many as fit. */
+static tg_status fit_address_space(const char *routine, int64_t cores)
+{
+    const int counted = starpu_getenv_number("STARPU_NCPU"), wanted = counted < 0 ? cores_in_mask() : counted;
+    const int fitting = address_space_workers(wanted);
+    if (fitting == wanted)
+        return TG_OK;
+    if (cores != AUTO || fitting == 0)
+        return report_no_addresses(routine, cores == AUTO ? 1 : wanted);
+    /* With half of that room left for matrices. */
+    environment_override_number("STARPU_NCPU", (fitting + 1) / 2);
+    return TG_OK;
+}
+
 static tg_status init_starpu(const char *routine)
 {
     const int error = starpu_init(NULL);
@@ -98,7 +121,7 @@ static tg_status init_starpu(const char *routine)
 static void limit_window(void)
 {
     const int asked = starpu_getenv_number("STARPU_LIMIT_MAX_SUBMITTED_TASKS");
-    const int most = window = asked > 0 ? asked : WINDOW;
+    const int most = window = asked > 0 ? asked : host_memory_find_limits() ? WINDOW_IN_LIMITED_SPACE : WINDOW;
     starpu_set_limit_max_submitted_tasks(most);
     if (starpu_getenv_number("STARPU_LIMIT_MIN_SUBMITTED_TASKS") < 0)
         starpu_set_limit_min_submitted_tasks(most - most / 10);
@@ -113,10 +136,12 @@ static tg_status start_own_starpu(const char *routine)
     tg_status status = check_counts(routine, cores, &gpu_request);
     if (!status) {
         pass_options_to_starpu(cores, gpu_request);
-        status = calibration_begin(routine);
+        status = fit_address_space(routine, cores);
     }
     if (!status)
-        status = init_starpu(routine);
+        status = calibration_begin(routine);
+    if (!status)
+        status = environment_is_as_asked() ? init_starpu(routine) : report_no_memory(routine);
     calibration_end();
     environment_restore();
     share_leave();
@@ -229,6 +254,7 @@ tg_status workers_start(const char *routine)
 {
     const bool joins = starpu_is_initialized();
     window = 0;
+    host_memory_find_limits();
     const int application_gpu = gpu_select(CURRENT_GPU);
     const tg_status status = joins ? join_starpu(routine) : start_own_starpu(routine);
     gpu_select(application_gpu);
@@ -247,6 +273,10 @@ tg_status workers_start(const char *routine)
     if (is_deterministic() && gpus_in_use > 1) {
         workers_stop();
         return report(TG_UNSUPPORTED, 0, routine, "the option deterministic allows one GPU for each process");
+    }
+    if (!address_space_provide_for(host.workers)) {
+        workers_stop();
+        return report_no_addresses(routine, host.workers);
     }
     /* Only now: workers that were paused as idle would never open their lanes. */
     if (!joins && !idle_start(gpus_in_use > 0)) {

@@ -25,6 +25,8 @@ typedef struct {
     view w, Z;
 } eigenpairs;
 
+/* Stops the call unless there is room for the workspace of syevd. For one that writes before it comes there. */
+void expect_eigenpairs(call *c, spectrum_plan planned, view A, view Z);
 /* A is a lower triangle in the planned tiles, and is destroyed. Z may overlap it. Unless it is the call's input, its
  * diagonal is real, and a NaN in it counts as an overflow, which gives way to any failure that has caused it. */
 void syevd(call *c, spectrum_plan planned, tiles A, bool is_input, eigenpairs wanted);

@@ -12,6 +12,16 @@ typedef struct {
     int64_t top;
 } stack;
 
+static int stacks_in_use(const call *c)
+{
+    return clamped(grid_ranks(call_machine(c)), LEAST_STACKS, MOST_STACKS);
+}
+
+int64_t columns_of_stacks(const call *c, view A, int64_t tile)
+{
+    return stacks_in_use(c) * reflectors_at_once(call_machine(c), A.rows, tile, type_size(A.type));
+}
+
 static stack make_ready(call *c, reduction Q, stack room, int64_t first)
 {
     const int64_t top = Q.width + first, rows = Q.packed.rows - top, cols = min64(room.V.cols, rows);
@@ -36,7 +46,7 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
     const int64_t at_once =
         min64(reflectors_at_once(call_machine(c), C.rows, Q.tile, type_size(Q.packed.type)), max64(count, 1));
     const int64_t blocks = divide_up(count, at_once);
-    const int stack_count = clamped(grid_ranks(call_machine(c)), LEAST_STACKS, MOST_STACKS);
+    const int stack_count = stacks_in_use(c);
     const int64_t ahead = min64(stack_count - 2, MOST_AHEAD);
     stack rooms[MOST_STACKS] = {0}, ready[MOST_STACKS] = {0};
     for (int64_t step = 0; step < blocks + ahead && !c->stopped; step++) {

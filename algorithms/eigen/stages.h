@@ -61,6 +61,8 @@ reduction room_for_reduction(call *c, tiles A, bool keeps_q);
 void reduce_to_band(call *c, tiles A, int64_t width, view tau);
 /* Returns T as the tasks of divide and conquer take it. */
 view sytrd(call *c, reduction Q);
+/* The workspace of ormtr, on all ranks. */
+int64_t columns_of_stacks(const call *c, view A, int64_t tile);
 /* C = Q C or Q^H C. */
 void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C);
 
@@ -75,6 +77,8 @@ typedef struct {
 } spectrum;
 
 spectrum stedc(call *c, view T);
+/* The workspace of stedc and tridiagonal_vectors, on all ranks. */
+double bytes_for_spectrum(const call *c, tg_type type, int64_t order, int64_t vectors);
 /* For a Z of that type and shape. */
 slabs tridiagonal_vectors(call *c, const spectrum *s, int64_t first, view Z);
 /* `values` is one tile of doubles, whose range is scaled back in place. */

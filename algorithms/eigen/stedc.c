@@ -1,6 +1,8 @@
 /* The eigenvalues come up the tree with a table for each level, from which any vector can be made. */
 #include "algorithms/eigen/stages.h"
 
+#include <math.h>
+
 /* Fewer terms are not worth a message. */
 enum { LEAST_TERMS_FOR_A_RANK = 1 << 18 };
 
@@ -62,12 +64,22 @@ spectrum stedc(call *c, view T)
     return s;
 }
 
+double bytes_for_spectrum(const call *c, tg_type type, int64_t order, int64_t vectors)
+{
+    const double levels = fmax(log2((double)order / LARGEST_LEAF), 0) + 3;
+    const int64_t spare = builds_from_leaves(call_machine(c), order, vectors) ? divide_up(order, 2) : 0;
+    const int64_t of_a_row =
+        (vectors + spare) * type_size(real_type(type)) + (is_complex(type) ? vectors * type_size(type) : 0);
+    return (double)order * ((LARGEST_LEAF + levels * FIELD_COUNT) * sizeof(double) + (double)of_a_row);
+}
+
 static void conform_and_solve(call *c, view d, view e, int64_t first, view w, view Z)
 {
     const work product = work_on(GEMM, d.type, d.rows, max64(Z.cols, 1), d.rows);
     plan_in_slabs(c, product, Z.storage ? slab_width(c, Z) : 0, stedc_time(call_machine(c), product, Z.cols));
     w = as_it_lies(c, w, OVERWRITES);
     Z = Z.storage ? as_it_lies(c, Z, OVERWRITES) : Z;
+    expect_workspace(c, bytes_for_spectrum(c, d.type, d.rows, Z.cols) / grid_ranks(call_machine(c)));
     const view T = doubles(c, d.rows, 2);
     copy_pieces(c, as_it_lies(c, d, READS), part(T, 0, 0, d.rows, 1));
     copy_pieces(c, as_it_lies(c, e, READS), part(T, 0, 1, e.rows, 1));

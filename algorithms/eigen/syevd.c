@@ -1,5 +1,8 @@
 #include "algorithms/eigen/stages.h"
 
+/* The panels and triangles of the first stage, and the band in double precision. */
+enum { COLUMNS_OF_THE_REDUCTION = 13 * BAND };
+
 /* On a grid, a tile may lie on several ranks or on all. */
 static bool is_one_tile(const call *c, view Z)
 {
@@ -37,8 +40,22 @@ static void solve_in_stages(call *c, tiles A, bool is_input, eigenpairs wanted)
     end_slabs(X);
 }
 
+void expect_eigenpairs(call *c, spectrum_plan planned, view A, view Z)
+{
+    if (planned.is_one_task || c->stopped)
+        return;
+    const int64_t vectors = Z.storage ? Z.cols : 0;
+    const sweep_storage sweeps = vectors ? storage_for_sweeps(c, A.type, A.rows) : (sweep_storage){0};
+    const int64_t columns = COLUMNS_OF_THE_REDUCTION + (vectors ? columns_of_stacks(c, A, planned.tile) : 0);
+    const double elements = (double)sweeps.rows * (double)sweeps.cols + (double)A.rows * (double)columns;
+    const double bytes = elements * (double)type_size(A.type) + bytes_for_spectrum(c, A.type, A.rows, vectors);
+    expect_workspace(c, bytes / grid_ranks(call_machine(c)));
+}
+
 void syevd(call *c, spectrum_plan planned, tiles A, bool is_input, eigenpairs wanted)
 {
+    if (!c->has_written)
+        expect_eigenpairs(c, planned, A.whole, wanted.Z);
     if (c->stopped)
         return;
     if (planned.is_one_task)

@@ -131,6 +131,7 @@ static void conform_and_reduce(call *c, tg_pencil pencil, view A, view L)
 {
     const int64_t nb = plan(c, work_on(TRSM, A.type, A.rows, A.rows, 0));
     const tiles triangle = conform(c, A, UPDATES, nb), factor = conform(c, L, READS, nb);
+    expect_workspace(c, view_bytes(tile(triangle, 0, 0)));
     check_hermitian(c, triangle);
     check_factor(c, factor, pencil == TG_AX_BX);
     sygst(c, pencil, triangle, factor);

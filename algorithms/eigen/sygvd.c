@@ -22,6 +22,7 @@ static void conform_and_solve(call *c, tg_pencil pencil, bool is_factored, view 
     const tiles C = conform_to_destroy(c, A, planned.tile), L = conform_b(c, B, is_factored, planned.tile);
     const tiles Z = wanted.Z.storage ? conform(c, wanted.Z, OVERWRITES, planned.tile) : (tiles){0};
     wanted = (eigenpairs){wanted.first, as_it_lies(c, wanted.w, OVERWRITES), Z.whole};
+    expect_eigenpairs(c, planned, C.whole, Z.whole);
     factor(c, L, is_factored);
     check_hermitian(c, C);
     sygst(c, pencil, C, L);

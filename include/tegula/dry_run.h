@@ -35,6 +35,10 @@ tg_status tg_dry_run_begin(tg_context *ctx, const tg_machine *machine);
 /* What the calls since then would take, but for those that were refused. */
 tg_status tg_dry_run_end(tg_context *ctx, tg_plan *plan);
 
+/* The bytes of host memory that new matrices and workspace may take now, beside what the program, Tegula and other
+ * programs hold. On a grid, this rank's share. */
+int64_t tg_host_memory_left(void);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

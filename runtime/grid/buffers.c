@@ -60,7 +60,7 @@ static void allocate(call *c, known_buffer *b, size_t bytes)
 {
     const tg_grid *grid = c->grid;
     if (grid->info.gpu == NO_GPU)
-        b->memory = bytes <= (uint64_t)host_memory_left() ? malloc(bytes) : NULL;
+        b->memory = bytes <= (uint64_t)host_memory_left_for((double)bytes) ? malloc(bytes) : NULL;
     else if (!grid->nccl)
         b->memory = gpu_allocate(grid->info.gpu, bytes);
     else if (bytes > (uint64_t)gpu_free_memory(grid->info.gpu) || nccl_allocate(grid->nccl, &b->memory, bytes))

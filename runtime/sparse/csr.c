@@ -12,7 +12,7 @@ enum { HUGE_PAGE = 2 << 20, WORK_OF_A_RANGE = 1 << 18 };
 
 void *allocate_indices(int64_t count, size_t size)
 {
-    if (count >= host_memory_left() / (int64_t)size)
+    if (count >= host_memory_left_for((double)count * (double)size) / (int64_t)size)
         return NULL;
     const size_t bytes = (size_t)(count + 1) * size;
     char *memory = malloc(bytes);

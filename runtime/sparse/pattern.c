@@ -21,6 +21,7 @@ static void claim(sparse_pattern *p, int64_t bytes)
 {
     p->claimed_bytes += bytes;
     host_memory_claim(bytes);
+    host_memory_own(bytes);
 }
 
 static void form_free(form *f)
@@ -42,6 +43,7 @@ static void free_memory(void *pattern)
         form_free(f);
     }
     host_memory_claim(-p->claimed_bytes);
+    host_memory_own(-p->claimed_bytes);
     csr_free(&p->own);
     free(p->rows_of_ranks);
     free(p->runs);

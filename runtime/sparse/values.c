@@ -143,8 +143,8 @@ static ordered_copy *copy_for(call *c, sparse_view S, const form *f)
     if (*link)
         drop_first_copy(link);
     const double count = (double)csr_entries(&f->rows) * (double)S.values.count;
-    if (count > (double)MOST_VALUE_TILES * VALUE_TILE ||
-        count * (double)type_size(S.outline.type) > (double)host_memory_left()) {
+    const double bytes = count * (double)type_size(S.outline.type);
+    if (count > (double)MOST_VALUE_TILES * VALUE_TILE || bytes > (double)host_memory_left_for(bytes)) {
         call_fail_here(c, TG_OUT_OF_MEMORY,
                        "there is no room for a copy of the sparse matrix's values, in the order of this view");
         return NULL;
