@@ -81,6 +81,8 @@ static const suite_entry suites[] = {
     {"writing", writing_suite, BY_DEFAULT},
     {"coordinate_files", coordinate_files_suite, ON_CORES | BY_DEFAULT},
     {"hostile_files", hostile_files_suite, BY_DEFAULT},
+    {"allocations", allocations_suite, ON_CORES},
+    {"memory_limits", memory_limits_suite, ON_CORES},
     {"odd_names", odd_names_suite, BY_DEFAULT},
     {"command", command_suite, BY_DEFAULT},
     {"collection", collection_suite, BY_DEFAULT},

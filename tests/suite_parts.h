@@ -13,7 +13,6 @@ void add_svd_factor_tests(Suite *svd);
 void add_eig_command_tests(Suite *command);
 void add_svd_command_tests(Suite *command);
 void add_multiply_command_tests(Suite *command);
-void add_allocation_tests(Suite *limits);
 void add_plan_tests(Suite *command);
 void add_tune_tests(Suite *command);
 

@@ -1,6 +1,7 @@
 /* The ranks of a grid fail together. */
 #include "files.h"
 #include "problems.h"
+#include "promises/shortage.h"
 #include "spread.h"
 
 #include <stdlib.h>
@@ -72,12 +73,17 @@ START_TEST(bad_layouts_are_refused)
 }
 END_TEST
 
+static int64_t memory_of_each_rank(void)
+{
+    int64_t least = steady_memory_left();
+    MPI_Allreduce(MPI_IN_PLACE, &least, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+    return least;
+}
+
 START_TEST(memory_that_one_rank_lacks_fails_the_creation_on_all)
 {
     enum { COLUMN = 1 << 20 };
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
-    const int64_t columns = host->memory / (int64_t)sizeof(double) / COLUMN;
+    const int64_t columns = memory_of_each_rank() / (int64_t)sizeof(double) / COLUMN;
     tg_matrix *hoard = scratch_matrix(), *A = scratch_matrix();
     if (is_last())
         assert_ok(tg_create(scratch_context(), hoard, TG_DOUBLE, COLUMN, columns * 3 / 4));
@@ -91,11 +97,9 @@ END_TEST
 START_TEST(memory_that_is_freed_serves_the_next_call)
 {
     enum { COLUMN = 1 << 10 };
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
     tg_matrix *A = scratch_matrix(), *hoard = scratch_matrix();
     assert_ok(tg_create_replicated(context, A, test_grid, TG_DOUBLE, COLUMN, 8 * (int64_t)rank_count));
-    const int64_t columns_left = host->memory / (int64_t)sizeof(double) / COLUMN - A->cols;
+    const int64_t columns_left = memory_of_each_rank() / (int64_t)sizeof(double) / COLUMN;
     assert_ok(tg_create_replicated(context, hoard, test_grid, TG_DOUBLE, COLUMN, columns_left));
     assert_status(tg_laset(context, 0, 1, *A), TG_OUT_OF_MEMORY);
     assert_ok(tg_free(hoard));
@@ -107,9 +111,7 @@ END_TEST
 START_TEST(a_rank_needs_room_to_keep_track_of_its_own_tiles_only)
 {
     enum { BYTES_OF_A_HANDLE = 7000 };
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
-    const int64_t n = (int64_t)sqrt(1.5 * (double)host->memory / BYTES_OF_A_HANDLE);
+    const int64_t n = (int64_t)sqrt(1.5 * (double)memory_of_each_rank() / BYTES_OF_A_HANDLE);
     tg_matrix *A = scratch_matrix(), *B = scratch_matrix();
     use_tile(1);
     assert_ok(tg_create(context, A, TG_FLOAT, n, n));

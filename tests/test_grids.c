@@ -1,6 +1,7 @@
 /* Grids and their matrices: making them, sharing a node, and using them for long. */
 #include "files.h"
 #include "problems.h"
+#include "promises/shortage.h"
 #include "spread.h"
 
 #include <malloc.h>
@@ -219,9 +220,7 @@ END_TEST
 
 START_TEST(a_file_may_be_larger_than_the_readers_share_of_memory)
 {
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
-    const int n = (int)sqrt(1.2 * (double)host->memory / sizeof(double));
+    const int n = (int)sqrt(1.2 * (double)steady_memory_left() / sizeof(double));
     const char *folder = scratch_folder();
     /* It ends early, once its size has been accepted. */
     save_in(folder, "A.mtx", text_bytes(scratch_text(BANNER "coordinate real general\n%d %d 1\nx\n", n, n)));

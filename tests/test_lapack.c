@@ -1,5 +1,6 @@
 /* libtegula-lapack, in what LAPACK's own tests leave out. It reads its settings once, so each test has a process. */
 #include "drop_in.h"
+#include "promises/shortage.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -285,15 +286,15 @@ START_TEST(a_lack_of_memory_never_gives_a_wrong_result)
     gesv = fortran_symbol(OURS, TG_DOUBLE, "?gesv_");
     linear_system s = system_of(random_dense(TG_DOUBLE, N, N));
     ck_assert(solve(&s));
+    begin_sweep(ON_ANY_THREAD);
     bool has_failed = true;
-    for (int64_t spared = 0; has_failed; spared++) {
-        describe("allocation %d", (int)spared);
+    for (int trial = 0; has_failed; trial++) {
+        describe("trial %d", trial);
         s = system_of(s.a);
         raised.count = 0;
-        allocations_left = spared;
+        begin_trial();
         solve_on_thread(&s);
-        has_failed = allocations_left < 0;
-        allocations_left = -1;
+        has_failed = end_trial();
         ck_assert_int_eq(raised.count, s.info != 0);
         if (s.info == 0) {
             assert_solved(&s);

@@ -1,6 +1,6 @@
 /* Long pipelines and odd sizes must cost what they look like. */
 #include "problems.h"
-#include "suite_parts.h"
+#include "promises/shortage.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -83,27 +83,22 @@ START_TEST(more_tiles_than_memory_can_list_are_refused)
 }
 END_TEST
 
-/* A created matrix counts against the host's memory, though it takes none until it is used. */
 START_TEST(an_svd_without_room_leaves_its_matrix_alone)
 {
     enum { N = 200, SQUARE_BYTES = sizeof(double) * N * N };
-    const tg_device_info *host = NULL;
-    assert_ok(tg_device(0, &host));
     use_tile(_i ? 48 : 0);
-    const dense a = scaled(8, random_dense(TG_DOUBLE, N + 1, N));
     tg_status status = TG_OUT_OF_MEMORY;
     int squares = 1;
     for (; status == TG_OUT_OF_MEMORY && squares < 40; squares++) {
         const view A = new_in(HOST_MEMORY, TG_DOUBLE, N + 1, N), U = new_in(HOST_MEMORY, TG_DOUBLE, N + 1, N);
         const view s = new_in(HOST_MEMORY, TG_DOUBLE, N, 1);
-        fill(A, a);
-        tg_matrix ballast;
-        assert_ok(tg_create(context, &ballast, TG_DOUBLE, host->memory / SQUARE_BYTES - squares, (int64_t)N * N));
+        const dense a = fill(A, scaled(8, random_dense(TG_DOUBLE, N + 1, N)));
+        leave_only((int64_t)squares * SQUARE_BYTES);
         status = tg_gesvd(context, use(A), use(s), use(U), TG_NONE, TG_NONE);
-        assert_ok(tg_free(&ballast));
         assert_ok(tg_wait(context));
         if (status)
             assert_equal(result_of(A), a);
+        clean_up();
     }
     assert_ok(status);
     ck_assert_int_gt(squares, 4);
@@ -147,6 +142,5 @@ Suite *limits_suite(void)
     add_test(suite, more_tiles_than_memory_can_list_are_refused);
     add_loop_test(suite, an_svd_without_room_leaves_its_matrix_alone, 2);
     add_test(suite, exit_waits_for_callbacks);
-    add_allocation_tests(suite);
     return suite;
 }

@@ -141,89 +141,6 @@ START_TEST(sparse_matrices_outlive_the_workers)
 }
 END_TEST
 
-/* ---- Allocations ---- */
-
-enum { ORDER = 12 };
-
-/* Z = L^-1 S^T X, where L is the lower triangle of S. Then T and D take a turn in every other routine. */
-static tg_status use_every_routine(const sparse_view *S, tg_matrix *T, tg_matrix X, tg_matrix Z, tg_matrix D)
-{
-    const tg_matrix d = tg_block(D, 0, 0, ORDER, 1);
-    tg_status status = tg_spmm(context, 1, tg_transpose(S->handle), X, 0, TG_NONE, Z);
-    status = status ? status : tg_spsm(context, 1, tg_lower(S->handle), Z, Z);
-    status = status ? status : tg_create_sparse_like(context, T, S->handle, TG_DOUBLE, tg_entries(S->handle));
-    status = status ? status : tg_copy(context, S->handle, *T);
-    status = status ? status : tg_copy(context, tg_diagonal(*T), d);
-    status = status ? status : tg_sddmm(context, 1, Z, tg_transpose(X), 1, *T);
-    status = status ? status : tg_copy(context, d, tg_diagonal(*T));
-    status = status ? status : tg_softmax(context, *T);
-    return status ? status : tg_copy(context, *T, D);
-}
-
-static void drain_failures(void)
-{
-    while (tg_wait(context) != TG_OK)
-        continue;
-}
-
-/* Whether one failed. */
-static bool check_calls_with(int64_t spared, tg_sparse_format format)
-{
-    seed_random(format);
-    use_tile(ORDER / 2);
-    const encoding form = random_encoding_of(format);
-    const int64_t n = ORDER / grain_of(form);
-    const sparse_view S = new_sparse_in(HOST_MEMORY, TG_DOUBLE, new_pattern(with_diagonal(scattered(n, n, 3)), form));
-    const view X = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 2), Z = new_in(HOST_MEMORY, TG_DOUBLE, ORDER, 2);
-    const view D = new_in(CREATED_MEMORY, TG_DOUBLE, ORDER, ORDER);
-    tg_matrix *T = scratch_matrix();
-    fill_dominantly(S);
-    fill_randomly(X);
-    use_sparse(S), use(X), use(Z);
-    allocations_left = spared;
-    const tg_status submitted = use_every_routine(&S, T, X.handle, Z.handle, D.handle);
-    const bool has_failed = allocations_left < 0;
-    allocations_left = -1;
-    const tg_status status = submitted ? submitted : tg_check(D.handle);
-    drain_failures();
-    assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
-    assert_untouched(X);
-    assert_sparse_untouched(S);
-    note("an analysis that stopped halfway is not kept");
-    assert_multiplies_by(sparse_oriented(S, TRANSPOSED), 2);
-    assert_solves_with(sparse_part(S, LOWER), 2);
-    return has_failed;
-}
-
-static bool check_wrap_with(int64_t spared, tg_sparse_format format)
-{
-    seed_random(format);
-    const sparse_pattern *p = new_pattern(scattered(ORDER, ORDER, 3), random_encoding_of(format));
-    void *values = scratch((size_t)p->entries * sizeof(double));
-    tg_matrix *S = scratch_matrix();
-    allocations_left = spared;
-    const tg_status status = wrap_pattern(p, S, TG_DOUBLE, values);
-    const bool has_failed = allocations_left < 0;
-    allocations_left = -1;
-    assert_status(status, has_failed ? TG_OUT_OF_MEMORY : TG_OK);
-    ck_assert(has_failed == !S->storage);
-    return has_failed;
-}
-
-START_TEST(any_allocation_may_fail)
-{
-    int64_t spared = 0;
-    for (bool has_failed = true; has_failed; spared++) {
-        note("allocation %d", (int)spared);
-        has_failed =
-            (_i < FORMAT_COUNT ? check_wrap_with : check_calls_with)(spared, (tg_sparse_format)(_i % FORMAT_COUNT));
-        clean_up();
-    }
-    if (spared == 1)
-        SKIP("calloc cannot be replaced in this build");
-}
-END_TEST
-
 /* CSR in host memory, with rows of up to so many entries. */
 static tg_matrix wrap_ragged(int32_t order, int longest)
 {
@@ -303,8 +220,6 @@ Suite *sparse_limits_suite(void)
 {
     Suite *suite = suite_create("sparse_limits");
     const placement *place = current_placement();
-    if (place->workers == CORES_ONLY)
-        add_loop_test(suite, any_allocation_may_fail, 2 * FORMAT_COUNT);
     /* Once on each kind of device. */
     if (place->workers == CORES_ONLY || place->memory == HOST_MEMORY) {
         add_loop_test(suite, a_million_columns, 2);

@@ -6,7 +6,9 @@
 
 Suite *determinism_suite(void);
 Suite *extremes_suite(void);
+Suite *allocations_suite(void);
 Suite *hostile_files_suite(void);
+Suite *memory_limits_suite(void);
 Suite *odd_names_suite(void);
 Suite *schedulers_suite(void);
 Suite *exit_suite(void);
