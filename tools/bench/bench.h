@@ -179,6 +179,7 @@ int run_kernels(char **arguments);
 int run_math(char **arguments);
 int run_svd(char **arguments);
 int run_sparse(char **arguments);
+int run_scaling(char **arguments);
 /* Under mpirun. Returns the exit status. */
 int run_on_grid(char **steps);
 

@@ -17,6 +17,7 @@ static const char usage[] =
     "       tegula-bench math             products of floats under the option math\n"
     "       tegula-bench svd [STEP...]    gesvd, gesvd-values, polar and newton-schulz, as tall as wide or taller\n"
     "       tegula-bench sparse [WORD...] sparse products and solves; sparse --help lists the words\n"
+    "       tegula-bench scaling [WORD]   memory over a million calls, and submission with ten times the tiles\n"
     "A step is a row, [traced-][pinned-|streamed-|host-]ROUTINE:[Mby]N[xCOUNT], or NAME=VALUE for the rows after it.\n"
     "Without :N it stands for the table's rows of that name. The option rounds=N times each row at most N times.\n"
     "Rows have their data on the GPU; host- rows use no GPU; pinned- rows set pinned host memory against the GPU's;\n"
@@ -29,6 +30,7 @@ static const char usage[] =
     "Example: tegula-bench rounds=3 getrf:8192 tile=1024 getrf:8192 tile=auto potrf:512x256 gels:65536by64 host-getrf\n"
     "After tiles, the words gpu or host, and sweeps or long, select a part. A row lists a whole sweep: [host-] and\n"
     "then [float-|bfloat16-]gemm:MxNxK, herk:NxK, potrf:N or getrf:N.\n"
+    "After scaling, the words calls or tiles select a table, and any other a row. calls=N makes N calls.\n"
     "Under mpirun the peer is ScaLAPACK, no GPU is used, and the routines are potrf, getrf, geqrf, syevd and gemm.\n"
     "There are two more options: grid=PxQ, and block=NB or block=best, the size with which ScaLAPACK is fastest.\n";
 
@@ -389,11 +391,8 @@ static void run_steps(char **steps)
 static const struct {
     const char *name;
     int (*run)(char **arguments);
-} other_tables[] = {{"tiles", run_tiles},
-                    {"kernels", WITH_CUDA(run_kernels)},
-                    {"math", WITH_CUDA(run_math)},
-                    {"svd", WITH_CUDA(run_svd)},
-                    {"sparse", WITH_OPENMP(run_sparse)}};
+} other_tables[] = {{"tiles", run_tiles},          {"scaling", run_scaling},    {"kernels", WITH_CUDA(run_kernels)},
+                    {"math", WITH_CUDA(run_math)}, {"svd", WITH_CUDA(run_svd)}, {"sparse", WITH_OPENMP(run_sparse)}};
 
 int main(int argc, char **argv)
 {
