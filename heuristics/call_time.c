@@ -343,7 +343,9 @@ static double largest_task_bytes(const problem *p, int64_t tile)
     work w = p->work;
     const bool has_products = w.kind == GEMM || w.kind == ORMQR || (w.kind == HERK && p->repeats > 0) ||
                               ((w.kind == HERK || has_diagonal_steps(w)) && tile < w.m);
-    const double panel = w.kind == GETRF ? work_bytes(tallest_panel(w, tile)) : 0;
+    const double panel = w.kind == GETRF   ? work_bytes(tallest_panel(w, tile))
+                         : w.kind == GEQRF ? bytes_for_panels(w, tile)
+                                           : 0;
     w.k = inner_size(w) < tile ? inner_size(w) : tile;
     w.m = w.m < tile ? w.m : tile;
     w.n = w.n < tile ? w.n : tile;

@@ -53,3 +53,12 @@ int64_t runs_to_fit_gpu(const machine *m, double bytes)
     /* Runs are whole tiles, so some are longer than their share. */
     return fits_on_gpu(m, bytes) ? 1 : (int64_t)ceil(2 * bytes / fmax(largest_gpu_task(m), 1));
 }
+
+/* A column of up to eight squares is never cut. The runs of a longer one each add a triangle to the top's task. */
+double bytes_for_panels(work w, int64_t tile)
+{
+    const double width = (double)widest_panel(tile, w.n), row = element_bytes(w) * fmin((double)w.n, (double)tile);
+    const double column = row * (double)w.m, first_tile = row * fmin((double)w.m, (double)tile);
+    const double triangle = element_bytes(w) * width * width;
+    return triangle + fmin(column, first_tile + fmax(8 * width * row, sqrt(2 * column * triangle) + triangle));
+}

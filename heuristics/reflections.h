@@ -21,6 +21,8 @@ int columns_in_bundle(const machine *m, int64_t rows, int64_t columns, int64_t t
 int64_t runs_in_panel(const processor *p, int64_t rows, int64_t width);
 /* The runs that are updated side by side, in each of so many columns of tiles. */
 int64_t runs_in_update(const processor *p, int64_t rows, int64_t columns);
+/* The least that a GPU must allow a task, for the panels of that factorization to fit whole or in runs. */
+double bytes_for_panels(work w, int64_t tile);
 /* The fewest with which a task on a strip of so many bytes fits a GPU. */
 int64_t runs_to_fit_gpu(const machine *m, double bytes);
 

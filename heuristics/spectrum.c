@@ -201,7 +201,7 @@ static void try_tile(search *s, int64_t tile)
     const work w = s->problem->work;
     tile = usable_tile(w.m, tile);
     const double side = (double)lesser(tile, w.m);
-    const processor_kind kind = kind_for(s, side * (side + 6 * BAND));
+    const processor_kind kind = kind_for(s, side * ((tile < w.m ? 3 : 1) * side + 6 * BAND));
     consider(s, (spectrum_plan){tile, false,
                                 reduction_time(m, kind, w, tile) + stedc_time_on(m, kind, w, s->vectors) +
                                     ormtr_time_on(m, kind, w, s->vectors)});
