@@ -28,6 +28,9 @@ enum { MOST_GPUS = 64, WINDOW = 50000, WINDOW_IN_LIMITED_SPACE = 4096 };
 /* StarPU takes small tiles out of chunks of 32 MiB, which are seldom full. */
 static const int64_t ALLOCATOR_SLACK = (int64_t)64 << 20;
 
+/* For the kernels that CUDA has yet to load, and for scratch memory, which may also be as large as one task's tiles. */
+static const int64_t USUAL_WORKSPACE = (int64_t)1 << 30;
+
 /* So that a loop of small calls does not ask the driver each time. */
 static const double MEASUREMENT_LASTS_SECONDS = 1e-3;
 
@@ -180,7 +183,7 @@ static int64_t room_for_tiles(gpu_in_use *gpu)
 {
     const int64_t reachable =
         gpu_free_memory(gpu->device) + (int64_t)starpu_memory_get_used(gpu->node) - gpu->set_aside;
-    const int64_t workspace = min64(reachable / 4, workers_gpu_hardware(gpu->device)->memory / 10);
+    const int64_t workspace = max64(reachable / (DEFAULT_STREAMS + 1), min64(reachable / 2, USUAL_WORKSPACE));
     const int64_t surplus = max64(gpu->info.memory - (reachable - workspace), 0);
     if (window > 0 && (surplus < gpu->set_aside || starpu_task_nsubmitted() == 0))
         set_aside(gpu, surplus);

@@ -2,6 +2,7 @@
 #include "dense.h"
 #include "heuristics/model.h"
 #include "heuristics/share.h"
+#include "heuristics/streaming.h"
 
 static const tg_hardware xeon = {
     .is_cpu = true, .multiprocessors = 16, .peak = {1.075e12, 2.15e12}, .memory_bandwidth = 128e9};
@@ -208,11 +209,25 @@ END_TEST
 START_TEST(tiles_fit_a_limit_on_gpu_memory)
 {
     machine m = with_h100s(1);
-    m.gpu_memory = 256 << 20;
+    m.gpu_memory = 512 << 20;
     const problem product = {.work = {.kind = GEMM, .m = 16384, .n = 16384, .k = 16384}};
     const int64_t tile = best_tile(&m, &product);
     ck_assert_int_le(m.streams * tile * tile * 3 * (int64_t)sizeof(double), m.gpu_memory);
     ck_assert_int_ge(tile, 512);
+}
+END_TEST
+
+/* StarPU may keep 128 MiB of empty chunks, of which a machine's memory leaves out half, and each stream may hold one.
+ */
+START_TEST(large_tiles_leave_room_for_the_chunks_of_small_ones)
+{
+    machine m = with_h100s(1);
+    for (int64_t mib = 8; mib < 100000; mib += 1 + mib / 8) {
+        m.gpu_memory = mib << 20;
+        const double task = largest_gpu_task(&m), in_chunks = task > 4 << 20 ? (64 + 32 * m.streams) << 20 : 0;
+        ck_assert(fits_on_gpu(&m, task) && !fits_on_gpu(&m, task + 1));
+        ck_assert_double_le(m.streams * task + in_chunks, (double)m.gpu_memory + 1);
+    }
 }
 END_TEST
 
@@ -336,6 +351,7 @@ Suite *heuristics_suite(void)
     add_test(suite, small_products_gain_nothing_from_emulation);
     add_test(suite, a_profile_replaces_the_guesses);
     add_test(suite, tiles_fit_a_limit_on_gpu_memory);
+    add_test(suite, large_tiles_leave_room_for_the_chunks_of_small_ones);
     add_test(suite, a_tiling_is_kept_unless_changing_it_pays);
     add_test(suite, no_tile_has_more_elements_than_starpu_can_count);
     add_test(suite, every_task_has_a_cost);

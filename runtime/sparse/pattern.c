@@ -1,5 +1,6 @@
 #include "runtime/sparse/pattern.h"
 
+#include "heuristics/streaming.h"
 #include "runtime/context.h"
 #include "runtime/determinism.h"
 #include "runtime/library.h"
@@ -118,7 +119,8 @@ static int64_t work_of_a_block(const call *c, const csr *A)
 {
     const machine *m = planned_machine();
     const int64_t all = csr_entries(A) + A->rows;
-    const int64_t room = m->processors[ON_GPU].count > 0 ? m->gpu_memory / m->streams / BYTES_OF_AN_ENTRY : VALUE_TILE;
+    const int64_t room =
+        m->processors[ON_GPU].count > 0 ? (int64_t)largest_gpu_task(m) / BYTES_OF_AN_ENTRY : VALUE_TILE;
     const int64_t by_size = divide_up(all, min64(max64(room, LEAST_WORK_OF_A_BLOCK), VALUE_TILE));
     const int64_t count = max64(by_size, tile_option(c) ? min64(divide_up(A->rows, tile_option(c)), 1024) : 1);
     /* A little more, lest whole rows or chunks leave a small block over. */
