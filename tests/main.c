@@ -1,5 +1,5 @@
 /* Runs the suites that the arguments name, or all of them; in the launches on grids that they name, or in this process
- * and all launches. The name "local" stands for this process. */
+ * and all launches. The name "local" stands for this process, and "local-gpu" for its runs on a GPU alone. */
 #include "dense.h"
 #include "promises/promises.h"
 #include "ranks.h"
@@ -290,7 +290,7 @@ static const suite_entry *find_suite(const char *name)
     (void)fprintf(stderr, "There is no suite \"%s\". The suites are:", name);
     for (int s = 0; s < COUNT(suites); s++)
         (void)fprintf(stderr, " %s", suites[s].name);
-    (void)fputs("\nThe places are: local", stderr);
+    (void)fputs("\nThe places are: local local-gpu", stderr);
     for (int l = 0; launch_at(l); l++)
         (void)fprintf(stderr, " %s", launch_at(l)->place.name);
     (void)fputc('\n', stderr);
@@ -363,11 +363,16 @@ static void run_launches(const char *named_places, const char *named_suites, boo
     next_suites = NULL;
 }
 
+static bool is_named(const char *named_places, const placement *place)
+{
+    return holds(named_places, "local") || (place->workers == GPUS_ONLY && holds(named_places, "local-gpu"));
+}
+
 static void run_named(char **names)
 {
     char named_suites[LINE_SIZE] = "", named_places[LINE_SIZE] = "";
     for (; *names; names++) {
-        const bool is_place = strcmp(*names, "local") == 0 || find_launch(*names);
+        const bool is_place = holds("local local-gpu", *names) || find_launch(*names);
         char *list = is_place ? named_places : named_suites;
         (void)snprintf(list + strlen(list), LINE_SIZE - strlen(list), " %s",
                        is_place ? *names : find_suite(*names)->name);
@@ -375,8 +380,8 @@ static void run_named(char **names)
     const bool has_gpu = machine_has_gpu();
     if (!has_gpu)
         puts("skip every suite's runs on a GPU: there is none");
-    for (int p = 0; p < COUNT(placements) && holds(named_places, "local"); p++)
-        for (int s = 0; s < COUNT(suites); s++)
+    for (int p = 0; p < COUNT(placements); p++)
+        for (int s = 0; s < COUNT(suites) && is_named(named_places, &placements[p]); s++)
             if (holds(named_suites, suites[s].name))
                 run_placed(&suites[s], &placements[p]);
     stop_workers();
