@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { MOST_OF_A_CALL = MOST_ARGUMENTS * MOST_VIEW_REGIONS };
+/* With that, a call that cuts one mark need not make more. */
+enum { USUAL_ROOM = MOST_OF_A_CALL + MOST_REMAINDERS };
 
 static bool resize(mark_list *marks, int64_t capacity)
 {
@@ -167,11 +169,11 @@ static void join_failures(mark_list *marks)
 bool marks_make_room(view A)
 {
     mark_list *marks = &A.storage->marks;
-    if (marks->count + MOST_OF_A_CALL <= marks->capacity)
+    if (marks->count + USUAL_ROOM <= marks->capacity)
         return true;
     if (marks->count > MOST_OF_A_CALL)
         join_failures(marks);
-    return resize(marks, 2 * marks->count + 2 * MOST_OF_A_CALL);
+    return resize(marks, 2 * marks->count + USUAL_ROOM + MOST_REMAINDERS);
 }
 
 bool marks_replace(view A, record *writer)
