@@ -65,9 +65,17 @@ bool wrap_operands(request *r)
     return true;
 }
 
+/* Without memory, no task may have set a lost result to NaN. One with all bits set serves every type. */
 void hand_back(const request *r, operand *o)
 {
-    (void)r, (void)o;
+    if (r->status != TG_OUT_OF_MEMORY || o->use != OUTPUT || o->kind == PIVOTS)
+        return;
+    const size_t size = bytes_of(o->type);
+    for (int64_t j = 0; j < o->cols; j++) {
+        const int64_t first = o->triangle == tegula.lower ? lesser(j, o->rows) : 0;
+        const int64_t end = o->triangle == tegula.upper ? lesser(j + 1, o->rows) : o->rows;
+        memset((char *)o->data + (size_t)(j * o->ld + first) * size, 0xff, (size_t)(end - first) * size);
+    }
 }
 
 void raise_error(const request *r, const char *name, int number)
