@@ -20,7 +20,7 @@ int own_rank, rank_count = 1;
 #define SUMMARY "ranks passed and skipped: "
 
 static const launch launches[] = {
-    {{"1x2", CORES_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic endurance", 1},
+    {{"1x2", CORES_ONLY, ANY_MEMORY}, 1, 2, ROUTINES " tiny grids agreement traffic allocations endurance", 1},
     {{"2x1", CORES_ONLY, ANY_MEMORY}, 2, 1, ROUTINES " extremes tiny grids agreement traffic", 1},
     {{"2x2", CORES_ONLY, ANY_MEMORY}, 2, 2, ROUTINES " math tiny grids agreement traffic schedulers determinism", 1},
     {{"2x3", CORES_ONLY, ANY_MEMORY}, 2, 3, ROUTINES " tiny grids agreement traffic", 1},

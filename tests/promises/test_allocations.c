@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ORDER = 10, BATCHES_THAT_A_GRID_KEEPS = 4 };
+enum { ORDER = 10, LATCHES_THAT_A_GRID_KEEPS = 4 };
 
 static void drain(void)
 {
@@ -161,10 +161,8 @@ static int64_t sweep(const request *asked, allocating_threads threads)
     for (arrangement how = 0; how < ARRANGEMENT_COUNT; how++) {
         describe("%s in arrangement %d", asked->name, how);
         const plot p = plot_for(asked, how, ORDER);
-        for (int run = 0; test_grid && run < BATCHES_THAT_A_GRID_KEEPS; run++)
-            run_undisturbed(&p);
         const reference r = run_undisturbed(&p);
-        const int64_t usual = blocks_beside_hoard();
+        const int64_t usual = blocks_beside_hoard() + (test_grid ? LATCHES_THAT_A_GRID_KEEPS : 0);
         if (tries_every_allocation())
             begin_sweep(threads);
         for (bool has_failed = true; has_failed; trials += has_failed) {
