@@ -75,7 +75,7 @@ void codelets_close_worker(int worker)
     *l = (libraries){0};
 }
 
-/* Both libraries refuse a NULL handle, so that nothing runs in the wrong stream. */
+/* cuBLAS refuses a NULL handle, so nothing runs in the wrong stream. */
 cublasHandle_t cublas_for(const job *j)
 {
     cublasHandle_t blas = by_worker[j->worker].blas;
@@ -98,6 +98,7 @@ const tg_hardware *hardware_for(const job *j)
     return workers_gpu_hardware(starpu_worker_get_devid(j->worker));
 }
 
+/* cuSOLVER does not, so the caller must look. */
 cusolverDnHandle_t cusolver_for(const job *j)
 {
     cusolverDnHandle_t solver = by_worker[j->worker].solver;

@@ -28,11 +28,11 @@ typedef struct {
     int info;
 } verdict;
 
-#define CALL(routine, j, p, ...)                                                                                     \
-    check_cusolver(j, routine(cusolver_for(j), NULL,                                                                 \
-                              (p)->has_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,              \
-                              CUBLAS_FILL_MODE_LOWER, (p)->A.rows, data_type(p), (p)->A.data, (p)->A.ld, CUDA_R_64F, \
-                              (p)->values.data, data_type(p), __VA_ARGS__))
+#define CALL(routine, solver, j, p, ...)                                                                               \
+    ((solver) &&                                                                                                       \
+     check_cusolver(j, routine(solver, NULL, (p)->has_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, \
+                               CUBLAS_FILL_MODE_LOWER, (p)->A.rows, data_type(p), (p)->A.data, (p)->A.ld, CUDA_R_64F,  \
+                               (p)->values.data, data_type(p), __VA_ARGS__)))
 
 static cudaDataType data_type(const small_problem *p)
 {
@@ -46,7 +46,8 @@ static workspace_size size_for(const job *j, const small_problem *p)
     if (last.order != p->A.rows || last.worker != j->worker || last.type != p->A.type ||
         last.has_vectors != p->has_vectors) {
         last = (workspace_size){p->A.rows, j->worker, p->A.type, .has_vectors = p->has_vectors};
-        if (!CALL(cusolverDnXsyevd_bufferSize, j, p, &last.on_device, &last.on_host))
+        cusolverDnHandle_t solver = cusolver_for(j);
+        if (!CALL(cusolverDnXsyevd_bufferSize, solver, j, p, &last.on_device, &last.on_host))
             last.order = 0;
     }
     return last;
@@ -80,7 +81,9 @@ static bool attempt(job *j, const small_problem *p, const workspace *w, double *
     const int n = p->A.rows;
     verdict *on_device = slice(false, w->columns, 2, 1).data, found = {.info = 1};
     cudaMemsetAsync(on_device, 0, sizeof found, j->stream);
-    if (CALL(cusolverDnXsyevd, j, p, w->on_device, w->size.on_device, w->on_host, w->size.on_host, &on_device->info)) {
+    cusolverDnHandle_t solver = cusolver_for(j);
+    if (CALL(cusolverDnXsyevd, solver, j, p, w->on_device, w->size.on_device, w->on_host, w->size.on_host,
+             &on_device->info)) {
         if (p->has_vectors)
             measure_loss(j, p->A, w->columns, (operand){&on_device->loss, TG_DOUBLE, 1, 1, 1, plain_look()});
         cudaMemcpyAsync(&found, on_device, sizeof found, cudaMemcpyDeviceToHost, j->stream);

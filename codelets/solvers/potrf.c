@@ -26,7 +26,8 @@ static void on_gpu(job *j)
     cusolverDnHandle_t solver = cusolver_for(j);
     int length = 0;
 #define CALL(routine, ...) routine(solver, cublas_triangle(A), A.rows, A.data, A.ld, __VA_ARGS__)
-    if (!check_cusolver(
+    if (!solver ||
+        !check_cusolver(
             j, BY_TYPE(A.type, CALL(cusolverDnSpotrf_bufferSize, &length), CALL(cusolverDnDpotrf_bufferSize, &length),
                        CALL(cusolverDnCpotrf_bufferSize, &length), CALL(cusolverDnZpotrf_bufferSize, &length))))
         return;
