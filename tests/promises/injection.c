@@ -13,7 +13,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_armed;
 static injection armed;
 static const char *failed;
-static const void *sites[MOST_SITES];
+/* Tail calls of several functions return to one place. */
+static struct {
+    const void *site;
+    const char *function;
+} sites[MOST_SITES];
 static int site_count;
 
 static void disarm(void *unused)
@@ -46,14 +50,15 @@ void forget_sites(void)
     site_count = 0;
 }
 
-static bool claim_site(const void *site)
+static bool claim_site(const void *site, const char *function)
 {
     for (int i = 0; i < site_count; i++)
-        if (sites[i] == site)
+        if (sites[i].site == site && sites[i].function == function)
             return false;
     if (site_count == MOST_SITES)
         return false;
-    sites[site_count++] = site;
+    sites[site_count].site = site;
+    sites[site_count++].function = function;
     return true;
 }
 
@@ -73,9 +78,10 @@ static bool is_chosen(family of, const char *function, const void *site)
     was_polling = polls;
     if (armed.only ? strcmp(armed.only, function) != 0 : !(armed.families & of) || repeats)
         return false;
-    if (armed.spared-- > 0 || (armed.is_new_site && !claim_site(site)))
+    if (armed.spared-- > 0 || (armed.is_new_site && !claim_site(site, function)))
         return false;
     failed = function;
+    describe("after an error of %s", function);
     if (armed.is_announced)
         printf(ANNOUNCEMENT);
     return true;

@@ -10,7 +10,7 @@
 typedef int any_function(WORDS(void *));
 
 /* CUDA's runtime also leaves an error as the thread's last. */
-static _Thread_local int last_cuda_error;
+__attribute__((unused)) static _Thread_local int last_cuda_error;
 
 #define STAND_IN(name, of, is_made_anyway)                                        \
     int name(WORDS(void *))                                                       \

@@ -43,8 +43,6 @@ static bool has_way_round(const char *function)
 static bool assert_reported(void)
 {
     const char *failed = stop_injecting();
-    if (failed)
-        describe("after %s", failed);
     const bool has_failed = sum_over_ranks(failed != NULL), may_pass = sum_over_ranks(failed && has_way_round(failed));
     const tg_status status = take_first_failure();
     if (!may_pass || (status != TG_OK && status != TG_OUT_OF_MEMORY))

@@ -16,10 +16,7 @@ enum { ORDER = 6, TILE = 3 };
 /* Returns whether a call has failed on any rank. */
 static bool stop_injecting_everywhere(void)
 {
-    const char *failed = stop_injecting();
-    if (failed)
-        describe("after %s", failed);
-    return sum_over_ranks(failed != NULL) > 0;
+    return sum_over_ranks(stop_injecting() != NULL) > 0;
 }
 
 /* The ranks exchange more when one refuses, when they differ and when a task fails. */
