@@ -1,5 +1,6 @@
 /* What the parsers call in the rest of the library. No path that a fuzzer makes up is ever opened. */
 #include "runtime/context.h"
+#include "runtime/cutoff.h"
 #include "runtime/grid/grid.h"
 #include "runtime/log.h"
 #include "runtime/memory.h"
@@ -19,6 +20,22 @@ tg_context *context_or_own(tg_context *ctx)
 bool grids_are_open(void)
 {
     return false;
+}
+
+bool process_is_cut_off(void)
+{
+    return false;
+}
+
+tg_status refuse_if_cut_off(const char *routine)
+{
+    (void)routine;
+    return TG_OK;
+}
+
+void watch_at_fork(pthread_mutex_t *lock)
+{
+    (void)lock;
 }
 
 int log_to_path(const char *path)
