@@ -171,7 +171,7 @@ tg_scalar random_scalar(tg_type type)
 dense constant(int64_t rows, int64_t cols, tg_scalar value)
 {
     /* OpenBLAS's zgemv reads one step past a vector, which for a row is in the column after the last. */
-    dense A = {rows, cols, scratch((size_t)(rows * (cols + 1)) * sizeof(tg_scalar))};
+    dense A = {rows, cols, scratch((size_t)(rows * (cols + (cols > 0))) * sizeof(tg_scalar))};
     FOR_EACH_ELEMENT (A, i, j)
         AT(A, i, j) = value;
     return A;
