@@ -124,5 +124,8 @@ int64_t operands_that_stay(call *c, int64_t count, double bytes, double passing_
     const int64_t gpus = grid_ranks(call_machine(c)) * gpus_of_a_rank(c);
     const block_shape each = block_of_product(call_machine(c), (block_shape){1, divide_up(count, gpus)},
                                               (product_tiles){bytes, passing_bytes, 0});
-    return min64(each.across * gpus, count);
+    const int64_t staying = min64(each.across * gpus, count);
+    if (staying < count)
+        begin_part(c, true, 1, staying);
+    return staying;
 }

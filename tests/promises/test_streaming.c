@@ -293,6 +293,7 @@ START_TEST(what_another_program_leaves_of_the_card_is_used)
 {
     stop_workers();
     assert_solver_works();
+    use_tile(0);
     size_t free_bytes = 0, total = 0;
     void *taken = NULL;
     assert_cuda(cudaMemGetInfo(&free_bytes, &total));
