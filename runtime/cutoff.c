@@ -33,12 +33,13 @@ static bool no_records(void *unused)
     return !records_are_pending();
 }
 
-/* A refused thread may free what its tasks use, so they end first. It may also end the process with a status of its
- * own, so it is told only if the exit drags on, as it does when a later handler waits for the thread. */
+/* A refused thread may free what its tasks use, so they end first, if they can. It may also end the process with a
+ * status of its own, so it is told only if the exit drags on, as it does when a later handler waits for the thread. */
 static void let_exit_go_first(void)
 {
     static _Thread_local bool has_waited;
-    progress_wait(no_records, NULL);
+    if (!process_reason)
+        progress_wait(no_records, NULL);
     if (!has_waited)
         sleep(GRACE_SECONDS);
     has_waited = true;
@@ -49,7 +50,7 @@ tg_status refuse_if_cut_off(const char *routine)
     if (!thread_is_cut_off())
         return TG_OK;
     const char *reason = process_reason;
-    if (!reason)
+    if (is_exiting && !runs_exit)
         let_exit_go_first();
     return report(TG_UNSUPPORTED, 0, routine, "%s", reason ? reason : "the process is exiting");
 }

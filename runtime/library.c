@@ -90,6 +90,7 @@ static void finish_pending_work(void)
 /* exit was called by a task, a log's callback or a signal's handler, from within work that can now never end. */
 static void abandon_pending_work(void)
 {
+    cut_off_other_threads();
     cut_off_process("the process is exiting from within one of Tegula's calls or tasks");
     library_unlock();
     hold_tasks(LONGEST_WAIT_FOR_A_TASK);
