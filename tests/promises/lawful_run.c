@@ -98,7 +98,7 @@ static dense collect(placed_operand placed, bool may_have_changed, tg_status *st
 lawful_outcome run_lawfully(const lawful_problem *p, operand_values inputs, const char *what)
 {
     placed_operand placed[MOST_LAW_OPERANDS] = {0};
-    lawful_arguments x = {p->type, .first_values = inputs.of[0]};
+    lawful_arguments x = {p->type, p->routine->variant, .first_values = inputs.of[0]};
     FOR_EACH_OPERAND (p, o, operand) {
         if (operand->traits & AS_SCALAR)
             x.scalars[o] = inputs.of[o].values[0];
@@ -108,7 +108,7 @@ lawful_outcome run_lawfully(const lawful_problem *p, operand_values inputs, cons
             x.matrices[o] = use(placed[o].dense = place_dense(p, operand, inputs.of[o]));
     }
     describe("%s", what);
-    lawful_outcome outcome = {p->routine->submit(&x, p->routine->variant)};
+    lawful_outcome outcome = {p->routine->submit(&x)};
     FOR_EACH_OPERAND (p, o, operand) {
         if (operand->traits & AS_SCALAR)
             continue;

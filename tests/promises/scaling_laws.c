@@ -5,7 +5,6 @@
 
 #define MATRIX(place) (x->matrices[place])
 #define SCALAR(place) (x->scalars[place])
-#define SUBMIT(name) static tg_status name(const lawful_arguments *x, int variant)
 #define TRY(call)                      \
     do {                               \
         const tg_status status = call; \
@@ -15,12 +14,12 @@
 
 /* ---- By element ---- */
 
-SUBMIT(copy)
+static tg_status copy(const lawful_arguments *x)
 {
     return tg_copy(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(clone_and_resize)
+static tg_status clone_and_resize(const lawful_arguments *x)
 {
     tg_matrix *clone = scratch_matrix();
     TRY(tg_clone(context, clone, MATRIX(0)));
@@ -28,64 +27,64 @@ SUBMIT(clone_and_resize)
     return tg_copy(context, *clone, MATRIX(1));
 }
 
-SUBMIT(write_and_read)
+static tg_status write_and_read(const lawful_arguments *x)
 {
-    const char *path = scratch_text("%s/A.%s", scratch_folder(), variant ? "npy" : "mtx");
+    const char *path = scratch_text("%s/A.%s", scratch_folder(), x->variant ? "npy" : "mtx");
     tg_matrix *read = scratch_matrix();
     TRY(tg_write(context, MATRIX(0), path));
     TRY(tg_read(context, read, TG_DENSE, path));
     return tg_copy(context, *read, MATRIX(1));
 }
 
-SUBMIT(element)
+static tg_status element(const lawful_arguments *x)
 {
     tg_scalar value = 0;
     TRY(tg_element(MATRIX(0), 0, 0, &value));
     return tg_laset(context, value, value, MATRIX(1));
 }
 
-SUBMIT(generate)
+static tg_status generate(const lawful_arguments *x)
 {
     const tg_generator generator = generator_of(x->type, x->first_values);
     return tg_generate(context, &generator, MATRIX(1));
 }
 
-SUBMIT(repeat)
+static tg_status repeat(const lawful_arguments *x)
 {
     return tg_fill(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(laset)
+static tg_status laset(const lawful_arguments *x)
 {
     return tg_laset(context, SCALAR(0), SCALAR(1), MATRIX(2));
 }
 
-SUBMIT(shift)
+static tg_status shift(const lawful_arguments *x)
 {
     return tg_shift(context, SCALAR(0), MATRIX(1));
 }
 
-SUBMIT(add)
+static tg_status add(const lawful_arguments *x)
 {
     return tg_add(context, SCALAR(0), MATRIX(1), SCALAR(2), MATRIX(3));
 }
 
-SUBMIT(scale)
+static tg_status scale(const lawful_arguments *x)
 {
     return tg_scale(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(divide)
+static tg_status divide(const lawful_arguments *x)
 {
     return tg_divide(context, MATRIX(0), MATRIX(1), MATRIX(2));
 }
 
-SUBMIT(norm)
+static tg_status norm(const lawful_arguments *x)
 {
-    return tg_norm(context, (tg_norm_kind)variant, MATRIX(0), MATRIX(1));
+    return tg_norm(context, (tg_norm_kind)x->variant, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(dot)
+static tg_status dot(const lawful_arguments *x)
 {
     return tg_dot(context, MATRIX(0), MATRIX(1), MATRIX(2));
 }
@@ -94,124 +93,124 @@ SUBMIT(dot)
 
 enum { USUAL, SPLIT, EMULATED };
 
-SUBMIT(gemm)
+static tg_status gemm(const lawful_arguments *x)
 {
-    TRY(tg_set(context, "split_k", variant == SPLIT ? "2" : NULL));
-    TRY(tg_set(context, "math", variant == EMULATED ? "emulated_eager" : NULL));
+    TRY(tg_set(context, "split_k", x->variant == SPLIT ? "2" : NULL));
+    TRY(tg_set(context, "math", x->variant == EMULATED ? "emulated_eager" : NULL));
     return tg_gemm(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(symm)
+static tg_status symm(const lawful_arguments *x)
 {
     return tg_symm(context, TG_LEFT, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(hemm)
+static tg_status hemm(const lawful_arguments *x)
 {
     return tg_hemm(context, TG_RIGHT, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(syrk)
+static tg_status syrk(const lawful_arguments *x)
 {
     return tg_syrk(context, SCALAR(0), MATRIX(1), SCALAR(2), MATRIX(3));
 }
 
-SUBMIT(herk)
+static tg_status herk(const lawful_arguments *x)
 {
     return tg_herk(context, creal(SCALAR(0)), MATRIX(1), creal(SCALAR(2)), MATRIX(3));
 }
 
-SUBMIT(syr2k)
+static tg_status syr2k(const lawful_arguments *x)
 {
     return tg_syr2k(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(her2k)
+static tg_status her2k(const lawful_arguments *x)
 {
     return tg_her2k(context, SCALAR(0), MATRIX(1), MATRIX(2), creal(SCALAR(3)), MATRIX(4));
 }
 
-SUBMIT(trmm)
+static tg_status trmm(const lawful_arguments *x)
 {
-    return tg_trmm(context, (tg_side)variant, SCALAR(0), MATRIX(1), MATRIX(2));
+    return tg_trmm(context, (tg_side)x->variant, SCALAR(0), MATRIX(1), MATRIX(2));
 }
 
-SUBMIT(trsm)
+static tg_status trsm(const lawful_arguments *x)
 {
-    return tg_trsm(context, (tg_side)variant, SCALAR(0), MATRIX(1), MATRIX(2));
+    return tg_trsm(context, (tg_side)x->variant, SCALAR(0), MATRIX(1), MATRIX(2));
 }
 
 /* ---- Linear systems ---- */
 
-SUBMIT(potrf)
+static tg_status potrf(const lawful_arguments *x)
 {
     return tg_potrf(context, MATRIX(0));
 }
 
-SUBMIT(potrs)
+static tg_status potrs(const lawful_arguments *x)
 {
     return tg_potrs(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(getrf)
+static tg_status getrf(const lawful_arguments *x)
 {
     return tg_getrf(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(getrf_without_pivots)
+static tg_status getrf_without_pivots(const lawful_arguments *x)
 {
     return tg_getrf(context, MATRIX(0), TG_NONE);
 }
 
-SUBMIT(getrs)
+static tg_status getrs(const lawful_arguments *x)
 {
-    return tg_getrs(context, (tg_op)variant, MATRIX(0), MATRIX(1), MATRIX(2));
+    return tg_getrs(context, (tg_op)x->variant, MATRIX(0), MATRIX(1), MATRIX(2));
 }
 
-SUBMIT(trtri)
+static tg_status trtri(const lawful_arguments *x)
 {
     return tg_trtri(context, MATRIX(0));
 }
 
-SUBMIT(potri)
+static tg_status potri(const lawful_arguments *x)
 {
     return tg_potri(context, MATRIX(0));
 }
 
-SUBMIT(getri)
+static tg_status getri(const lawful_arguments *x)
 {
     return tg_getri(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(geqrf)
+static tg_status geqrf(const lawful_arguments *x)
 {
     return tg_geqrf(context, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(ormqr)
+static tg_status ormqr(const lawful_arguments *x)
 {
-    return tg_ormqr(context, (tg_side)variant, variant == TG_LEFT ? TG_ADJOINT : TG_PLAIN, MATRIX(0), MATRIX(1),
+    return tg_ormqr(context, (tg_side)x->variant, x->variant == TG_LEFT ? TG_ADJOINT : TG_PLAIN, MATRIX(0), MATRIX(1),
                     MATRIX(2));
 }
 
-SUBMIT(orgqr)
+static tg_status orgqr(const lawful_arguments *x)
 {
     return tg_orgqr(context, MATRIX(0), MATRIX(1), MATRIX(2));
 }
 
-SUBMIT(gels)
+static tg_status gels(const lawful_arguments *x)
 {
     return tg_gels(context, MATRIX(0), MATRIX(1), MATRIX(2));
 }
 
 /* ---- Spectra ---- */
 
-SUBMIT(syevd)
+static tg_status syevd(const lawful_arguments *x)
 {
     return tg_syevd(context, MATRIX(0), 0, MATRIX(1), MATRIX(2));
 }
 
-SUBMIT(stedc)
+static tg_status stedc(const lawful_arguments *x)
 {
     return tg_stedc(context, MATRIX(0), MATRIX(1), 0, MATRIX(2), MATRIX(3));
 }
@@ -229,7 +228,7 @@ static void free_reflectors(void *Q)
 }
 
 /* T and Q are too sensitive to be compared, so what follows from them is. */
-SUBMIT(sytrd)
+static tg_status sytrd(const lawful_arguments *x)
 {
     const tg_matrix w = MATRIX(1), Z = MATRIX(2), e = scratch_column(w, w.rows - 1);
     tg_reflectors *Q = NULL;
@@ -239,7 +238,7 @@ SUBMIT(sytrd)
     return tg_ormtr(context, TG_LEFT, TG_PLAIN, Q, Z);
 }
 
-SUBMIT(sytrd_in_place)
+static tg_status sytrd_in_place(const lawful_arguments *x)
 {
     const tg_matrix A = MATRIX(0), w = MATRIX(1), Z = MATRIX(2);
     const int64_t rest = A.rows - 1;
@@ -252,7 +251,7 @@ SUBMIT(sytrd_in_place)
                     tg_block(Z, 1, 0, rest, Z.cols));
 }
 
-SUBMIT(ormtr_and_back)
+static tg_status ormtr_and_back(const lawful_arguments *x)
 {
     const tg_matrix A = MATRIX(0), C = MATRIX(1), w = MATRIX(2), e = scratch_column(w, w.rows - 1);
     tg_reflectors *Q = NULL;
@@ -263,28 +262,28 @@ SUBMIT(ormtr_and_back)
     return tg_ormtr(context, TG_RIGHT, TG_ADJOINT, Q, C);
 }
 
-SUBMIT(sygst)
+static tg_status sygst(const lawful_arguments *x)
 {
-    return tg_sygst(context, (tg_pencil)variant, MATRIX(0), MATRIX(1));
+    return tg_sygst(context, (tg_pencil)x->variant, MATRIX(0), MATRIX(1));
 }
 
-SUBMIT(sygvd)
+static tg_status sygvd(const lawful_arguments *x)
 {
-    return tg_sygvd(context, (tg_pencil)variant, variant == TG_BAX ? TG_FACTORED : 0, MATRIX(0), MATRIX(1), 0,
+    return tg_sygvd(context, (tg_pencil)x->variant, x->variant == TG_BAX ? TG_FACTORED : 0, MATRIX(0), MATRIX(1), 0,
                     MATRIX(2), TG_NONE);
 }
 
-SUBMIT(gesvd)
+static tg_status gesvd(const lawful_arguments *x)
 {
     return tg_gesvd(context, MATRIX(0), MATRIX(1), MATRIX(2), MATRIX(3), TG_NONE);
 }
 
-SUBMIT(polar)
+static tg_status polar(const lawful_arguments *x)
 {
     return tg_polar(context, creal(SCALAR(0)), MATRIX(1), MATRIX(2), MATRIX(3), MATRIX(4));
 }
 
-SUBMIT(newton_schulz)
+static tg_status newton_schulz(const lawful_arguments *x)
 {
     const double classical[] = {1.5, -0.5, 0, 1.5, -0.5, creal(SCALAR(0))};
     return tg_newton_schulz(context, 0, 2, classical, MATRIX(1), MATRIX(2));
@@ -292,53 +291,53 @@ SUBMIT(newton_schulz)
 
 /* ---- Factors ---- */
 
-SUBMIT(factor)
+static tg_status factor(const lawful_arguments *x)
 {
     tg_factor **made = scratch_factor();
-    TRY(tg_factorize(context, (tg_method)variant, 0, MATRIX(0), made));
+    TRY(tg_factorize(context, (tg_method)x->variant, 0, MATRIX(0), made));
     const tg_factor *F = *made;
     TRY(tg_solve(context, F, TG_PLAIN, MATRIX(1), MATRIX(2)));
     TRY(tg_inverse(context, F, MATRIX(3)));
     TRY(tg_rcond(context, F, MATRIX(4)));
-    return tg_logdet(context, F, MATRIX(5), variant == TG_SVD ? TG_NONE : MATRIX(6));
+    return tg_logdet(context, F, MATRIX(5), x->variant == TG_SVD ? TG_NONE : MATRIX(6));
 }
 
-SUBMIT(regularized)
+static tg_status regularized(const lawful_arguments *x)
 {
     const tg_factor *F = factor_by(TG_SVD, 0, MATRIX(1));
     TRY(tg_solve_tikhonov(context, F, TG_PLAIN, creal(SCALAR(0)), MATRIX(2), MATRIX(3)));
     return tg_solve_truncated(context, F, TG_PLAIN, MATRIX(1).cols, MATRIX(2), MATRIX(4));
 }
 
-SUBMIT(rank)
+static tg_status rank(const lawful_arguments *x)
 {
     return tg_rank(context, factor_by(TG_SVD, TG_VALUES_ONLY, MATRIX(1)), creal(SCALAR(0)), MATRIX(2));
 }
 
 /* ---- Sparse ---- */
 
-SUBMIT(spmv)
+static tg_status spmv(const lawful_arguments *x)
 {
     return tg_spmv(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4), MATRIX(4));
 }
 
-SUBMIT(spmm)
+static tg_status spmm(const lawful_arguments *x)
 {
     return tg_spmm(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4), MATRIX(4));
 }
 
-SUBMIT(spsm)
+static tg_status spsm(const lawful_arguments *x)
 {
     TRY(tg_analyze(context, TG_FOR_SPSM, MATRIX(1)));
     return tg_spsm(context, SCALAR(0), MATRIX(1), MATRIX(2), MATRIX(2));
 }
 
-SUBMIT(sddmm)
+static tg_status sddmm(const lawful_arguments *x)
 {
     return tg_sddmm(context, SCALAR(0), MATRIX(1), MATRIX(2), SCALAR(3), MATRIX(4));
 }
 
-SUBMIT(softmax)
+static tg_status softmax(const lawful_arguments *x)
 {
     return tg_softmax(context, MATRIX(0));
 }

@@ -49,6 +49,7 @@ typedef struct {
 /* An operand is in the array for its kind, at its own place. */
 typedef struct {
     tg_type type;
+    int variant;
     tg_matrix matrices[MOST_LAW_OPERANDS];
     tg_scalar scalars[MOST_LAW_OPERANDS];
     dense first_values;
@@ -63,7 +64,7 @@ enum {
 typedef struct {
     const char *name;
     /* On `context`. Gives the first refusal. */
-    tg_status (*submit)(const lawful_arguments *x, int variant);
+    tg_status (*submit)(const lawful_arguments *x);
     int variant;
     unsigned types;
     lawful_operand operands[MOST_LAW_OPERANDS];

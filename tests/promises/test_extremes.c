@@ -235,7 +235,10 @@ static const char *wrong_at_scale(const baseline *b, int o, dense actual, int ex
 static void rescale(const baseline *b, int law, scale kind)
 {
     const lawful_problem *p = &b->problem;
-    const int step = exponent_for(kind, p->type) / highest_degree(p, law);
+    const int degree = highest_degree(p, law);
+    if (degree == 0)
+        return;
+    const int step = exponent_for(kind, p->type) / degree;
     operand_values inputs = b->inputs;
     const char *what = b->name;
     int least = range_of(p->type).least;
@@ -299,7 +302,7 @@ static void run_cases(const lawful_routine *routine, tg_type type, layout size)
                 spoil(&b, o, c % POISON_COUNT, c / POISON_COUNT);
     }
     for (int c = 0; c < LAW_COUNT * SCALE_COUNT; c++)
-        if (highest_degree(&b.problem, c / SCALE_COUNT) > 0 && is_taken(sparing))
+        if (is_taken(sparing))
             rescale(&b, c / SCALE_COUNT, c % SCALE_COUNT);
 }
 
