@@ -185,7 +185,7 @@ void host_memory_share(int ranks_on_node)
 
 bool host_memory_covers_books(int64_t bytes, double temporary_bytes)
 {
-    if (address_limit == INT64_MAX || (allowance_for_books -= bytes) >= 0)
+    if (address_limit == INT64_MAX || atomic_fetch_sub(&allowance_for_books, bytes) >= bytes)
         return true;
     host_memory_find_limits();
     const double promised = fmax((double)claimed + temporary_bytes, (double)held_now());

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { EXTRA_ROWS = 3, FEW_COLUMNS = 3, TILES_ACROSS = 3, OFFSET = 1 };
+enum { EXTRA_ROWS = 3, FEW_COLUMNS = 3, TILES_ACROSS = 3 };
 
 typedef struct {
     tg_type type;
@@ -123,7 +123,7 @@ static void open_operand(const plot *p, operands *o, int index)
         assert_ok(tg_wrap_sparse(context, under, s.type, p->order, p->order, &p->pattern, p->memory[index]));
         o->m[index] = *under;
     } else if (p->arrangement == CREATED_AND_CUT_ANEW) {
-        const int64_t offset = index % 2 * OFFSET;
+        const int64_t offset = index % 2;
         assert_ok(tg_create(context, under, s.type, s.rows + offset, s.cols));
         o->m[index] = tg_block(*under, offset, 0, s.rows, s.cols);
         overwrite(p, o, index, p->start[index]);

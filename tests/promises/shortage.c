@@ -236,7 +236,8 @@ static void redirect_in(const struct link_map *library, Elf64_Sxword table, Elf6
     const char *names = (const char *)dynamic_entry(library, DT_STRTAB);
     const Elf64_Rela *relocations = (const Elf64_Rela *)dynamic_entry(library, table);
     const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    for (size_t r = 0; r < dynamic_entry(library, size) / sizeof *relocations; r++) {
+    const size_t length = symbols && names && relocations ? dynamic_entry(library, size) / sizeof *relocations : 0;
+    for (size_t r = 0; r < length; r++) {
         const char *name = names + symbols[ELF64_R_SYM(relocations[r].r_info)].st_name;
         const uintptr_t slot = library->l_addr + relocations[r].r_offset;
         for (int i = 0; i < count; i++) {

@@ -128,11 +128,11 @@ static void open_sum(running_sum *r)
     must(tg_wait(NULL));
 }
 
-static void close_sum(running_sum *r)
+static void close_sum(const running_sum *r)
 {
-    tg_matrix *const all[] = {&r->sum, &r->identity, &r->indefinite, &r->wide, &r->S};
+    tg_matrix all[] = {r->sum, r->identity, r->indefinite, r->wide, r->S};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        must(tg_free(all[i]));
+        must(tg_free(&all[i]));
 }
 
 /* Returns the seconds of a call. */

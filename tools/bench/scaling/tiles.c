@@ -118,9 +118,9 @@ static submission submit(size_t kind, int tiles_down, bool *is_right)
     s.tasks = tasks_so_far() - tasks_before;
     *is_right &= starts_with(m.A, kinds[kind].first_element);
     start = thread_seconds();
-    tg_matrix *const all[] = {&m.A, &m.B, &m.x, &m.S};
+    tg_matrix all[] = {m.A, m.B, m.x, m.S};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        must(tg_free(all[i]));
+        must(tg_free(&all[i]));
     s.seconds += thread_seconds() - start;
     must(tg_set(NULL, "tile", NULL));
     return s;
