@@ -12,7 +12,7 @@ enum { MOST_LOCKS = 16, GRACE_SECONDS = 2 };
 static const double LONGEST_WAIT_AT_FORK = 0.25;
 
 static _Atomic(const char *) process_reason;
-static atomic_bool has_what_children_lack, is_exiting;
+static atomic_bool has_what_children_lack, is_exiting, spares_none;
 static _Thread_local bool runs_exit;
 static pthread_mutex_t *locks[MOST_LOCKS];
 static int lock_count;
@@ -24,7 +24,7 @@ bool process_is_cut_off(void)
 
 bool thread_is_cut_off(void)
 {
-    return process_reason || (is_exiting && !runs_exit && !on_callback_thread());
+    return process_reason || spares_none || (is_exiting && !runs_exit && !on_callback_thread());
 }
 
 static bool no_records(void *unused)
@@ -64,6 +64,11 @@ void cut_off_other_threads(void)
 {
     runs_exit = true;
     is_exiting = true;
+}
+
+void cut_off_all_threads(void)
+{
+    spares_none = true;
 }
 
 bool process_is_exiting(void)

@@ -17,6 +17,8 @@ bool process_is_cut_off(void);
 void cut_off_process(const char *reason);
 /* At exit. It spares this thread and the callbacks. */
 void cut_off_other_threads(void);
+/* After that, it spares none. */
+void cut_off_all_threads(void);
 bool process_is_exiting(void);
 
 /* The process now has what no child inherits: threads of ours, or CUDA. */

@@ -20,7 +20,7 @@ static const double LONGEST_WAIT_FOR_A_TASK = 10;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 WATCH_AT_FORK(lock)
-static bool running;
+static bool running, has_used_gpu;
 static _Atomic pid_t owner;
 static _Thread_local bool holds_lock, is_in_call;
 
@@ -84,6 +84,9 @@ static void finish_pending_work(void)
     cut_off_other_threads();
     lock_when(on_callback_thread() ? no_records : nothing_pending);
     workers_rest();
+    /* CUDA may shut down before the next handler runs, and StarPU would abort at its next task. */
+    if (has_used_gpu)
+        cut_off_all_threads();
     library_unlock();
 }
 
@@ -128,6 +131,7 @@ tg_status library_start(const char *routine)
     }
     trace_start();
     running = true;
+    has_used_gpu |= first_gpu() != NO_GPU;
     if (!owner) {
         owner = getpid();
         atexit(finish_before_exit);

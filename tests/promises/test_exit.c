@@ -13,6 +13,7 @@ enum { STATUS = 7, WRONG_STATUS = 8 };
 static tg_matrix A;
 static _Atomic int rounds, callbacks;
 static pthread_t submitter;
+static const tg_device_info *gpu;
 
 static tg_status submit_round(void)
 {
@@ -47,9 +48,11 @@ static void exit_with_a_callback_pending(void)
     exit(STATUS);
 }
 
+/* CUDA has shut down by now. */
 static void check_callback_and_go_on(void)
 {
-    if (callbacks != 1 || submit_round() || tg_free(&A) || tg_finalize())
+    const tg_status expected = gpu ? TG_UNSUPPORTED : TG_OK;
+    if (callbacks != 1 || submit_round() != expected || tg_free(&A) != expected || tg_finalize() != expected)
         _exit(WRONG_STATUS);
 }
 
@@ -156,7 +159,6 @@ static const struct {
 
 static void run_the_case(void)
 {
-    const tg_device_info *gpu = NULL;
     if (cases[case_number()].after_tegulas_handler)
         ck_assert_int_eq(atexit(cases[case_number()].after_tegulas_handler), 0);
     assert_ok(tg_device(1, &gpu));
