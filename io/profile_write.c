@@ -46,6 +46,8 @@ static tg_status compose(profile *fresh, const profile *old, const tg_hardware *
                 : profile_fail(
                       fresh, "a name must be UTF-8, with no control character, no blank at an end, and no # after a ]");
     }
+    if (!is_sound && fresh->lacks_memory)
+        return report_no_memory(routine);
     return is_sound ? TG_OK
                     : report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware) makes no sound profile: %s",
                              fresh->fault);
@@ -56,6 +58,8 @@ static tg_status update(const char *path, profile *old, profile *fresh, const tg
     const int error = profile_load(old, path);
     const bool is_new = error == ENOENT || (!error && old->size == 0);
     const bool is_sound = !error && profile_parse(old);
+    if (!is_sound && old->lacks_memory)
+        return report_no_memory(routine);
     const bool is_damaged = !error && !is_sound && old->version == PROFILE_VERSION;
     if (!is_new && !is_sound && !is_damaged)
         return report(TG_FILE_ERROR, 0, routine, "%s: %s; it is left as it is, so remove it or choose another path",

@@ -126,7 +126,7 @@ static tg_status apply(const char *given, tg_hardware *hardware, int count, char
         return TG_OK;
     profile *p = malloc(sizeof *p);
     const bool applied = p && profile_load(p, path) == 0 && profile_parse(p) && profile_correct(p, hardware, count);
-    const tg_status status = applied ? TG_OK : p ? TG_FILE_ERROR : TG_OUT_OF_MEMORY;
+    const tg_status status = applied ? TG_OK : p && !p->lacks_memory ? TG_FILE_ERROR : TG_OUT_OF_MEMORY;
     if (status)
         format_shortened(fault, MESSAGE_SIZE, "%s: %s", path, p ? p->fault : "there is no memory to read it");
     for (int i = 0; applied && i < count; i++)

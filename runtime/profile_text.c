@@ -52,6 +52,7 @@ static void mask_unprintable(char *text)
 
 bool profile_fail(profile *p, const char *cause, ...)
 {
+    p->lacks_memory = false;
     va_list arguments;
     va_start(arguments, cause);
     vsnprintf(p->fault, sizeof p->fault, cause, arguments);
@@ -226,8 +227,11 @@ bool profile_parse(profile *p)
     p->text[p->size] = 0;
     p->version = p->count = 0;
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!c_locale)
-        return profile_fail(p, "there is no memory to read it");
+    if (!c_locale) {
+        profile_fail(p, "there is no memory to read it");
+        p->lacks_memory = true;
+        return false;
+    }
     locale_t previous = uselocale(c_locale);
     const bool is_sound = read_lines(p);
     freelocale(uselocale(previous));

@@ -20,6 +20,7 @@ typedef struct {
     int count;
     profile_section sections[MOST_SECTIONS];
     char fault[MESSAGE_SIZE / 4];
+    bool lacks_memory; /* is that fault */
 } profile;
 
 /* Both give false and leave a fault, such as "line 3: ...". */

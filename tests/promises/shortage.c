@@ -164,6 +164,7 @@ FAILING(strdup, (const char *text), (text))
 FAILING(strndup, (const char *text, size_t most), (text, most))
 FAILING(fopen, (const char *path, const char *mode), (path, mode))
 FAILING(fdopen, (int descriptor, const char *mode), (descriptor, mode))
+FAILING(fmemopen, (void *buffer, size_t size, const char *mode), (buffer, size, mode))
 FAILING(open_memstream, (char **text, size_t *length), (text, length))
 /* clang-format on */
 
@@ -217,7 +218,8 @@ static const replacement replacements[] = {
     REPLACEMENT(failing, malloc),         REPLACEMENT(failing, calloc),         REPLACEMENT(failing, realloc),
     REPLACEMENT(failing, aligned_alloc),  REPLACEMENT(failing, posix_memalign), REPLACEMENT(failing, strdup),
     REPLACEMENT(failing, strndup),        REPLACEMENT(failing, fopen),          REPLACEMENT(failing, fdopen),
-    REPLACEMENT(failing, open_memstream), REPLACEMENT(failing, newlocale),      REPLACEMENT(failing, pthread_create)};
+    REPLACEMENT(failing, open_memstream), REPLACEMENT(failing, newlocale),      REPLACEMENT(failing, pthread_create),
+    REPLACEMENT(failing, fmemopen)};
 
 /* ---- The tables through which a shared library calls others ---- */
 
