@@ -59,9 +59,20 @@ static int detach(MPI_Comm comm, int key, void *value, void *extra)
     return MPI_SUCCESS;
 }
 
+static int free_attribute(MPI_Comm comm, int key, void *value, void *extra)
+{
+    (void)comm, (void)key, (void)value, (void)extra;
+    return MPI_Comm_free_keyval(&attribute);
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
 static void create_attribute(void)
 {
+    int at_the_end = MPI_KEYVAL_INVALID;
     require_mpi_success(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, detach, &attribute, NULL));
+    require_mpi_success(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_attribute, &at_the_end, NULL));
+    require_mpi_success(MPI_Comm_set_attr(MPI_COMM_SELF, at_the_end, NULL));
+    require_mpi_success(MPI_Comm_free_keyval(&at_the_end));
 }
 
 static attached_grid *attach(int context)
