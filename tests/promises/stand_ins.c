@@ -29,7 +29,7 @@ __attribute__((unused)) static _Thread_local int last_cuda_error;
 /* clang-format off */
 #ifdef HAVE_MPI
 LEFT_OUT(OF_MPI, MPI_Comm_compare)
-LEFT_OUT(OF_MPI, MPI_Comm_free)
+MADE_ANYWAY(OF_MPI, MPI_Comm_free)
 LEFT_OUT(OF_MPI, MPI_Comm_group)
 LEFT_OUT(OF_MPI, MPI_Comm_rank)
 LEFT_OUT(OF_MPI, MPI_Comm_set_errhandler)
@@ -38,7 +38,7 @@ LEFT_OUT(OF_MPI, MPI_Comm_split)
 LEFT_OUT(OF_MPI, MPI_Comm_split_type)
 LEFT_OUT(OF_MPI, MPI_Comm_test_inter)
 LEFT_OUT(OF_MPI, MPI_Finalized)
-LEFT_OUT(OF_MPI, MPI_Group_free)
+MADE_ANYWAY(OF_MPI, MPI_Group_free)
 LEFT_OUT(OF_MPI, MPI_Group_translate_ranks)
 LEFT_OUT(OF_MPI, MPI_Iallgather)
 LEFT_OUT(OF_MPI, MPI_Iallreduce)

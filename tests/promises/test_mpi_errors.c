@@ -262,9 +262,14 @@ START_TEST(a_rank_that_dies_ends_the_job)
     assert_ok(tg_laset(context, 1, 200, A));
     assert_ok(tg_potrf(context, tg_lower(A)));
     if (case_number() == KILLED_IN_A_TASK || case_number() == EXITS_IN_A_TASK)
-        assert_ok(tg_generate(context, &(tg_generator){.cpu = die_in_task}, A));
+        (void)tg_generate(context, &(tg_generator){.cpu = die_in_task}, A);
     else if (own_rank == VICTIM)
         die();
+    /* Once another thread exits, this one's calls are refused. */
+    if (own_rank == VICTIM) {
+        (void)tg_wait(context);
+        pause();
+    }
     work_for_ever();
 }
 END_TEST
