@@ -125,9 +125,6 @@ void set_variable(const char *name, const char *value);
 /* All of an open file, from its start. */
 char *contents_of(FILE *file);
 
-/* The library's calls of calloc on this thread until one fails, or negative. Some builds cannot count them. */
-extern _Thread_local int64_t allocations_left;
-
 /* ---- Other processes ---- */
 
 typedef struct {
