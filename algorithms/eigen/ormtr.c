@@ -40,7 +40,7 @@ static void apply_stack(call *c, stack s, bool adjoint_of_q, slabs C)
                           part(slab(C, i), s.top, 0, s.V.rows, slab(C, i).cols));
 }
 
-static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
+static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C, stack rooms[MOST_STACKS])
 {
     const int64_t count = first_stage_reflectors(C.rows, Q.width);
     const int64_t at_once =
@@ -48,10 +48,10 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
     const int64_t blocks = divide_up(count, at_once);
     const int stack_count = stacks_in_use(c);
     const int64_t ahead = min64(stack_count - 2, MOST_AHEAD);
-    stack rooms[MOST_STACKS] = {0}, ready[MOST_STACKS] = {0};
+    stack ready[MOST_STACKS] = {0};
     for (int64_t step = 0; step < blocks + ahead && !c->stopped; step++) {
         schedule_ahead(c, c->step + 1, c->step + 1 - LOOKAHEAD);
-        if (step < min64(stack_count, blocks))
+        if (step < min64(stack_count, blocks) && !rooms[step].V.storage)
             rooms[step] = (stack){temporary_in_turn(c, step, Q.packed.type, count, at_once),
                                   .T = temporary_in_turn(c, step, Q.packed.type, at_once, at_once)};
         if (step < blocks)
@@ -89,13 +89,15 @@ void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C)
         return;
     const double reflectors = (double)(Q.sweeps.nb * Q.sweeps.nb * type_size(Q.packed.type));
     const int64_t at_once = operands_that_stay(c, C.count, view_bytes(C.padded[0]), reflectors);
+    stack rooms[MOST_STACKS] = {0};
     for (int64_t first = 0; first < C.count; first += at_once) {
-        const storage *earlier = c->temporaries;
         const slabs some = {C.rows, min64(at_once * C.width, C.cols - first * C.width), C.width,
                             min64(at_once, C.count - first), C.padded + first};
-        (adjoint_of_q ? apply_first_stage : apply_second_stage)(c, Q, adjoint_of_q, some);
-        (adjoint_of_q ? apply_second_stage : apply_first_stage)(c, Q, adjoint_of_q, some);
-        drop_temporaries_after(c, earlier);
+        if (!adjoint_of_q)
+            apply_second_stage(c, Q, false, some);
+        apply_first_stage(c, Q, adjoint_of_q, some, rooms);
+        if (adjoint_of_q)
+            apply_second_stage(c, Q, true, some);
     }
 }
 

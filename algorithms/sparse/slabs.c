@@ -11,6 +11,8 @@
 
 /* A task takes whole tiles, and so up to two more of each operand than its rows fill. */
 enum { TILES_OF_A_TASK = 32, SPARE_TILES = 2 };
+/* Of a matrix, but for ragged ones. Where not even a column fits, a task on the cores takes them all as its strip. */
+enum { MOST_TILES = LONGEST_STRIP / 16 };
 /* One is filled or emptied while the other is at work. */
 enum { SLAB_PAIRS = 2 };
 
@@ -33,34 +35,6 @@ static double bytes_of_block(sparse_rows S, int64_t index)
            fmin(bytes_beside_gpu(values.storage), touched);
 }
 
-bool needs_slabs(const call *c, sparse_rows S, view X, view Y, view Z)
-{
-    if (c->grid || c->stopped || !c->stays_on_gpu || call_machine(c)->gpu_memory <= 0)
-        return false;
-    const double dense = bytes_beside_gpu(Z.storage) + (X.storage == Z.storage ? 0 : bytes_beside_gpu(X.storage)) +
-                         (Y.storage == Z.storage ? 0 : bytes_beside_gpu(Y.storage));
-    bool overflows = false;
-    for (int64_t b = 0; b < S.block_count; b++)
-        overflows |= dense > 0 && dense + bytes_of_block(S, b) > room_of_a_task(c);
-    return overflows;
-}
-
-static int64_t tile_for(const call *c, tg_type type, int64_t shorter_side)
-{
-    const double elements = fmin(room_of_a_task(c) / TILES_OF_A_TASK / (double)type_size(type), INT32_MAX);
-    return (int64_t)fmax(1, fmax(elements / (double)max64(shorter_side, 1), sqrt(elements)));
-}
-
-view_batch use_dense_in_runs(call *c, view_batch A, access_mode mode)
-{
-    storage *s = A.span.storage;
-    if (!takes_gpu_memory(s))
-        return use_dense(c, A, mode);
-    const int64_t nb = min64(tile_for(c, s->type, min64(s->rows, s->cols)), largest_tile_of(s));
-    A.span = conform(c, A.span, mode_for_batch(A, mode), nb).whole;
-    return A;
-}
-
 /* What the tiles under so many of its rows take at most. */
 static double bytes_under(view A, int64_t rows)
 {
@@ -69,6 +43,48 @@ static double bytes_under(view A, int64_t rows)
     const int64_t cols = min64(A.cols + SPARE_TILES * nb, A.look.transposed ? s->rows : s->cols);
     return takes_gpu_memory(s) ? (double)min64(rows + SPARE_TILES * nb, height) * (double)(cols * type_size(A.type))
                                : 0;
+}
+
+/* A large view leaves a storage whole that no call has cut. */
+static double bytes_as_it_lies(view A)
+{
+    if (A.storage->tiling.size > 0)
+        return bytes_under(A, A.rows);
+    return fmin(bytes_beside_gpu(A.storage), 4 * view_bytes(A));
+}
+
+bool needs_slabs(const call *c, sparse_rows S, view X, view Y, view Z)
+{
+    if (c->grid || c->stopped || !c->stays_on_gpu || call_machine(c)->gpu_memory <= 0)
+        return false;
+    const double dense = bytes_as_it_lies(Z) + (are_one_view(X, Z) ? 0 : bytes_as_it_lies(X)) +
+                         (are_one_view(Y, Z) ? 0 : bytes_as_it_lies(Y));
+    bool overflows = false;
+    for (int64_t b = 0; b < S.block_count; b++)
+        overflows |= dense > 0 && dense + bytes_of_block(S, b) > room_of_a_task(c);
+    return overflows;
+}
+
+static double elements_of_a_tile(const call *c, tg_type type)
+{
+    return fmin(room_of_a_task(c) / TILES_OF_A_TASK / (double)type_size(type), INT32_MAX);
+}
+
+static int64_t tile_holding(double elements, int64_t shorter_side)
+{
+    return (int64_t)fmax(1, fmax(elements / (double)max64(shorter_side, 1), sqrt(elements)));
+}
+
+view_batch use_dense_in_runs(call *c, view_batch A, access_mode mode)
+{
+    storage *s = A.span.storage;
+    if (!takes_gpu_memory(s))
+        return use_dense(c, A, mode);
+    const double least = (double)s->rows * (double)s->cols / MOST_TILES;
+    const int64_t nb =
+        min64(tile_holding(fmax(elements_of_a_tile(c, s->type), least), min64(s->rows, s->cols)), largest_tile_of(s));
+    A.span = conform(c, A.span, mode_for_batch(A, mode), nb).whole;
+    return A;
 }
 
 static bool fits_as_it_lies(const call *c, sparse_rows S, view X, view Y, view Z)
@@ -98,7 +114,7 @@ static int64_t width_of_slabs(const call *c, sparse_rows S, view X, view Z)
 
 static view slab_for(call *c, view A, int64_t width)
 {
-    const int64_t nb = tile_for(c, A.type, width);
+    const int64_t nb = tile_holding(elements_of_a_tile(c, A.type), width);
     return A.look.transposed ? transposed(temporary(c, A.type, width, A.rows, nb))
                              : temporary(c, A.type, A.rows, width, nb);
 }

@@ -14,13 +14,23 @@ static int64_t gpus_of_a_rank(const call *c)
     return max64(call_machine(c)->processors[ON_GPU].count, 1);
 }
 
+/* A stand-in is among the temporaries, and a product may have one matrix for both factors. */
+static bool counts_by_itself(const call *c, int index)
+{
+    const use *u = &c->uses[index];
+    for (const use *earlier = c->uses; earlier < u; earlier++)
+        if (earlier->view.storage == u->view.storage && are_one_view(as_stored(earlier->view), as_stored(u->view)))
+            return false;
+    return !u->stand_in.storage && !lives_on_gpu(u->view.storage);
+}
+
 bool exceeds_gpu_memory(const call *c)
 {
     const int64_t memory = call_machine(c)->gpu_memory;
     double bytes = c->temporary_bytes;
     for (int i = 0; i < c->use_count; i++) {
         const view A = c->uses[i].view;
-        if (!lives_on_gpu(A.storage))
+        if (counts_by_itself(c, i))
             bytes += view_bytes(A) / (is_full(A) ? 1 : 2) / (double)storage_holders(A.storage);
     }
     return memory > 0 && bytes > (double)memory * (double)gpus_of_a_rank(c);

@@ -1,9 +1,9 @@
 #include "large.h"
 
-#include "tests/model.h"
+#include "tests/files.h"
+#include "tests/sparse_patterns.h"
 
 #include <cblas.h>
-#include <string.h>
 
 typedef struct {
     int rows, cols;
@@ -40,38 +40,18 @@ static large random_large(uint64_t seed, int64_t rows, int64_t cols)
     return A;
 }
 
-static void free_matrix(void *A)
-{
-    (void)tg_free(A);
-}
-
-static tg_matrix *matrix_for_test(void)
-{
-    tg_matrix *A = scratch(sizeof *A);
-    at_test_end(free_matrix, A);
-    return A;
-}
-
-#ifdef HAVE_CUDA
-static void free_on_device(void *memory)
-{
-    cudaFree(memory);
-}
-#endif
-
 static tg_matrix placed(large *A)
 {
 #ifdef HAVE_CUDA
     if (current_placement()->memory == DEVICE_MEMORY) {
-        assert_cuda(cudaMalloc((void **)&A->device, bytes_of(*A)));
-        at_test_end(free_on_device, A->device);
+        A->device = device_scratch(bytes_of(*A));
         assert_cuda(cudaMemcpy(A->device, A->host, bytes_of(*A), cudaMemcpyDefault));
     }
 #endif
-    A->handle = A->wrapped = matrix_for_test();
+    A->handle = A->wrapped = scratch_matrix();
     assert_ok(tg_wrap(context, A->wrapped, TG_DOUBLE, A->rows, A->cols, A->device ? A->device : A->host, A->rows));
     if (current_placement()->memory == CREATED_MEMORY) {
-        A->handle = matrix_for_test();
+        A->handle = scratch_matrix();
         assert_ok(tg_clone(context, A->handle, *A->wrapped));
     }
     return *A->handle;

@@ -1,6 +1,7 @@
 /* Data that exceeds the GPU's memory. The option gpu_memory orders the tasks also where there is no GPU. */
 #include "large.h"
 #include "promises.h"
+#include "tests/files.h"
 #include "tests/problems.h"
 #include "tests/ranks.h"
 #include "tests/reflectors.h"
@@ -244,6 +245,33 @@ START_TEST(sparse_products_go_in_slabs)
 }
 END_TEST
 
+/* Not even one of its columns fits, and tiles that suit the limit would be more than a task can list. */
+START_TEST(a_sparse_product_that_cannot_be_streamed_runs_on_the_host)
+{
+    enum { ROWS = 64, WIDTH = 100, LENGTH = 1 << 20, STEP = LENGTH / ROWS };
+    limit_memory(may_use_gpu() ? "65M" : "1M");
+    int32_t offsets[ROWS + 1] = {0}, *cols = scratch(LENGTH * sizeof *cols);
+    float *ones = scratch(LENGTH * sizeof *ones), *x = scratch((size_t)LENGTH * WIDTH * sizeof *x);
+    for (int e = 0; e < LENGTH; e++) {
+        offsets[e / STEP + 1] = e + 1;
+        cols[e] = e % STEP * ROWS + e / STEP;
+        ones[e] = 1;
+    }
+    for (int64_t j = 0; j < WIDTH; j++)
+        x[j * LENGTH + LENGTH - 1] = (float)j;
+    const tg_pattern pattern = {TG_CSR, TG_INT32, TG_INT32, .entries = LENGTH, .offsets = offsets, .col_indices = cols};
+    tg_matrix *S = scratch_matrix(), *X = scratch_matrix();
+    const view Z = new_matrix(TG_FLOAT, ROWS, WIDTH);
+    assert_ok(tg_wrap_sparse(context, S, TG_FLOAT, ROWS, LENGTH, &pattern, ones));
+    assert_ok(tg_wrap(context, X, TG_FLOAT, LENGTH, WIDTH, x, LENGTH));
+    assert_ok(tg_spmm(context, 1, *S, *X, 0, TG_NONE, use(Z)));
+    const dense expected = constant(ROWS, WIDTH, 0);
+    for (int64_t j = 0; j < WIDTH; j++)
+        AT(expected, ROWS - 1, j) = (double)j;
+    assert_equal(result_of(Z), expected);
+}
+END_TEST
+
 static void check_square_product(int64_t n)
 {
     assert_large_product(n, n);
@@ -275,6 +303,8 @@ Suite *streaming_suite(void)
     add_test(suite, results_in_parts_are_right);
     if (!this_launch)
         add_test(suite, sparse_products_go_in_slabs);
+    if (!this_launch && current_placement()->memory != CREATED_MEMORY)
+        add_test(suite, a_sparse_product_that_cannot_be_streamed_runs_on_the_host);
     if (!this_launch && current_placement()->workers == GPUS_ONLY)
         add_test(suite, all_tasks_stay_on_the_gpu);
     return suite;
@@ -283,11 +313,6 @@ Suite *streaming_suite(void)
 #ifdef HAVE_CUDA
 enum { LEFT_FREE = 1536 << 20 };
 
-static void free_on_device(void *memory)
-{
-    cudaFree(memory);
-}
-
 /* The workers start first, since their contexts and libraries take what they need. */
 START_TEST(what_another_program_leaves_of_the_card_is_used)
 {
@@ -295,10 +320,8 @@ START_TEST(what_another_program_leaves_of_the_card_is_used)
     assert_solver_works();
     use_tile(0);
     size_t free_bytes = 0, total = 0;
-    void *taken = NULL;
     assert_cuda(cudaMemGetInfo(&free_bytes, &total));
-    assert_cuda(cudaMalloc(&taken, free_bytes - LEFT_FREE));
-    at_test_end(free_on_device, taken);
+    device_scratch(free_bytes - LEFT_FREE);
     listen_to_log("decisions", count_parts, NULL);
     calls_in_parts = 0;
     describe("getrf");
