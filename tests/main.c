@@ -10,7 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WATCHDOG_SECONDS = 60, LINE_SIZE = 512 };
+#ifdef __SANITIZE_ADDRESS__
+enum { WATCHDOG_SECONDS = 240 };
+#else
+enum { WATCHDOG_SECONDS = 60 };
+#endif
+enum { LINE_SIZE = 512 };
 
 static const char FRESH_FLAG[] = "--fresh";
 

@@ -85,6 +85,15 @@ bool is_our_share(int64_t number)
     return place->workers == CORES_ONLY || (number + place->memory) % ANY_MEMORY == 0;
 }
 
+bool takes_large_cases(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return false;
+#else
+    return !this_launch && (current_placement()->memory == DEVICE_MEMORY || !machine_has_gpu());
+#endif
+}
+
 void sweep(tg_type type, int variants, void (*check)(trial *t))
 {
     int64_t number = type;

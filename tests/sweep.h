@@ -36,5 +36,7 @@ void sweep(tg_type type, int variants, void (*check)(trial *t));
 /* The runs that use a GPU share out numbered cases, so that each runs there in one kind of memory. Some
  * launches on grids take a share too. */
 bool is_our_share(int64_t number);
+/* They run in one place, and not under the sanitizers, where they would take minutes. */
+bool takes_large_cases(void);
 
 #endif

@@ -205,7 +205,7 @@ Suite *eigen_suite(void)
     add_loop_test(suite, hard_spectra, TYPE_COUNT);
     if (!this_launch && current_placement()->memory == DEVICE_MEMORY)
         add_loop_test(suite, hard_spectra_in_one_task, SPECTRUM_COUNT);
-    if (!this_launch && (current_placement()->memory == DEVICE_MEMORY || !machine_has_gpu()))
+    if (takes_large_cases())
         add_loop_test(suite, large_degenerate_matrices_of_floats_converge, 6);
     add_loop_test(suite, vectors_of_subnormal_numbers_are_orthonormal, TYPE_COUNT);
     add_test(suite, a_diagonal_comes_back_sorted_and_exact);

@@ -241,7 +241,7 @@ Suite *svd_suite(void)
     Suite *suite = suite_create("svd");
     add_loop_test(suite, gesvd_over_views, TYPE_COUNT);
     add_loop_test(suite, hard_singular_values, TYPE_COUNT);
-    if (!this_launch && (current_placement()->memory == DEVICE_MEMORY || !machine_has_gpu())) {
+    if (takes_large_cases()) {
         add_loop_test(suite, gesvd_at_larger_sizes, 6);
         add_test(suite, a_large_product_of_low_rank_in_floats);
         add_test(suite, a_thin_svd_takes_memory_like_its_matrix);
