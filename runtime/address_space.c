@@ -1,5 +1,6 @@
 #include "runtime/address_space.h"
 
+#include "runtime/cutoff.h"
 #include "runtime/system_file.h"
 #include "runtime/types.h"
 
@@ -17,6 +18,7 @@ extern void *blas_memory_alloc(int position) __attribute__((weak));
 extern void blas_memory_free(void *buffer) __attribute__((weak));
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static void *cushion;
 static int provided_for;
 

@@ -231,8 +231,10 @@ void expect_workspace(call *c, double more_bytes)
     const double bytes = c->temporary_bytes + more_bytes;
     if (c->dry || c->stopped)
         return;
-    const double left = (double)(c->grid || c->has_written ? call_memory_left(c) : host_memory_left_for(bytes));
-    if (bytes > left + (c->has_written ? OVERDRAFT_BYTES : 0))
+    const double needed = bytes - (c->has_written ? OVERDRAFT_BYTES : 0);
+    const bool may_measure = !c->grid && (!c->has_written || needed > (double)host_memory_left());
+    const double left = (double)(may_measure ? host_memory_left_for(bytes) : call_memory_left(c));
+    if (needed > left)
         call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", bytes / 1e9, left / 1e9);
 }
 

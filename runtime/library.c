@@ -106,7 +106,7 @@ static void finish_before_exit(void)
 {
     if (getpid() != owner)
         return;
-    if (holds_lock || is_in_call || on_worker_thread())
+    if (holds_lock || is_in_call || progress_wait_is_interrupted() || on_worker_thread())
         abandon_pending_work();
     else if (!grids_are_open())
         finish_pending_work();

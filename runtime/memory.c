@@ -35,6 +35,7 @@ static _Atomic int64_t claimed, owned;
 /* As last measured: what nobody has taken, and what was the library's then. */
 static _Atomic int64_t available, held_then, address_limit = INT64_MAX, addresses_within_reach = INT64_MAX;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+WATCH_AT_FORK(lock)
 static _Atomic double measured_at = -HUGE_VAL;
 static _Atomic int64_t allowance_for_books;
 
@@ -148,7 +149,10 @@ int64_t host_memory_left(void)
 
 int64_t host_memory_left_for(double bytes)
 {
-    if (bytes >= WORTH_MEASURING || bytes > (double)host_memory_left())
+    const bool would_be_refused = bytes > (double)host_memory_left();
+    if (would_be_refused)
+        measured_at = -HUGE_VAL;
+    if (would_be_refused || bytes >= WORTH_MEASURING)
         measure();
     return host_memory_left();
 }

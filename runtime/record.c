@@ -31,6 +31,7 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static int64_t last_serial;
 static _Atomic int64_t pending, held_bytes;
 static _Thread_local record spare;
+static _Thread_local bool is_asleep;
 
 static void join_pipeline(pipeline *p, record *r)
 {
@@ -234,12 +235,19 @@ void progress_wait(bool (*done)(void *arg), void *arg)
             sched_yield();
             continue;
         }
+        is_asleep = true;
         pthread_mutex_lock(&lock);
         while (!done(arg))
             pthread_cond_wait(&progress, &lock);
         pthread_mutex_unlock(&lock);
+        is_asleep = false;
         return;
     }
+}
+
+bool progress_wait_is_interrupted(void)
+{
+    return is_asleep;
 }
 
 void progress_announce(void)

@@ -73,6 +73,8 @@ tg_status record_report_to_callback(record *r);
 
 /* Returns once done(arg) holds. Whoever makes it hold, other than by ending a record, calls progress_announce. */
 void progress_wait(bool (*done)(void *arg), void *arg);
+/* By a signal's handler, which then must not wait likewise. */
+bool progress_wait_is_interrupted(void);
 void progress_announce(void);
 bool records_are_pending(void);
 /* Waits while too many calls are pending, or they hold more than this fraction of the memory that is left. */

@@ -16,6 +16,7 @@
 #include "runtime/require.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
+#include "tegula/dry_run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -163,7 +164,7 @@ static void agree_on_machine(tg_grid *grid)
     MPI_Comm comm = grid->comms->of[FOR_CALLS];
     machine *m = &grid->terms.machine;
     *m = *planned_machine();
-    int64_t least[] = {m->processors[ON_CORE].count, m->processors[ON_GPU].count, m->gpu_memory, host_memory_left()};
+    int64_t least[] = {m->processors[ON_CORE].count, m->processors[ON_GPU].count, m->gpu_memory, tg_host_memory_left()};
     take_least(comm, least, COUNT_OF(least));
     hear_from(comm, 0, m, sizeof *m);
     m->processors[ON_CORE].count = (int)max64(least[0], least[1] == 0);

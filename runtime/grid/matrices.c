@@ -40,7 +40,8 @@ bool grid_admit_matrix(call *c, storage *s)
 {
     const storage *part = s ? s->local : NULL;
     const bool holds_nothing = part && part->rows * part->cols == 0;
-    least_facts all = {host_memory_left(), holds_nothing || (part && storage_is_on_gpu(part)),
+    const double bytes = s ? (double)storage_bytes_here(s) : 0;
+    least_facts all = {host_memory_left_for(bytes), holds_nothing || (part && storage_is_on_gpu(part)),
                        holds_nothing || (part && part->place.pinned), 0};
     if (!agree(c, &all) || !s)
         return false;

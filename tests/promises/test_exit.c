@@ -138,6 +138,27 @@ static void exit_in_a_call(void)
     submit_until_refused(NULL);
 }
 
+static void signal_the_submitter(const tg_tile *tile, const void *unused)
+{
+    (void)unused;
+    if (tile->row != 0 || tile->col != 0 || !reaches(&callbacks, 1))
+        return;
+    sleep_seconds(0.5);
+    pthread_kill(submitter, SIGUSR1);
+    sleep_seconds(0.1);
+}
+
+static void exit_in_a_wait(void)
+{
+    (void)signal(SIGUSR1, exit_on_signal);
+    submitter = pthread_self();
+    assert_ok(tg_generate(context, &(tg_generator){.cpu = signal_the_submitter}, A));
+    for (int round = 0; round < 5; round++)
+        assert_ok(submit_round());
+    callbacks++;
+    (void)tg_wait(context);
+}
+
 static void check_refusal(void)
 {
     if (tg_free(&A) != TG_UNSUPPORTED || tg_finalize() != TG_UNSUPPORTED)
@@ -155,7 +176,8 @@ static const struct {
              {"in a callback", exit_in_a_callback},
              {"beside endless callbacks", exit_beside_endless_callbacks},
              {"in a task", exit_in_a_task, check_refusal},
-             {"in a call", exit_in_a_call, check_refusal}};
+             {"in a call", exit_in_a_call, check_refusal},
+             {"in a wait", exit_in_a_wait, check_refusal}};
 
 static void run_the_case(void)
 {

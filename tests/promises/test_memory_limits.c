@@ -45,11 +45,14 @@ static int64_t workspace_of(const request *asked, operands *o)
     return status ? 0 : plan.host_workspace;
 }
 
-/* The operands are never touched. Less workspace might be overdrawn. */
+/* The operands are never touched. Less workspace might be overdrawn. A dry run also counts each core's scratch memory,
+ * which is not asked for beforehand, so there is one core. */
 START_TEST(workspace_that_does_not_fit_is_refused_at_once)
 {
     enum { ORDER = 6000, LEAST_WORKSPACE = 100 * MB };
     int refused = 0;
+    stop_workers();
+    assert_ok(tg_set(NULL, "cores", "1"));
     use_tile(1000);
     for (const request *asked = dense_requests; asked < dense_requests + dense_request_count; asked++) {
         describe("%s", asked->name);
