@@ -162,7 +162,7 @@ static void check_pencils(int64_t n)
 
 static void check_svd(int64_t n)
 {
-    n -= 2 * MORE;
+    n -= (int64_t)2 * MORE;
     const view A = turned_at_random(n + MORE, n), U = turned_at_random(n + MORE, n), VH = turned_at_random(n, n);
     const view s = new_matrix(TG_DOUBLE, n, 1);
     const dense a = fill_randomly(A);
