@@ -77,7 +77,8 @@ static double factors_brought_again(const machine *m, double rows, double cols, 
 /* Each span of a factorization reads what the spans before it have left below the diagonal. */
 double bytes_brought_again(const machine *m, work w, int64_t tile)
 {
-    const double rows = (double)w.m / m->grid.rows, cols = (double)w.n / m->grid.cols, element = element_bytes(w);
+    const double down = fmax(m->grid.rows, 1), across = fmax(m->grid.cols, 1);
+    const double rows = (double)w.m / down, cols = (double)w.n / across, element = element_bytes(w);
     if (work_flops(w) == 0 || work_bytes(w) / grid_ranks(m) <= (double)m->gpu_memory)
         return 0;
     const double shorter = (double)lesser(w.m, w.n);
@@ -94,8 +95,7 @@ double bytes_brought_again(const machine *m, work w, int64_t tile)
         return element * (spans_of(m, 0.7 * rows, cols, tile, element) - 1) * rows * shorter / 6;
     case GETRF:
     case GEQRF:
-        return element * (spans_of(m, rows, cols, tile, element) - 1) * shorter *
-               (rows / 2 - shorter / m->grid.rows / 6);
+        return element * (spans_of(m, rows, cols, tile, element) - 1) * shorter * (rows / 2 - shorter / down / 6);
     default:
         return 0;
     }
