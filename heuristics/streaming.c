@@ -21,7 +21,8 @@ double largest_gpu_task(const machine *m)
     return fmax(fmin(memory / streams, LARGEST_IN_A_CHUNK), (memory - EMPTY_CHUNKS * CHUNK) / streams - CHUNK);
 }
 
-double streaming_room(const machine *m)
+/* The bytes that a part and the tiles in passing may take. */
+static double streaming_room(const machine *m)
 {
     return USABLE_SHARE * (double)m->gpu_memory;
 }

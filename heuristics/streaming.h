@@ -16,8 +16,6 @@ typedef struct {
 
 /* The most bytes that fits_on_gpu allows. */
 double largest_gpu_task(const machine *m);
-/* The bytes that such a part and the tiles in passing may take. */
-double streaming_room(const machine *m);
 /* Of a result of that shape. The blocks are about equal, and have a tile at least. */
 block_shape block_of_product(const machine *m, block_shape all, product_tiles bytes);
 /* How many columns stay, beside so many panels of their height. Those of a triangle are each a tile shorter. */

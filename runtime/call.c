@@ -12,7 +12,6 @@
 #include "runtime/matrix.h"
 #include "runtime/memory.h"
 #include "runtime/retile.h"
-#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/streaming/rounds.h"
 #include "runtime/trace/trace.h"

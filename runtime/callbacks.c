@@ -3,7 +3,6 @@
 #include "runtime/cutoff.h"
 #include "runtime/memory.h"
 #include "runtime/record.h"
-#include "runtime/room.h"
 #include "runtime/thread.h"
 
 #include <stdlib.h>

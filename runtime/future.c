@@ -5,7 +5,6 @@
 #include "runtime/lane.h"
 #include "runtime/pause.h"
 #include "runtime/require.h"
-#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/workers.h"
 

@@ -1,7 +1,6 @@
 #include "runtime/marks.h"
 
 #include "runtime/call.h"
-#include "runtime/room.h"
 #include "runtime/storage.h"
 
 #include <stdlib.h>
@@ -176,18 +175,17 @@ bool marks_make_room(view A)
     return resize(marks, 2 * marks->count + USUAL_ROOM + MOST_REMAINDERS);
 }
 
-bool marks_replace(view A, record *writer)
+void marks_replace(view A, record *writer)
 {
     mark_list *marks = &A.storage->marks;
     region regions[MOST_VIEW_REGIONS];
     for (int i = view_regions(A, regions); i-- > 0;) {
         erase(marks, regions[i]);
         if (writer && !reserve(marks, 1))
-            return false;
+            return;
         if (writer)
             append(marks, regions[i], writer);
     }
-    return true;
 }
 
 void marks_free(mark_list *marks)

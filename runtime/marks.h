@@ -21,8 +21,10 @@ void marks_follow(record *r, view A);
 bool marks_have_ended(view A);
 /* Whether A carries no failure, and no pending writer can meet a numerical one. */
 bool marks_cannot_fail(view A);
-/* Makes `writer`, or with NULL nobody, the last writer of A. False when memory runs out. */
-bool marks_replace(view A, record *writer);
+/* For a call that is to write A. False when memory runs out. */
+bool marks_make_room(view A);
+/* Makes `writer`, which has made room, or with NULL nobody, the last writer of A. */
+void marks_replace(view A, record *writer);
 void marks_free(mark_list *marks);
 
 #endif

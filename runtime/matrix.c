@@ -8,7 +8,6 @@
 #include "runtime/library.h"
 #include "runtime/memory.h"
 #include "runtime/require.h"
-#include "runtime/room.h"
 #include "runtime/sparse/values.h"
 #include "runtime/storage.h"
 

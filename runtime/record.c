@@ -5,7 +5,6 @@
 #include "runtime/error.h"
 #include "runtime/idle.h"
 #include "runtime/memory.h"
-#include "runtime/room.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -53,6 +53,11 @@ typedef struct {
 
 /* The caller gets one reference, and one outstanding count to give up with record_step. */
 record *record_open(tg_context *ctx, const char *routine);
+/* The thread's own, so that waiting and freeing need no memory. Nothing may keep it beyond its call, which waits for it
+ * with record_end_spare. */
+record *record_open_spare(const char *routine);
+bool record_is_spare(const record *r);
+void record_end_spare(void);
 record *record_retain(record *r);
 void record_release(record *r);
 void record_step(record *r);

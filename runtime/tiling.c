@@ -1,6 +1,5 @@
 #include "runtime/tiling.h"
 
-#include "runtime/room.h"
 #include "runtime/storage.h"
 #include "runtime/task.h"
 #include "runtime/train.h"

@@ -23,7 +23,7 @@ static double room_of_a_task(const call *c)
 
 static double bytes_beside_gpu(const storage *s)
 {
-    return s && takes_gpu_memory(s) ? (double)s->rows * (double)s->cols * (double)type_size(s->type) : 0;
+    return takes_gpu_memory(s) ? (double)s->rows * (double)s->cols * (double)type_size(s->type) : 0;
 }
 
 static double bytes_of_block(sparse_rows S, int64_t index)
@@ -149,7 +149,7 @@ void multiply_in_slabs(call *c, tg_scalar alpha, sparse_rows S, int64_t member_o
         inputs[i] = slab_for(c, X, width);
         results[i] = slab_for(c, Z, width);
     }
-    /* The copies of two slabs use the same tiles in turn, so a slab is filled before the last one is emptied. */
+    /* Neighbouring slabs share the tiles of X and Z, so a slab is filled before the last one is emptied. */
     for (int64_t i = 0; i <= count && !c->stopped; i++) {
         const int64_t first = i * width, cols = min64(width, Z.cols - first), before = first - width;
         if (i < count) {
