@@ -1,5 +1,6 @@
 /* Runs the suites that the arguments name, or all of them; in the launches on grids that they name, or in this process
- * and all launches. The name "local" stands for this process, and "local-gpu" for its runs on a GPU alone. */
+ * and all launches. The name "local" stands for this process, "local-gpu" for its runs on a GPU alone, and that of a
+ * placement for one run. */
 #include "dense.h"
 #include "promises/promises.h"
 #include "ranks.h"
@@ -21,10 +22,8 @@ static const char FRESH_FLAG[] = "--fresh";
 
 /* Grouped by workers, which are slow to start on a GPU. */
 static const placement placements[] = {
-    {"default", CORES_AND_GPUS, ANY_MEMORY},
-    {"gpu, host memory", GPUS_ONLY, HOST_MEMORY},
-    {"gpu, device memory", GPUS_ONLY, DEVICE_MEMORY},
-    {"gpu, created", GPUS_ONLY, CREATED_MEMORY},
+    {"default", CORES_AND_GPUS, ANY_MEMORY},  {"gpu-host", GPUS_ONLY, HOST_MEMORY},
+    {"gpu-device", GPUS_ONLY, DEVICE_MEMORY}, {"gpu-created", GPUS_ONLY, CREATED_MEMORY},
     {"cpu", CORES_ONLY, ANY_MEMORY},
 };
 
@@ -159,6 +158,13 @@ static void name_last_test_on(int signal_number)
     sigaction(signal_number, &(struct sigaction){.sa_handler = name_last_test, .sa_flags = SA_RESETHAND}, NULL);
 }
 
+static void restart_watchdog(void)
+{
+    const char *seconds = getenv("TEGULA_TEST_WATCHDOG");
+    name_last_test_on(SIGALRM);
+    alarm(seconds ? (unsigned)strtoul(seconds, NULL, 10) : WATCHDOG_SECONDS);
+}
+
 void describe(const char *format, ...)
 {
     va_list arguments;
@@ -166,8 +172,7 @@ void describe(const char *format, ...)
     (void)vsnprintf(description, sizeof description, format, arguments);
     va_end(arguments);
     /* Check takes the signal for each suite, and would kill the whole process group without a word. */
-    name_last_test_on(SIGALRM);
-    alarm(WATCHDOG_SECONDS);
+    restart_watchdog();
 }
 
 void report_skip(const char *reason)
@@ -296,6 +301,8 @@ static const suite_entry *find_suite(const char *name)
     for (int s = 0; s < COUNT(suites); s++)
         (void)fprintf(stderr, " %s", suites[s].name);
     (void)fputs("\nThe places are: local local-gpu", stderr);
+    for (int p = 0; p < COUNT(placements); p++)
+        (void)fprintf(stderr, " %s", placements[p].name);
     for (int l = 0; launch_at(l); l++)
         (void)fprintf(stderr, " %s", launch_at(l)->place.name);
     (void)fputc('\n', stderr);
@@ -370,17 +377,25 @@ static void run_launches(const char *named_places, const char *named_suites, boo
 
 static bool is_named(const char *named_places, const placement *place)
 {
-    return holds(named_places, "local") || (place->workers == GPUS_ONLY && holds(named_places, "local-gpu"));
+    return holds(named_places, "local") || holds(named_places, place->name) ||
+           (place->workers == GPUS_ONLY && holds(named_places, "local-gpu"));
+}
+
+static bool is_place(const char *name)
+{
+    for (int p = 0; p < COUNT(placements); p++)
+        if (strcmp(placements[p].name, name) == 0)
+            return true;
+    return holds("local local-gpu", name) || find_launch(name);
 }
 
 static void run_named(char **names)
 {
     char named_suites[LINE_SIZE] = "", named_places[LINE_SIZE] = "";
     for (; *names; names++) {
-        const bool is_place = holds("local local-gpu", *names) || find_launch(*names);
-        char *list = is_place ? named_places : named_suites;
+        char *list = is_place(*names) ? named_places : named_suites;
         (void)snprintf(list + strlen(list), LINE_SIZE - strlen(list), " %s",
-                       is_place ? *names : find_suite(*names)->name);
+                       is_place(*names) ? *names : find_suite(*names)->name);
     }
     const bool has_gpu = machine_has_gpu();
     if (!has_gpu)
@@ -396,8 +411,7 @@ static void run_named(char **names)
 int main(int argc, char **argv)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    name_last_test_on(SIGALRM);
-    alarm(WATCHDOG_SECONDS);
+    restart_watchdog();
     if (argc == 4 && strcmp(argv[1], FRESH_FLAG) == 0) {
         is_fresh_process = true;
         run_tests(find_suite(argv[2]), argv[3]);
