@@ -4,6 +4,7 @@
 
 #include "heuristics/streaming.h"
 #include "runtime/log.h"
+#include "runtime/retile.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ static double bytes_as_it_lies(view A)
 
 bool needs_slabs(const call *c, sparse_rows S, view X, view Y, view Z)
 {
-    if (c->grid || c->stopped || !c->stays_on_gpu || call_machine(c)->gpu_memory <= 0)
+    if (c->stopped || !c->stays_on_gpu || call_machine(c)->gpu_memory <= 0)
         return false;
     const double dense = bytes_as_it_lies(Z) + (are_one_view(X, Z) ? 0 : bytes_as_it_lies(X)) +
                          (are_one_view(Y, Z) ? 0 : bytes_as_it_lies(Y));
@@ -75,16 +76,24 @@ static int64_t tile_holding(double elements, int64_t shorter_side)
     return (int64_t)fmax(1, fmax(elements / (double)max64(shorter_side, 1), sqrt(elements)));
 }
 
+static int64_t tile_for_runs(const call *c, const storage *s)
+{
+    const double least = (double)s->rows * (double)s->cols / MOST_TILES;
+    return min64(tile_holding(fmax(elements_of_a_tile(c, s->type), least), min64(s->rows, s->cols)),
+                 largest_tile_of(s));
+}
+
 view_batch use_dense_in_runs(call *c, view_batch A, access_mode mode)
 {
-    storage *s = A.span.storage;
-    if (!takes_gpu_memory(s))
+    if (!takes_gpu_memory(A.span.storage))
         return use_dense(c, A, mode);
-    const double least = (double)s->rows * (double)s->cols / MOST_TILES;
-    const int64_t nb =
-        min64(tile_holding(fmax(elements_of_a_tile(c, s->type), least), min64(s->rows, s->cols)), largest_tile_of(s));
-    A.span = conform(c, A.span, mode_for_batch(A, mode), nb).whole;
+    A.span = conform(c, A.span, mode_for_batch(A, mode), tile_for_runs(c, A.span.storage)).whole;
     return A;
+}
+
+void cut_in_runs(call *c, view unused)
+{
+    cut_unused(c, unused.storage, tile_for_runs(c, unused.storage));
 }
 
 static bool fits_as_it_lies(const call *c, sparse_rows S, view X, view Y, view Z)
@@ -115,8 +124,8 @@ static int64_t width_of_slabs(const call *c, sparse_rows S, view X, view Z)
 static view slab_for(call *c, view A, int64_t width)
 {
     const int64_t nb = tile_holding(elements_of_a_tile(c, A.type), width);
-    return A.look.transposed ? transposed(temporary(c, A.type, width, A.rows, nb))
-                             : temporary(c, A.type, A.rows, width, nb);
+    return A.look.transposed ? transposed(temporary_on(c, NULL, A.type, width, A.rows, nb))
+                             : temporary_on(c, NULL, A.type, A.rows, width, nb);
 }
 
 static view columns_of(view A, int64_t first, int64_t count)
@@ -155,7 +164,9 @@ void multiply_in_slabs(call *c, tg_scalar alpha, sparse_rows S, int64_t member_o
         if (i < count) {
             const view input = columns_of(inputs[i % SLAB_PAIRS], 0, cols);
             const view result = columns_of(results[i % SLAB_PAIRS], 0, cols);
-            schedule_in_bulk(c, i, i);
+            /* Each rank has slabs of its own, and steps must be the same on all. */
+            if (!c->grid)
+                schedule_in_bulk(c, i, i);
             copy_on_cores(c, columns_of(X, first, cols), input);
             if (beta != 0)
                 copy_on_cores(c, columns_of(Y, first, cols), result);

@@ -38,9 +38,11 @@ view_batch fetched(call *c, sparse_view S, row_sets sets, view_batch A);
 /* Z = alpha S X + beta Y, on local matrices. */
 void multiply_rows(call *c, tg_scalar alpha, sparse_rows S, int64_t member_of_S, view X, tg_scalar beta, view Y,
                    view Z);
-/* The same for dense operands that are too large for a GPU, as the first tells. The second is their use_dense. */
+/* The same for dense operands that are too large for a GPU, as the first tells. The second is their use_dense, and the
+ * third cuts a temporary alike. */
 bool needs_slabs(const call *c, sparse_rows S, view X, view Y, view Z);
 view_batch use_dense_in_runs(call *c, view_batch A, access_mode mode);
+void cut_in_runs(call *c, view unused);
 void multiply_in_slabs(call *c, tg_scalar alpha, sparse_rows S, int64_t member_of_S, view X, tg_scalar beta, view Y,
                        view Z);
 /* The forms that the routines use. On a grid a solve takes two: its own square by levels, and what lies beside that. */

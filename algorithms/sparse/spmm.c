@@ -27,9 +27,15 @@ static void multiply_on_grid(call *c, tg_scalar alpha, sparse_rows S, int64_t in
 {
     const bool turned = S.of.outline.look.transposed, adds = turned || beta != 0;
     const row_sets own = own_rows_of(S.of, c), needed = needed_rows_of(S.of, c);
-    const view input = fetched(c, S.of, turned ? own : needed, alone(X)).span;
+    const view input = room_for(c, S.of, turned ? own : needed, X.type, X.cols, 1).span;
     const view result = room_for(c, S.of, turned ? needed : own, Z.type, Z.cols, 1).span;
-    multiply_rows(c, alpha, S, index, input, 0, result, result);
+    const bool in_slabs = needs_slabs(c, S, input, result, result);
+    if (in_slabs) {
+        cut_in_runs(c, input);
+        cut_in_runs(c, result);
+    }
+    fetch_rows(c, turned ? own : needed, X, input);
+    (in_slabs ? multiply_in_slabs : multiply_rows)(c, alpha, S, index, input, 0, result, result);
     if (adds)
         scale_into(c, beta, Y, Z);
     return_rows(c, turned ? needed : own, adds, result, Z);
@@ -59,7 +65,7 @@ static void use_and_multiply(call *c, tg_scalar alpha, tg_matrix given, view_bat
     const sparse_rows S = has_product ? select_sparse_rows(c, use_sparse(c, given, READS, Z.cols * Z.count),
                                                            selection_for(outline_of(given).look))
                                       : (sparse_rows){0};
-    const bool in_slabs = has_product && needs_slabs(c, S, X.span, beta == 0 ? Z.span : Y.span, Z.span);
+    const bool in_slabs = has_product && !c->grid && needs_slabs(c, S, X.span, beta == 0 ? Z.span : Y.span, Z.span);
     view_batch (*const take)(call *, view_batch, access_mode) = in_slabs ? use_dense_in_runs : use_dense;
     if (has_product && !X_is_Z)
         X = take(c, X, READS);

@@ -7,12 +7,14 @@
 #include "tests/reflectors.h"
 #include "tests/singular.h"
 #include "tests/sparse_trials.h"
+#include "tests/spectra.h"
 
 #include <string.h>
 
+/* In complex double. The other types get as many bytes. */
 enum { TILE = 32, ORDER = 390, MORE = 70 };
-static const tg_type TYPE = TG_COMPLEX_DOUBLE;
 
+static tg_type type;
 static int calls_in_parts;
 
 static void count_parts(tg_log_kind kind, const char *message, void *unused)
@@ -27,10 +29,17 @@ static void limit_memory(const char *limit)
     assert_ok(tg_set(NULL, "gpu_memory", limit));
 }
 
+/* Returns by how much the sides of a matrix must grow. */
+static double take_type(int index)
+{
+    type = (tg_type)(TG_COMPLEX_DOUBLE - index);
+    return sqrt((double)size_of(TG_COMPLEX_DOUBLE) / (double)size_of(type));
+}
+
 static view turned_at_random(int64_t rows, int64_t cols)
 {
     const orientation how = (orientation)random_below(ORIENTATION_COUNT);
-    return oriented(new_matrix(TYPE, transposes(how) ? cols : rows, transposes(how) ? rows : cols), how);
+    return oriented(new_matrix(type, transposes(how) ? cols : rows, transposes(how) ? rows : cols), how);
 }
 
 static view random_triangle(int64_t n)
@@ -40,7 +49,7 @@ static view random_triangle(int64_t n)
 
 static void assert_is_product(dense actual, dense A, dense B, tg_scalar beta, dense C)
 {
-    assert_close(actual, product_plus(1, A, B, beta, C), one_norm(A) * one_norm(B), A.cols, TYPE);
+    assert_close(actual, product_plus(1, A, B, beta, C), one_norm(A) * one_norm(B), A.cols, type);
 }
 
 static void assert_is_inverse(dense X, dense A)
@@ -59,7 +68,7 @@ static void check_gemm(int64_t n)
 static void check_her2k(int64_t n)
 {
     const view A = turned_at_random(n, 100), B = turned_at_random(n, 100), C = random_triangle(n);
-    const dense a = fill_randomly(A), b = fill_randomly(B), c = hermitian_from(fill(C, random_hermitian(TYPE, n, 1)));
+    const dense a = fill_randomly(A), b = fill_randomly(B), c = hermitian_from(fill(C, random_hermitian(type, n, 1)));
     assert_ok(tg_her2k(context, 1, use(A), use(B), 0.5, use(C)));
     assert_is_product(hermitian_from(result_of(C)), a, adjoint_of(b), 1, product_plus(1, b, adjoint_of(a), 0.5, c));
 }
@@ -67,7 +76,7 @@ static void check_her2k(int64_t n)
 static void check_hemm(int64_t n)
 {
     const view A = random_triangle(n), B = turned_at_random(n, n), C = turned_at_random(n, n);
-    const dense a = hermitian_from(fill(A, random_hermitian(TYPE, n, 1))), b = fill_randomly(B), c = fill_randomly(C);
+    const dense a = hermitian_from(fill(A, random_hermitian(type, n, 1))), b = fill_randomly(B), c = fill_randomly(C);
     assert_ok(tg_hemm(context, TG_LEFT, 1, use(A), use(B), 0.5, use(C)));
     assert_is_product(result_of(C), a, b, 0.5, c);
 }
@@ -75,18 +84,18 @@ static void check_hemm(int64_t n)
 static void check_trmm_and_trsm(int64_t n)
 {
     const view A = random_triangle(n), B = turned_at_random(n, n + MORE);
-    const dense a = fill(A, well_conditioned(TYPE, n)), b = fill_randomly(B);
+    const dense a = fill(A, well_conditioned(type, n)), b = fill_randomly(B);
     assert_ok(tg_trmm(context, TG_LEFT, 1, use(A), use(B)));
     const dense ab = result_of(B);
     assert_is_product(ab, a, b, 0, b);
     assert_ok(tg_trsm(context, TG_LEFT, 1, use(A), use(B)));
-    assert_solution(TYPE, a, result_of(B), ab);
+    assert_solution(type, a, result_of(B), ab);
 }
 
 static void check_cholesky(int64_t n)
 {
     const view A = random_triangle(n);
-    const dense a = hermitian_from(fill(A, well_conditioned(TYPE, n)));
+    const dense a = hermitian_from(fill(A, well_conditioned(type, n)));
     assert_ok(tg_potrf(context, use(A)));
     const dense factor = result_of(A), L = is_lower(A) ? factor : adjoint_of(factor);
     assert_is_product(a, L, adjoint_of(L), 0, a);
@@ -101,7 +110,7 @@ static void check_lu(int64_t n)
     assert_ok(tg_getrf(context, use(A), use(pivots)));
     assert_ok(tg_getrs(context, TG_PLAIN, use(A), use(pivots), use(B)));
     assert_ok(tg_getri(context, use(A), use(pivots)));
-    assert_solution(TYPE, a, result_of(B), b);
+    assert_solution(type, a, result_of(B), b);
     assert_is_inverse(result_of(A), a);
 }
 
@@ -131,27 +140,27 @@ static void check_tall_and_wide_lu(int64_t n)
 static void check_qr(int64_t n)
 {
     const int64_t m = n + MORE, k = n - MORE;
-    const view A = turned_at_random(m, k), tau = new_matrix(TYPE, k, 1), C = turned_at_random(m, k);
+    const view A = turned_at_random(m, k), tau = new_matrix(type, k, 1), C = turned_at_random(m, k);
     const view Q = turned_at_random(m, n);
     const dense a = fill_randomly(A), c = fill_randomly(C);
     assert_ok(tg_geqrf(context, use(A), use(tau)));
     assert_ok(tg_ormqr(context, TG_LEFT, TG_ADJOINT, use(A), use(tau), use(C)));
     assert_ok(tg_orgqr(context, use(A), use(tau), use(Q)));
     const reflectors H = {result_of(A), result_of(tau)};
-    assert_qr_of(TYPE, H, a);
+    assert_qr_of(type, H, a);
     const dense q = lapack_q(H, m);
     assert_is_product(result_of(C), adjoint_of(q), c, 0, c);
-    assert_close(result_of(Q), part_of_dense(q, m, n), 1, m, TYPE);
+    assert_close(result_of(Q), part_of_dense(q, m, n), 1, m, type);
 }
 
 static void check_pencil(int64_t n, tg_pencil pencil)
 {
     dense a, b;
-    const view A = fill_hermitian(turned_at_random(n, n), random_hermitian(TYPE, n, 1), &a);
-    const view B = fill_hermitian(turned_at_random(n, n), well_conditioned(TYPE, n), &b);
-    const view w = new_matrix(TG_DOUBLE, n, 1), Z = turned_at_random(n, n);
+    const view A = fill_hermitian(turned_at_random(n, n), random_hermitian(type, n, 1), &a);
+    const view B = fill_hermitian(turned_at_random(n, n), well_conditioned(type, n), &b);
+    const view w = new_matrix(real_type_of(type), n, 1), Z = turned_at_random(n, n);
     assert_ok(tg_sygvd(context, pencil, 0, use(A), use(B), 0, use(w), use(Z)));
-    assert_pencil_solved(TYPE, pencil, a, b, 10, 0, result_of(w), result_of(Z));
+    assert_pencil_solved(type, pencil, a, b, 10, 0, result_of(w), result_of(Z));
 }
 
 static void check_pencils(int64_t n)
@@ -164,10 +173,10 @@ static void check_svd(int64_t n)
 {
     n -= (int64_t)2 * MORE;
     const view A = turned_at_random(n + MORE, n), U = turned_at_random(n + MORE, n), VH = turned_at_random(n, n);
-    const view s = new_matrix(TG_DOUBLE, n, 1);
+    const view s = new_matrix(real_type_of(type), n, 1);
     const dense a = fill_randomly(A);
     assert_ok(tg_gesvd(context, use(A), use(s), use(U), use(VH), TG_NONE));
-    assert_svd(TYPE, a, (dense_svd){result_of(U), result_of(s), result_of(VH)});
+    assert_svd(type, a, (dense_svd){result_of(U), result_of(s), result_of(VH)});
 }
 
 typedef struct {
@@ -178,11 +187,11 @@ typedef struct {
 static void run_in_parts(const named_check *checks, int count, int64_t n)
 {
     for (int i = 0; i < count; i++) {
-        describe("%s", checks[i].name);
+        describe("%s in %s", checks[i].name, name_of(type));
         calls_in_parts = 0;
         listen_to_log("decisions", count_parts, NULL);
         checks[i].check(n);
-        ck_assert_int_gt(calls_in_parts, 0);
+        ck_assert_int_gt(sum_over_ranks(calls_in_parts), 0);
         clean_up();
     }
 }
@@ -202,16 +211,17 @@ START_TEST(results_in_parts_are_right)
                                          {"gesvd", check_svd}};
     if (!this_launch)
         limit_memory(may_use_gpu() ? "65M" : "1M");
-    use_tile(TILE);
-    run_in_parts(checks, COUNT(checks) - (this_launch != NULL), llround(ORDER * sqrt(rank_count)));
+    const double growth = take_type(_i);
+    use_tile(llround(TILE * growth));
+    run_in_parts(checks, COUNT(checks) - (this_launch != NULL), llround(ORDER * growth * sqrt(rank_count)));
 }
 END_TEST
 
 static void check_sparse_product(int64_t n, int64_t width, bool is_in_place, operand_style style)
 {
-    const sparse_view S = new_sparse(TG_DOUBLE, new_pattern(scattered(n, n, 12), encoding_of(TG_CSR, 0, 0)));
-    const view X = new_operand(TG_DOUBLE, n, width, style), Y = new_operand(TG_DOUBLE, n, width, style);
-    const view Z = is_in_place ? X : new_operand(TG_DOUBLE, n, width, ANY_WAY);
+    const sparse_view S = new_sparse(type, new_pattern(scattered(n, n, 12), encoding_of(TG_CSR, 0, 0)));
+    const view X = new_operand(type, n, width, style), Y = new_operand(type, n, width, style);
+    const view Z = is_in_place ? X : new_operand(type, n, width, ANY_WAY);
     const tg_scalar beta = style == BY_ROWS ? 0 : 0.5;
     fill_entries_randomly(S);
     const dense x = fill_randomly(X), y = fill_if_read(Y, beta);
@@ -240,8 +250,10 @@ START_TEST(sparse_products_go_in_slabs)
 {
     static const named_check checks[] = {
         {"by rows", check_by_rows}, {"by columns", check_by_columns}, {"in place", check_in_place}};
-    limit_memory(may_use_gpu() ? "96M" : "1M");
-    run_in_parts(checks, COUNT(checks), may_use_gpu() ? 60000 : 5000);
+    take_type(_i);
+    if (!this_launch)
+        limit_memory(may_use_gpu() ? "96M" : "1M");
+    run_in_parts(checks, COUNT(checks), may_use_gpu() && !this_launch ? 60000 : 5000);
 }
 END_TEST
 
@@ -289,6 +301,7 @@ static const named_check large_checks[] = {{"gemm", check_square_product},      
 /* The placement has no cores, so the count shows any task that did not fit. */
 START_TEST(all_tasks_stay_on_the_gpu)
 {
+    type = TG_DOUBLE;
     limit_memory("512M");
     run_in_parts(large_checks, COUNT(large_checks), 11001);
     assert_ran_as_placed(context);
@@ -300,9 +313,8 @@ Suite *streaming_suite(void)
     Suite *suite = suite_create("streaming");
     if (current_placement()->memory == DEVICE_MEMORY)
         return suite;
-    add_test(suite, results_in_parts_are_right);
-    if (!this_launch)
-        add_test(suite, sparse_products_go_in_slabs);
+    add_loop_test(suite, results_in_parts_are_right, this_launch ? 1 : TYPE_COUNT);
+    add_loop_test(suite, sparse_products_go_in_slabs, TYPE_COUNT);
     if (!this_launch && current_placement()->memory != CREATED_MEMORY)
         add_test(suite, a_sparse_product_that_cannot_be_streamed_runs_on_the_host);
     if (!this_launch && current_placement()->workers == GPUS_ONLY)
