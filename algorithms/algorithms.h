@@ -5,6 +5,7 @@
 #include "algorithms/blas/blas.h"
 #include "algorithms/blas/partial_sums.h"
 #include "codelets/codelets.h"
+#include "runtime/books.h"
 #include "runtime/conform.h"
 #include "runtime/plan.h"
 #include "runtime/require.h"

@@ -1,5 +1,6 @@
 #include "runtime/call.h"
 
+#include "runtime/books.h"
 #include "runtime/conform.h"
 #include "runtime/context.h"
 #include "runtime/cutoff.h"
@@ -26,16 +27,22 @@ static const double OVERDRAFT_BYTES = 32 << 20;
 
 static _Thread_local call current;
 
+static record *open_record(tg_context *ctx, const char *routine)
+{
+    record *r = record_open(ctx, routine);
+    for (double first_failure = 0; !r && ctx && grids_await_memory(&first_failure);)
+        r = record_open(ctx, routine);
+    return r || ctx ? r : record_open_spare(routine);
+}
+
 static call *begin(tg_context *ctx, const char *routine)
 {
     const tg_status refusal = library_begin_call(routine);
     call *c = &current;
     *c = refusal ? (call){.routine = routine, .refusal = refusal, .stopped = true}
-                 : (call){.routine = routine, .ctx = ctx, .record = record_open(ctx, routine)};
+                 : (call){.routine = routine, .ctx = ctx, .record = open_record(ctx, routine)};
     if (!refusal)
         host_memory_follow_limits();
-    if (!refusal && !c->record && !ctx)
-        c->record = record_open_spare(routine);
     if (!c->record)
         call_out_of_memory(c);
     return c;
@@ -73,7 +80,9 @@ call *call_begin_for_real(tg_context *ctx, const char *routine)
     if (process_is_cut_off())
         return call_begin_internal(routine);
     wait_for_room();
-    call *c = prepare(begin(context_or_own(ctx), routine));
+    for (double first_failure = 0; !(ctx = context_or_own(ctx)) && grids_await_memory(&first_failure);)
+        continue;
+    call *c = prepare(begin(ctx, routine));
     trace_begin_call(c);
     return c;
 }
@@ -200,10 +209,9 @@ void call_use(call *c, view A, access_mode mode)
         call_stop(c, TG_UNSUPPORTED, 0, "it has too many operands");
         return;
     }
-    if ((mode & OVERWRITES) && !c->dry && !marks_make_room(A)) {
-        call_out_of_memory(c);
+    TRY_FOR_MEMORY(c, !(mode & OVERWRITES) || c->dry || marks_make_room(A));
+    if (c->stopped)
         return;
-    }
     if (s->place.gpu != NO_GPU && !s->in_use) {
         call_queue_gate(c, &s->gate, NULL, s->place.gpu);
         s->in_use = !c->stopped;
@@ -220,14 +228,19 @@ void call_measure_gpu_memory(call *c)
     c->knows_gpu_memory = true;
 }
 
-storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols)
+storage *call_storage(call *c, tg_type type, int64_t rows, int64_t cols)
 {
-    return c->dry ? storage_create_dry(type, rows, cols, dry_machine(c)) : storage_create(type, rows, cols);
+    storage *s = NULL;
+    TRY_FOR_MEMORY(c, s = c->dry ? storage_create_dry(type, rows, cols, dry_machine(c))
+                                 : storage_create(type, rows, cols));
+    return s;
 }
 
 void expect_workspace(call *c, double more_bytes)
 {
     const double bytes = c->temporary_bytes + more_bytes;
+    if (c->grid)
+        grid_check_call(c);
     if (c->dry || c->stopped)
         return;
     const double needed = bytes - (c->has_written ? OVERDRAFT_BYTES : 0);
@@ -247,10 +260,8 @@ view temporary_on(call *c, tg_grid *grid, tg_type type, int64_t rows, int64_t co
         c->temporary_bytes += bytes;
     expect_workspace(c, 0);
     storage *s = may_submit(c) ? call_storage(c, type, rows, cols) : NULL;
-    if (!s) {
-        call_out_of_memory(c);
+    if (!s)
         return nothing;
-    }
     call_measure_gpu_memory(c);
     if (!c->dry)
         record_hold_memory(c->record, (int64_t)bytes);
@@ -332,9 +343,7 @@ const void *call_keep(call *c, const void *data, size_t size)
 {
     if (size > (uint64_t)(c->dry ? host_memory_left() : call_memory_left(c)))
         call_stop(c, TG_OUT_OF_MEMORY, 0, "the host is out of memory");
-    c->record->kept = c->stopped ? NULL : malloc(size);
-    if (!c->record->kept)
-        call_out_of_memory(c);
+    c->record->kept = c->stopped ? NULL : call_allocate(c, 1, size);
     return c->record->kept ? memcpy(c->record->kept, data, size) : NULL;
 }
 

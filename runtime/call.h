@@ -116,8 +116,8 @@ void call_queue_gate(call *c, gate **g, void *stream, int device);
 bool call_is_gated(const call *c);
 /* Before tiles are sent to a GPU: StarPU would wait for ever for memory that the application has taken. */
 void call_measure_gpu_memory(call *c);
-/* Dry storage in a dry call. NULL when memory runs out. */
-storage *call_storage(const call *c, tg_type type, int64_t rows, int64_t cols);
+/* Dry storage in a dry call. NULL if it has stopped the call. */
+storage *call_storage(call *c, tg_type type, int64_t rows, int64_t cols);
 /* Zeros, in tiles of size nb and on the call's grid, that last until the call's tasks are done. */
 view temporary(call *c, tg_type type, int64_t rows, int64_t cols, int64_t nb);
 /* The same, stored and seen like A. */

@@ -1,5 +1,6 @@
 #include "runtime/payload.h"
 
+#include "runtime/books.h"
 #include "runtime/context.h"
 #include "runtime/determinism.h"
 #include "runtime/gpu_loss.h"
@@ -14,20 +15,23 @@
 #include <starpu.h>
 #include <string.h>
 
-/* Few tasks are the first to use more tiles than their named operands. */
-static bool covers_books(const call *c)
+/* Few tasks are the first to use more tiles than their named operands. The ranks of a grid have judged that together,
+ * before the call's first task. */
+static bool covers_books(call *c)
 {
-    return host_memory_covers_books(BYTES_OF_A_TASK + MOST_OPERANDS * BYTES_OF_A_HANDLE, c->temporary_bytes);
+    return host_memory_covers_books(BYTES_OF_A_TASK + MOST_OPERANDS * BYTES_OF_A_HANDLE, c->temporary_bytes) ||
+           c->grid || call_out_of_memory(c);
 }
 
-payload *payload_create(const call *c, const task *t)
+payload *payload_create(call *c, const task *t)
 {
     if (!covers_books(c))
         return NULL;
     const size_t count = (size_t)operand_count(t),
                  slots = (t->arguments_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
-    payload *p = calloc(1, sizeof *p + slots * sizeof(max_align_t) + count * (sizeof(binding) + sizeof(operand)) +
-                               (c->traced_as ? sizeof(task_event) : 0));
+    payload *p = call_allocate(c, 1,
+                               sizeof *p + slots * sizeof(max_align_t) + count * (sizeof(binding) + sizeof(operand)) +
+                                   (c->traced_as ? sizeof(task_event) : 0));
     if (!p)
         return NULL;
     p->bindings = (void *)(p->arguments + slots);

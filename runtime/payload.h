@@ -26,8 +26,8 @@ typedef struct payload {
 
 #define NO_WORKER_FOR_TASK "no worker can run one of its tasks"
 
-/* In one piece, for free. NULL when memory runs out. */
-payload *payload_create(const call *c, const task *t);
+/* In one piece, for free. NULL if it has stopped the call. */
+payload *payload_create(call *c, const task *t);
 /* These run the later cars too. */
 void payload_run_on_host(void *buffers[], void *arg);
 void payload_run_on_gpu(void *buffers[], void *arg);

@@ -54,8 +54,7 @@ void cut_unused(call *c, storage *s, int64_t nb)
         s->layout.rows.block = s->layout.cols.block = nb;
     }
     tiling_retire(&s->tiling);
-    if (!tiling_create(&s->tiling, s->rows, s->cols, nb))
-        call_out_of_memory(c);
+    tiling_create(c, &s->tiling, s->rows, s->cols, nb);
 }
 
 /* On a grid, the whole matrix answers for each rank's part, which must not be refused by that rank alone. */
@@ -90,6 +89,6 @@ void retile(call *c, storage *s, int64_t nb)
         retile_by_copying(c, s, nb);
     else if (c->dry)
         cut_unused(c, s, nb);
-    else if (!retile_in_place(c, s, nb))
-        call_out_of_memory(c);
+    else
+        retile_in_place(c, s, nb);
 }

@@ -1,4 +1,5 @@
 /* Tasks on whole columns of tiles. */
+#include "runtime/books.h"
 #include "runtime/task.h"
 
 #include <stdlib.h>
@@ -21,9 +22,7 @@ static task_operand *new_strip(call *c, task *t)
 {
     if (c->stopped)
         return NULL;
-    task_operand *strip = malloc(((size_t)t->strip_length + 1) * sizeof *strip);
-    if (!strip)
-        call_out_of_memory(c);
+    task_operand *strip = call_allocate(c, t->strip_length, sizeof *strip);
     t->strip = strip;
     return strip;
 }

@@ -1,5 +1,6 @@
 #include "runtime/task.h"
 
+#include "runtime/books.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/context.h"
 #include "runtime/determinism.h"
@@ -182,10 +183,8 @@ static void attach_operands(call *c, const task *t, struct starpu_task *made, pa
 {
     const int count = operand_count(t);
     if (count > STARPU_NMAXBUFS) {
-        made->dyn_handles = (starpu_data_handle_t *)calloc((size_t)count, sizeof(starpu_data_handle_t));
-        made->dyn_modes = calloc((size_t)count, sizeof *made->dyn_modes);
-        if (!made->dyn_handles || !made->dyn_modes)
-            call_out_of_memory(c);
+        made->dyn_handles = (starpu_data_handle_t *)call_allocate(c, count, sizeof(starpu_data_handle_t));
+        made->dyn_modes = call_allocate(c, count, sizeof *made->dyn_modes);
     }
     for (int i = 0; i < count && !c->stopped; i++) {
         const view v = operand_at(t, i).tile;
@@ -280,10 +279,8 @@ void task_submit(call *c, const task *t)
         return;
     }
     payload *p = payload_create(c, t);
-    if (!p) {
-        call_out_of_memory(c);
+    if (!p)
         return;
-    }
 
     struct starpu_task *made = starpu_task_create();
     made->name = t->codelet->name;

@@ -1,5 +1,6 @@
 #include "runtime/tiling.h"
 
+#include "runtime/books.h"
 #include "runtime/storage.h"
 #include "runtime/task.h"
 #include "runtime/train.h"
@@ -7,10 +8,10 @@
 
 #include <starpu.h>
 
-bool tiling_create(tiling *t, int64_t rows, int64_t cols, int64_t size)
+bool tiling_create(call *c, tiling *t, int64_t rows, int64_t cols, int64_t size)
 {
     const int64_t mt = divide_up(rows, size), nt = divide_up(cols, size);
-    tile_slot *slots = calloc((size_t)max64(mt * nt, 1), sizeof *slots);
+    tile_slot *slots = call_allocate(c, mt * nt, sizeof *slots);
     if (slots)
         *t = (tiling){.size = size, .mt = mt, .nt = nt, .slots = slots};
     return slots != NULL;
@@ -96,14 +97,14 @@ static void hold_until_home(call *c, storage *s, const tiling *old, int64_t i, i
     task_after(c, slot->handle, storage_home(s), handles, count);
 }
 
-bool retile_in_place(call *c, storage *s, int64_t size)
+void retile_in_place(call *c, storage *s, int64_t size)
 {
     tiling old = s->tiling;
     const int64_t across = size / old.size + 2;
-    tile_handle *handles = calloc((size_t)(min64(across, old.mt) * min64(across, old.nt)), sizeof(tile_handle));
-    if (!handles || !tiling_create(&s->tiling, s->rows, s->cols, size)) {
+    tile_handle *handles = call_allocate(c, min64(across, old.mt) * min64(across, old.nt), sizeof(tile_handle));
+    if (!handles || !tiling_create(c, &s->tiling, s->rows, s->cols, size)) {
         free(handles);
-        return false;
+        return;
     }
     for (int64_t index = 0; index < old.mt * old.nt; index++)
         if (!is_settled(&old.slots[index]))
@@ -113,7 +114,6 @@ bool retile_in_place(call *c, storage *s, int64_t size)
             hold_until_home(c, s, &old, i, j, handles);
     free(handles);
     tiling_retire(&old);
-    return true;
 }
 
 void send_home(call *c, view A, tile_state target)

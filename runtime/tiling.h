@@ -40,7 +40,8 @@ typedef struct {
     int64_t first_i, last_i, first_j, last_j;
 } tile_range;
 
-bool tiling_create(tiling *t, int64_t rows, int64_t cols, int64_t size);
+/* False if it has stopped the call. */
+bool tiling_create(struct call *c, tiling *t, int64_t rows, int64_t cols, int64_t size);
 /* The handles go once their pending tasks are done, and nothing is written back. */
 void tiling_retire(tiling *t);
 
@@ -52,8 +53,8 @@ view stored_tile(storage *s, int64_t i, int64_t j);
 void register_tile(storage *s, int64_t i, int64_t j);
 char *tile_memory(const struct starpu_matrix_interface *interface);
 
-/* Cuts storage that has a home anew, without copying. False when memory runs out. */
-bool retile_in_place(struct call *c, storage *s, int64_t size);
+/* Cuts storage that has a home anew, without copying. */
+void retile_in_place(struct call *c, storage *s, int64_t size);
 /* Brings the tiles under A home, in at most the given state, by the time that their homecomings end. */
 void send_home(struct call *c, view A, tile_state target);
 

@@ -13,9 +13,7 @@ partial_sums begin_sums(call *c, int64_t count, int64_t steps, tg_scalar beta, t
     const bool is_narrow = !is_blas_type(C.whole.type);
     if (s.count == 1 && (!is_narrow || steps == 1))
         return s;
-    s.sums = calloc((size_t)s.count, sizeof *s.sums);
-    if (!s.sums)
-        call_out_of_memory(c);
+    s.sums = call_allocate(c, s.count, sizeof *s.sums);
     const tg_type type = is_narrow ? TG_FLOAT : C.whole.type;
     for (int64_t i = 0; s.sums && i < s.count; i++)
         s.sums[i] = i == 0 && !is_narrow ? C : cut(temporary_like(c, C.whole, type, C.nb), C.nb);

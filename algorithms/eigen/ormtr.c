@@ -65,11 +65,9 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C, 
 
 static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
 {
-    sweep_batch *batches = calloc((size_t)(Q.sweeps.mt * Q.sweeps.nt + 1), sizeof *batches);
-    if (!batches) {
-        call_out_of_memory(c);
+    sweep_batch *batches = call_allocate(c, Q.sweeps.mt * Q.sweeps.nt + 1, sizeof *batches);
+    if (!batches)
         return;
-    }
     int64_t count = 0;
     for (sweep_batch b = batch_from(C.rows, Q.sweeps.nb, 0); b.first < b.groups && !c->stopped;
          b = batch_from(C.rows, Q.sweeps.nb, b.end))

@@ -45,14 +45,13 @@ static void copy_and_reduce(call *c, view A, const tg_reflectors *kept, view d, 
 tg_status tg_sytrd(tg_context *ctx, tg_matrix A, tg_matrix d, tg_matrix e, tg_reflectors **Q)
 {
     call *c = call_begin(ctx, __func__);
-    tg_reflectors made = {0}, *kept = Q ? malloc(sizeof *kept) : NULL;
+    tg_reflectors made = {0};
     call_note(c, "Q", Q != NULL);
     if (require(c, 1, A, SQUARE | TRIANGLE | STORED_DIAGONAL) && require_diagonals(c, A, d, e)) {
         made.tile = plan_spectrum(c, view_of(A), 0, false).tile;
         made.width = band_for(A.rows, made.tile);
     }
-    if (Q && !kept)
-        call_out_of_memory(c);
+    tg_reflectors *kept = Q ? call_allocate(c, 1, sizeof *kept) : NULL;
     if (Q && create_to_lend(c, &made.packed, A, tg_type_of(A), A.rows, A.rows))
         create_rest(c, &made, A);
     if (!c->stopped && A.rows > 0)

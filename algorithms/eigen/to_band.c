@@ -121,11 +121,9 @@ static void take_step(call *c, step s, const workspace *room, int64_t band, view
 void reduce_to_band(call *c, tiles A, int64_t width, view tau)
 {
     const int64_t order = A.whole.rows;
-    view *views = calloc((size_t)(5 * A.mt + 1), sizeof *views);
-    if (!views) {
-        call_out_of_memory(c);
+    view *views = call_allocate(c, 5 * A.mt + 1, sizeof *views);
+    if (!views)
         return;
-    }
     const workspace room = {{views, views + A.mt},
                             views + 2 * A.mt,
                             views + 3 * A.mt,

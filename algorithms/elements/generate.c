@@ -8,9 +8,7 @@ static view *strips_of(call *c, view input, view A)
     int64_t count = 0;
     for (int64_t row = 0; row < A.rows; row += rows_to_next_cut(A, row))
         count++;
-    view *strips = calloc((size_t)count + 1, sizeof *strips), *next = strips;
-    if (!strips)
-        call_out_of_memory(c);
+    view *strips = call_allocate(c, count, sizeof *strips), *next = strips;
     for (int64_t row = 0; next && input.storage && row < A.rows; row += rows_to_next_cut(A, row))
         *next++ = gathered(c, part(input, row, 0, rows_to_next_cut(A, row), input.cols));
     return strips;

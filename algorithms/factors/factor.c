@@ -66,13 +66,12 @@ static bool require_flags(call *c, const factoring *method, unsigned flags)
 tg_status tg_factorize(tg_context *ctx, tg_method method, unsigned flags, tg_matrix A, tg_factor **F)
 {
     call *c = call_begin(ctx, __func__);
-    tg_factor made = {.rows = A.rows, .cols = A.cols}, *kept = malloc(sizeof *kept);
+    tg_factor made = {.rows = A.rows, .cols = A.cols};
     call_note(c, "flags", flags);
     if (require_choice(c, 1, method, LAST_METHOD, "tg_method") && require_flags(c, methods[method], flags) &&
         require(c, 3, A, methods[method]->needs | STORED_DIAGONAL) && require_that(c, 4, F, F, "is NULL"))
         made.method = methods[method];
-    if (!kept)
-        call_out_of_memory(c);
+    tg_factor *kept = call_allocate(c, 1, sizeof *kept);
     if (create_to_lend(c, &made.owned[NORM], A, TG_DOUBLE, 1, 1) && made.method)
         factorize(c, &made, flags, A);
     const tg_status status = call_end(c);

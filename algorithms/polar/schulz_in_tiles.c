@@ -168,10 +168,8 @@ void newton_schulz_in_tiles(call *c, const schulz_steps *steps, work all, view A
     const cutting planned = plan_schulz(c, all, X, count);
     X = is_in_shares ? as_it_lies(c, X, mode) : conform(c, X, mode, planned.tile).whole;
     A = is_in_place ? X : as_it_lies(c, A, READS);
-    workspace w = {c, is_in_shares, planned.split, count, .strips = calloc((size_t)count, sizeof *w.strips)};
-    if (!w.strips)
-        call_out_of_memory(c);
-    else if (!c->stopped)
+    workspace w = {c, is_in_shares, planned.split, count, .strips = call_allocate(c, count, sizeof *w.strips)};
+    if (w.strips && !c->stopped)
         iterate(&w, steps, A, X, planned.tile);
     free(w.strips);
 }

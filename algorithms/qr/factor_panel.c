@@ -55,11 +55,9 @@ static row_group group_beside_seam(view rest, int64_t seam, int64_t runs, int64_
 static void factor_in_groups(call *c, view top, view rest, int64_t seam, int64_t runs, bool needs_triangle, view T)
 {
     const int64_t count = group_count(rest, runs) * (seam < rest.rows ? 2 : 1);
-    view *stack = calloc((size_t)(2 * count + 1), sizeof *stack);
-    if (!stack) {
-        call_out_of_memory(c);
+    view *stack = call_allocate(c, 2 * count + 1, sizeof *stack);
+    if (!stack)
         return;
-    }
     view *parts = stack + 1, *triangles = parts + count;
     stack[0] = top;
     for (int64_t g = 0; g < count; g++)

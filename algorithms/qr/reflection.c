@@ -35,11 +35,9 @@ reflection begin_reflection(call *c, tiles packed, tiles C)
     r.runs = min64(runs_that_fit(c, runs_in_update(main_processor(c), rows, columns), bytes), max64(C.mt, 1));
     r.groups = group_count(home, r.runs);
     const int64_t in_use = max64(r.groups, group_count(packed.whole, r.runs));
-    r.sums = calloc((size_t)((C.nt + r.stacked_panels) * r.groups + in_use + panel_count(packed)), sizeof *r.sums);
-    if (!r.sums) {
-        call_out_of_memory(c);
+    r.sums = call_allocate(c, (C.nt + r.stacked_panels) * r.groups + in_use + panel_count(packed), sizeof *r.sums);
+    if (!r.sums)
         return r;
-    }
     r.sums_in_use = r.sums + C.nt * r.groups;
     r.triangles = r.sums_in_use + in_use;
     r.stacks = r.triangles + panel_count(packed);

@@ -66,11 +66,9 @@ static void swap_in_earlier_columns(call *c, tiles A, const row_moves moves[])
 
 void getrf(call *c, tiles A, view pivots)
 {
-    row_moves *moves = calloc((size_t)min64(A.mt, A.nt) + 1, sizeof *moves);
-    if (!moves) {
-        call_out_of_memory(c);
+    row_moves *moves = call_allocate(c, min64(A.mt, A.nt) + 1, sizeof *moves);
+    if (!moves)
         return;
-    }
     span s = {0};
     while (next_span(c, &s, A))
         factor_span(c, A, s, pivots, moves);

@@ -2,6 +2,8 @@
 #include "codelets/blas/operands.h"
 #include "codelets/elements/assign.h"
 
+#include "runtime/books.h"
+
 #include <stdlib.h>
 
 /* Its job has M, T and the terms. */
@@ -18,11 +20,9 @@ static void weights_body(job *j)
 void task_weigh_reflectors(call *c, const view terms[], int count, view T, view M)
 {
     static const codelet named = {.name = "weigh", .cpu = weights_body, .gpu = GPU_BODY(weights_body), .rank = 2};
-    task_operand *strip = calloc((size_t)count, sizeof *strip);
-    if (!strip) {
-        call_out_of_memory(c);
+    task_operand *strip = call_allocate(c, count, sizeof *strip);
+    if (!strip)
         return;
-    }
     for (int i = 0; i < count; i++)
         strip[i] = (task_operand){terms[i], READS};
     task_submit(c, &(task){&named,

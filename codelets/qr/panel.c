@@ -4,6 +4,8 @@
 #include "codelets/elements/assign.h"
 #include "codelets/qr/products.h"
 
+#include "runtime/books.h"
+
 #include <stdlib.h>
 
 static operand columns_of(const qr_panel *p, int first, int end)
@@ -83,14 +85,12 @@ static task panel_task(view T, const bool *needs_triangle, int64_t rows)
 
 void task_geqrf(call *c, const view stacked[], int count, bool needs_triangle, view T)
 {
-    task_operand *columns = calloc((size_t)count, sizeof *columns);
+    task_operand *columns = call_allocate(c, count, sizeof *columns);
     int64_t rows = 0;
     for (int i = 0; columns && i < count; rows += stacked[i++].rows)
         columns[i] = (task_operand){stacked[i], UPDATES};
     if (columns)
         task_submit_on_strip(c, panel_task(T, &needs_triangle, rows), columns, count);
-    else
-        call_out_of_memory(c);
     free(columns);
 }
 

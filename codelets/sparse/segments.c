@@ -1,6 +1,7 @@
 #include "codelets/elements/assignment.h"
 #include "codelets/sparse/launches.h"
 #include "codelets/sparse/moves.h"
+#include "runtime/books.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/task.h"
 
@@ -64,11 +65,9 @@ void task_copy_segments(call *c, const segment *segments, int count, bool adds, 
 {
     static const codelet named = {.name = "rows", .cpu = copy_each, .gpu = GPU_BODY(on_gpu)};
     const size_t size = sizeof(arguments) + (size_t)count * sizeof *segments;
-    arguments *a = malloc(size);
-    if (!a) {
-        call_out_of_memory(c);
+    arguments *a = call_allocate(c, 1, size);
+    if (!a)
         return;
-    }
     *a = (arguments){count, adds};
     memcpy(a->segments, segments, (size_t)count * sizeof *segments);
     const segment last = segments[count - 1];

@@ -5,6 +5,8 @@
 #include "codelets/gpu_libraries.h"
 #endif
 
+#include "runtime/books.h"
+
 #include <complex.h>
 #include <stdlib.h>
 
@@ -97,11 +99,9 @@ void task_sparse_solve(call *c, tg_scalar alpha, sparse_rows S, int64_t first_ro
     if (c->stopped || S.block_count == 0 || is_empty(Y))
         return;
     const size_t size = sizeof(arguments) + (size_t)S.block_count * sizeof(listed_block);
-    arguments *a = malloc(size);
-    if (!a) {
-        call_out_of_memory(c);
+    arguments *a = call_allocate(c, 1, size);
+    if (!a)
         return;
-    }
     *a = (arguments){
         .alpha = {creal(alpha), cimag(alpha)}, .is_in_place = are_one_view(X, Y), .block_count = S.block_count};
     operand_list list = {0};

@@ -2,6 +2,7 @@
 
 #include "codelets/elements/assignment.h"
 #include "codelets/sparse/launches.h"
+#include "runtime/books.h"
 #include "runtime/crew.h"
 #include "runtime/workers.h"
 
@@ -12,11 +13,10 @@ enum { ELEMENTS_OF_A_SHARE = 1 << 16, LEAST_CHUNKS_OF_A_SHARE = 8, SHARES_OF_A_C
 static int list_tile(call *c, operand_list *list, view tile, access_mode mode)
 {
     if (list->count == list->capacity && !c->stopped) {
-        task_operand *items = realloc(list->items, (size_t)(2 * list->capacity + 8) * sizeof *items);
+        task_operand *items = NULL;
+        TRY_FOR_MEMORY(c, items = realloc(list->items, (size_t)(2 * list->capacity + 8) * sizeof *items));
         if (items)
             *list = (operand_list){items, list->count, 2 * list->capacity + 8};
-        else
-            call_out_of_memory(c);
     }
     if (list->count < list->capacity)
         list->items[list->count++] = (task_operand){tile, mode};

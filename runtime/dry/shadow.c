@@ -27,10 +27,8 @@ void shadow_tiling(call *c, storage *dry, const storage *real)
     dry->tiling.size = t->size;
     if (!t->slots)
         return;
-    if (!tiling_create(&dry->tiling, real->rows, real->cols, t->size)) {
-        call_out_of_memory(c);
+    if (!tiling_create(c, &dry->tiling, real->rows, real->cols, t->size))
         return;
-    }
     dry->tiling.registered = t->registered;
     /* Tiles with a home need no zeros, and so can stand for those that the dry run has used. */
     for (int64_t index = 0; !real->data && index < t->mt * t->nt; index++)

@@ -1,6 +1,7 @@
 #include "runtime/grid/agreement.h"
 
 #include "runtime/library.h"
+#include "runtime/memory.h"
 #include "runtime/options.h"
 #include "runtime/storage.h"
 
@@ -8,6 +9,8 @@
 #include <inttypes.h>
 #include <starpu_hash.h>
 #include <string.h>
+
+enum { BOOKS_OF_A_ROUTINE = 16 << 20 };
 
 typedef struct {
     char text[MESSAGE_SIZE / 2 - 64];
@@ -155,11 +158,24 @@ bool agree(call *c, least_facts *facts)
     return !c->stopped;
 }
 
+/* The program may have taken any memory since the last call, and from its first task on a rank cannot stop alone. */
+static void agree_on_memory(call *c)
+{
+    if (!host_memory_covers_books(BOOKS_OF_A_ROUTINE, 0))
+        call_out_of_memory(c);
+    least_facts all = {.memory_left = host_memory_left()};
+    if (agree(c, &all))
+        c->grid->terms.memory_left = all.memory_left;
+}
+
 void grid_check_call(call *c)
 {
     const tg_grid *grid = c->grid;
+    const bool may_wait = !c->dry && !c->is_checked && !mpi_has_ended();
+    if (may_wait && c->ctx && grid->terms.is_limited)
+        agree_on_memory(c);
     /* After a difference, routines are refused, and what only cleans up goes through. */
-    if (grid->checks_calls && !c->dry && !c->is_checked && !mpi_has_ended() && (c->ctx || !*grid->difference))
+    else if (may_wait && grid->checks_calls && (c->ctx || !*grid->difference))
         agree(c, NULL);
     c->is_checked = true;
 }

@@ -10,7 +10,8 @@
 /* What the ranks have agreed on, so that all plan a call alike. */
 typedef struct {
     machine machine;     /* the weakest rank's */
-    int64_t memory_left; /* on the host, as of the latest matrix that was made or freed */
+    int64_t memory_left; /* on the host, as of the latest matrix that was made or freed, or the latest routine if: */
+    bool is_limited;     /* some rank had a limit on its address space when the latest matrix was made */
 } grid_terms;
 
 /* The machine's grid, for dry runs alone. NULL when memory runs out. */
@@ -41,7 +42,8 @@ void grid_shadow_parts(call *c, storage *shadow, const storage *real);
 
 /* Why the call cannot take a matrix on that grid, or NULL. */
 const char *grid_objection(const call *c, const tg_grid *grid);
-/* With the option check_calls, waits for the other ranks, once, and refuses the call unless it is theirs too. */
+/* With the option check_calls, waits for the other ranks, once, and refuses the call unless it is theirs too. Under a
+ * limit on the address space a routine waits too, and is refused if any rank has no room. */
 void grid_check_call(call *c);
 /* For a check that ranks may answer differently. Waits for them, and refuses the call if any has. Returns whether the
  * fact holds on all. */

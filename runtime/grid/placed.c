@@ -1,5 +1,6 @@
 #include "runtime/grid/placed.h"
 
+#include "runtime/books.h"
 #include "runtime/dry/shadow.h"
 #include "runtime/retile.h"
 #include "runtime/storage.h"
@@ -30,8 +31,6 @@ static storage *create_part(call *c, view share)
     storage *part = call_storage(c, share.type, share.rows, share.cols);
     if (part)
         part->is_temporary = true; /* the whole matrix has the marks */
-    else
-        call_out_of_memory(c);
     return part;
 }
 
@@ -42,10 +41,8 @@ storage *create_local_part(call *c, storage *s)
 
 static storage *dry_part(call *c, storage *s, int grid_row, int grid_col)
 {
-    if (!s->parts && !(s->parts = (storage **)calloc((size_t)storage_holders(s), sizeof(storage *)))) {
-        call_out_of_memory(c);
+    if (!s->parts && !(s->parts = (storage **)call_allocate(c, storage_holders(s), sizeof(storage *))))
         return NULL;
-    }
     storage **part = &s->parts[grid_col * s->layout.rows.count + grid_row];
     if (!*part)
         *part = create_part(c, share_of(whole(s), grid_row, grid_col));

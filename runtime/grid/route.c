@@ -1,4 +1,5 @@
 /* Turns a task on tiles of a grid into transfers, and a local task on the rank that runs it. */
+#include "runtime/books.h"
 #include "runtime/conform.h"
 #include "runtime/grid/shipping.h"
 #include "runtime/grid/sums.h"
@@ -105,12 +106,10 @@ void grid_route(call *c, const task *t)
         route(c, t, (placed[MOST_OPERANDS]){0}, (task_operand[MOST_OPERANDS]){0});
         return;
     }
-    placed *at = calloc((size_t)operand_count(t), sizeof *at);
-    task_operand *moved = calloc((size_t)operand_count(t), sizeof *moved);
+    placed *at = call_allocate(c, operand_count(t), sizeof *at);
+    task_operand *moved = call_allocate(c, operand_count(t), sizeof *moved);
     if (at && moved)
         route(c, t, at, moved);
-    else
-        call_out_of_memory(c);
     free(at);
     free(moved);
 }

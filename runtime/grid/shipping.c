@@ -3,6 +3,7 @@
  * these dependencies point backward in the order that the ranks share, so they cannot form a cycle. */
 #include "runtime/grid/shipping.h"
 
+#include "runtime/books.h"
 #include "runtime/conform.h"
 #include "runtime/determinism.h"
 #include "runtime/dry/tally.h"
@@ -220,10 +221,9 @@ static view make_parcel(call *c, view A, int rank, storage **list)
     view parcel = absent_parcel(A);
     const view stored = as_stored(A);
     storage *s = call_storage(c, A.type, stored.rows, stored.cols);
-    if (!s || !tiling_create(&s->tiling, s->rows, s->cols, max64(s->rows, s->cols))) {
+    if (!s || !tiling_create(c, &s->tiling, s->rows, s->cols, max64(s->rows, s->cols))) {
         if (s)
             storage_destroy(s);
-        call_out_of_memory(c);
         grid_abandon(c);
         return parcel;
     }
@@ -455,9 +455,8 @@ static shipment *shipment_of(call *c, placed p)
             s->cargo.cols == cargo.cols)
             return s;
     traffic *t = c->traffic;
-    shipment *s = malloc(sizeof *s + (size_t)c->grid->size * sizeof *s->holders);
+    shipment *s = call_allocate(c, 1, sizeof *s + (size_t)c->grid->size * sizeof *s->holders);
     if (!s) {
-        call_out_of_memory(c);
         grid_abandon(c);
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "runtime/grid/sums.h"
 
+#include "runtime/books.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/grid/shipping.h"
 
@@ -109,9 +110,8 @@ void settle_all_sums(call *c)
 
 static pending_sum *begin_sum(call *c, view A, addition kind)
 {
-    pending_sum *s = malloc(sizeof *s + (size_t)(c->grid->size + 1) * sizeof *s->ranks);
+    pending_sum *s = call_allocate(c, 1, sizeof *s + (size_t)(c->grid->size + 1) * sizeof *s->ranks);
     if (!s) {
-        call_out_of_memory(c);
         grid_abandon(c);
         return NULL;
     }

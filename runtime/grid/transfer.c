@@ -1,5 +1,6 @@
 #include "runtime/grid/transfer.h"
 
+#include "runtime/books.h"
 #include "runtime/context.h"
 #include "runtime/environment.h"
 #include "runtime/grid/nccl_queue.h"
@@ -214,7 +215,7 @@ static void trace_transfer(const call *c, pending_transfer *t)
 
 void transfer_submit(call *c, transfer t)
 {
-    pending_transfer *pending = malloc(sizeof *pending);
+    pending_transfer *pending = call_allocate(c, 1, sizeof *pending);
     tile_handle handle = task_claim_tile(c, t.tile, t.mode);
     bool submitted = pending && !c->stopped_alone;
     if (submitted) {
@@ -226,11 +227,10 @@ void transfer_submit(call *c, transfer t)
         if (t.by == BY_MPI)
             submit_to_mpi(c, pending);
         else
-            submitted = nccl_queue_add(c->grid->nccl, pending);
+            TRY_FOR_MEMORY(c, submitted = nccl_queue_add(c->grid->nccl, pending));
     }
     if (!submitted) {
         free(pending);
-        call_out_of_memory(c);
         grid_abandon(c);
     }
 }

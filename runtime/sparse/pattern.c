@@ -1,6 +1,7 @@
 #include "runtime/sparse/pattern.h"
 
 #include "heuristics/streaming.h"
+#include "runtime/books.h"
 #include "runtime/context.h"
 #include "runtime/determinism.h"
 #include "runtime/library.h"
@@ -189,10 +190,8 @@ form *pattern_form(call *c, sparse_pattern *p, selection wanted)
     if (f || c->stopped)
         return c->stopped ? NULL : f;
     const double start = seconds_now();
-    if (!(f = calloc(1, sizeof *f))) {
-        call_out_of_memory(c);
+    if (!(f = call_allocate(c, 1, sizeof *f)))
         return NULL;
-    }
     f->selection = wanted;
     if (!analyze(c, p, f)) {
         form_free(f);

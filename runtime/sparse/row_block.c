@@ -219,13 +219,11 @@ int64_t row_block_bytes(const row_block *b)
 view index_view(call *c, index_array *array)
 {
     storage *s = array->storage;
-    if (!s && !c->stopped && (s = array->storage = storage_create(array->type, max64(array->count, 1), 1))) {
+    if (!s && !c->stopped && (s = array->storage = call_storage(c, array->type, max64(array->count, 1), 1))) {
         s->data = array->data;
         s->is_wrapped = true;
     }
-    if (!s)
-        call_out_of_memory(c);
-    else if (!s->tiling.slots)
+    if (s && !s->tiling.slots)
         cut_unused(c, s, UNCUT);
     return s ? whole(s) : (view){0};
 }

@@ -1,5 +1,6 @@
 #include "runtime/sparse/values.h"
 
+#include "runtime/books.h"
 #include "runtime/codelet_hooks.h"
 #include "runtime/conform.h"
 #include "runtime/determinism.h"
@@ -112,18 +113,15 @@ sparse_view use_sparse(call *c, tg_matrix S, access_mode mode, int64_t width)
 
 static ordered_copy *create_copy(call *c, sparse_view S, const form *f)
 {
-    ordered_copy *copy = calloc(1, sizeof *copy + (size_t)f->block_count * sizeof(storage *));
-    if (!copy) {
-        call_out_of_memory(c);
+    ordered_copy *copy = call_allocate(c, 1, sizeof *copy + (size_t)f->block_count * sizeof(storage *));
+    if (!copy)
         return NULL;
-    }
     *copy = (ordered_copy){f, S.outline.look.conjugated, S.values.count, S.values.down, NEVER_GATHERED, NULL};
     for (int64_t b = 0; b < f->block_count && !c->stopped; b++) {
-        storage *s = copy->of_blocks[b] = storage_create(S.outline.type, f->blocks[b].sizes.entries * copy->members, 1);
-        if (!s) {
-            call_out_of_memory(c);
+        storage *s = copy->of_blocks[b] =
+            call_storage(c, S.outline.type, f->blocks[b].sizes.entries * copy->members, 1);
+        if (!s)
             break;
-        }
         s->is_temporary = true;
         storage_claim_memory(s);
         cut_unused(c, s, VALUE_TILE);

@@ -1,5 +1,6 @@
 #include "runtime/streaming/rounds.h"
 
+#include "runtime/books.h"
 #include "runtime/plan.h"
 #include "runtime/storage.h"
 #include "runtime/streaming/blocks.h"
@@ -110,11 +111,10 @@ static void list_as_written(call *c, view tile)
     written_list *list = &stream.written;
     if (list->count == list->capacity) {
         const size_t capacity = 2 * list->capacity + 64;
-        written_tile *grown = realloc(list->tiles, capacity * sizeof *grown);
-        if (!grown) {
-            call_out_of_memory(c);
+        written_tile *grown = NULL;
+        TRY_FOR_MEMORY(c, grown = realloc(list->tiles, capacity * sizeof *grown));
+        if (!grown)
             return;
-        }
         *list = (written_list){grown, list->count, capacity};
     }
     list->tiles[list->count++] = (written_tile){tile, tile.storage->serial};

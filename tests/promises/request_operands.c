@@ -1,26 +1,22 @@
 #include "tests/problems.h"
 #include "tests/promises/requests.h"
 #include "tests/ranks.h"
+#include "tests/spectra.h"
 
 #include <string.h>
 
-enum { EXTRA_ROWS = 3, FEW_COLUMNS = 3, TILES_ACROSS = 3 };
+enum { EXTRA_ROWS = 3, FEW_COLUMNS = 3, TILES_ACROSS = 3, IN_A_ROW = 3 };
 
 typedef struct {
     tg_type type;
     int64_t rows, cols;
 } shape;
 
-static tg_type real_type(tg_type type)
-{
-    return type == TG_COMPLEX_DOUBLE ? TG_DOUBLE : type;
-}
-
 /* H is positive definite, and so is D, whose elements the call leaves undefined. Z holds vectors. S is sparse. */
 static shape shape_of(const plot *p, int index)
 {
     const int64_t n = p->order;
-    const tg_type type = p->type, real = real_type(type);
+    const tg_type type = p->type, real = real_type_of(type);
     const shape shapes[] = {['H'] = {type, n, n},
                             ['D'] = {type, n, n},
                             ['G'] = {type, n, n},
@@ -53,7 +49,6 @@ void *array_for(const plot *p, int index)
 /* The diagonal, and two more entries in each row, out of order. */
 static tg_pattern pattern_of_order(int64_t n)
 {
-    enum { IN_A_ROW = 3 };
     int32_t *offsets = scratch((size_t)(n + 1) * sizeof *offsets);
     int32_t *columns = scratch((size_t)n * IN_A_ROW * sizeof *columns);
     for (int32_t e = 0; e < n * IN_A_ROW; e++) {
@@ -92,6 +87,32 @@ static tg_matrix wrapped(shape s, void *data)
     return A;
 }
 
+/* On a grid each rank has a run of the rows, and leaves the rest of its array alone. */
+static tg_matrix wrapped_sparse(const plot *p, tg_type type, char *values)
+{
+    tg_matrix S;
+    const int64_t n = p->order;
+#ifdef HAVE_MPI
+    if (test_grid) {
+        const int64_t first = own_rank * n / rank_count, rows = (own_rank + 1) * n / rank_count - first;
+        tg_pattern own = p->pattern;
+        own.entries = rows * IN_A_ROW;
+        own.col_indices = (const int32_t *)own.col_indices + first * IN_A_ROW;
+        values += (size_t)first * IN_A_ROW * size_of(type);
+        assert_ok(tg_wrap_sparse_distributed(context, &S, test_grid, type, n, n, rows, &own, values));
+        return S;
+    }
+#endif
+    assert_ok(tg_wrap_sparse(context, &S, type, n, n, &p->pattern, values));
+    return S;
+}
+
+/* A grid has no tg_values. */
+static bool is_seen_in_its_array(tg_matrix A)
+{
+    return test_grid && tg_format_of(A) == TG_SPARSE;
+}
+
 static tg_matrix elements_of(tg_matrix A)
 {
     return tg_format_of(A) == TG_SPARSE ? tg_values(A) : A;
@@ -99,6 +120,11 @@ static tg_matrix elements_of(tg_matrix A)
 
 void overwrite(const plot *p, const operands *o, int index, void *values)
 {
+    if (is_seen_in_its_array(o->m[index])) {
+        (void)tg_sync(o->m[index]);
+        memcpy(p->memory[index], values, bytes_of(shape_of(p, index)));
+        return;
+    }
     tg_matrix source = wrapped(shape_of(p, index), values);
     assert_ok(tg_copy(context, source, elements_of(o->m[index])));
     assert_ok(tg_free(&source));
@@ -109,6 +135,11 @@ tg_status look_at(const plot *p, const operands *o, int index, void *into)
     const tg_status status = tg_check(o->m[index]);
     if (status)
         return status;
+    if (is_seen_in_its_array(o->m[index])) {
+        assert_ok(tg_sync(o->m[index]));
+        memcpy(into, p->memory[index], bytes_of(shape_of(p, index)));
+        return TG_OK;
+    }
     tg_matrix copy = wrapped(shape_of(p, index), into);
     assert_ok(tg_copy(context, elements_of(o->m[index]), copy));
     return tg_free(&copy);
@@ -120,8 +151,7 @@ static void open_operand(const plot *p, operands *o, int index)
     tg_matrix *under = &o->under[index];
     memcpy(p->memory[index], p->start[index], bytes_of(s));
     if (strchr("Ss", p->request->kinds[index])) {
-        assert_ok(tg_wrap_sparse(context, under, s.type, p->order, p->order, &p->pattern, p->memory[index]));
-        o->m[index] = *under;
+        o->m[index] = *under = wrapped_sparse(p, s.type, p->memory[index]);
     } else if (p->arrangement == CREATED_AND_CUT_ANEW) {
         const int64_t offset = index % 2;
         assert_ok(tg_create(context, under, s.type, s.rows + offset, s.cols));

@@ -1,6 +1,7 @@
 #include "tests/promises/requests.h"
 
 #include "tegula/dry_run.h"
+#include "tests/ranks.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -27,10 +28,19 @@ static tg_status spread_element(tg_matrix A, tg_matrix B)
     return tg_element(A, 1, 2, &value) ?: tg_laset(context, value, value, B);
 }
 
+/* An option is set by each rank alone. */
+static tg_status set_split(const char *value)
+{
+    tg_status status = tg_set(context, "split_k", value);
+    while (test_grid && status == TG_OUT_OF_MEMORY)
+        status = tg_set(context, "split_k", value);
+    return status;
+}
+
 static tg_status split_product(tg_matrix A, tg_matrix B, tg_matrix C)
 {
-    const tg_status status = tg_set(context, "split_k", "3") ?: tg_gemm(context, 1, A, B, 1, C);
-    return tg_set(context, "split_k", NULL) ?: status;
+    const tg_status status = set_split("3") ?: tg_gemm(context, 1, A, B, 1, C);
+    return set_split(NULL) ?: status;
 }
 
 static tg_status copy_to_made(const operands *o, tg_matrix A)
@@ -203,6 +213,16 @@ static tg_status keep_profile(const operands *o)
     X(solve_tikhonov, "HBB", FACTOR(TG_SVD, A), ON(solve_tikhonov, o->F, TG_PLAIN, 1, B, C), NONE)              \
     X(rank, "Hr", FACTOR(TG_SVD, A), ON(rank, o->F, -1, B), NONE)
 
+#define SPARSE_REQUESTS(X)                                                                                      \
+    X(analyze, "SBB", NONE, ON(analyze, TG_FOR_SPSM, L), ON(spsm, 1, L, B, C))                                  \
+    X(spmv, "Svv", NONE, ON(spmv, 1, tg_adjoint(A), B, 1, C, C), NONE)                                          \
+    X(spmm, "SG", NONE, ON(spmm, 1, A, B, 0, TG_NONE, B), NONE)                                                 \
+    X(spsm, "SBB", NONE, ON(spsm, 1, tg_transpose(L), B, C), NONE)                                              \
+    X(sddmm, "SGG", NONE, ON(sddmm, 1, B, C, 1, tg_transpose(A)), NONE)                                         \
+    X(softmax, "s", NONE, ON(softmax, A), NONE)                                                                 \
+    X(sparse_to_dense, "SG", NONE, ON(copy, tg_transpose(A), B), NONE)                                          \
+    X(sparse_diagonal, "Sv", NONE, ON(copy, B, tg_diagonal(A)), NONE)
+
 #define FILE_REQUESTS(X, name, kinds, format, file)                                                             \
     X(write_##name, kinds, NONE, ON(write, A, file_in(o, file)),                                                \
       read_made(o, format, file) ?: ON(copy, o->made, B))                                                       \
@@ -225,14 +245,6 @@ static tg_status keep_profile(const operands *o)
     X(wrap_bsr, "G", NONE, wrap_in_format(o, TG_BSR), expand_made(o))                                           \
     X(sparse_like, "SG", NONE, ON(create_sparse_like, &o->made, A, o->type, tg_entries(A)), copy_to_made(o, A)) \
     X(coordinates, "Sr", NONE, count_coordinates(L, B), NONE)                                                   \
-    X(analyze, "SBB", NONE, ON(analyze, TG_FOR_SPSM, L), ON(spsm, 1, L, B, C))                                  \
-    X(spmv, "Svv", NONE, ON(spmv, 1, tg_adjoint(A), B, 1, C, C), NONE)                                          \
-    X(spmm, "SG", NONE, ON(spmm, 1, A, B, 0, TG_NONE, B), NONE)                                                 \
-    X(spsm, "SBB", NONE, ON(spsm, 1, tg_transpose(L), B, C), NONE)                                              \
-    X(sddmm, "SGG", NONE, ON(sddmm, 1, B, C, 1, tg_transpose(A)), NONE)                                         \
-    X(softmax, "s", NONE, ON(softmax, A), NONE)                                                                 \
-    X(sparse_to_dense, "SG", NONE, ON(copy, tg_transpose(A), B), NONE)                                          \
-    X(sparse_diagonal, "Sv", NONE, ON(copy, B, tg_diagonal(A)), NONE)                                           \
     FILE_REQUESTS(X, npy, "GG", TG_DENSE, "A.npy")                                                              \
     FILE_REQUESTS(X, array, "GG", TG_DENSE, "A.mtx")                                                            \
     FILE_REQUESTS(X, array_as_sparse, "GG", TG_SPARSE, "A.mtx")                                                 \
@@ -246,9 +258,12 @@ static tg_status keep_profile(const operands *o)
         return which == PREPARATION ? (preparation) : which == CALL ? (call) : (completion); \
     }
 #define ROW(name, kinds, preparation, call, completion) {#name, kinds, run_##name},
+#define ONE(...) +1 /* NOLINT(bugprone-macro-parentheses) */
 
 DENSE_REQUESTS(STAGES)
+SPARSE_REQUESTS(STAGES)
 LOCAL_REQUESTS(STAGES)
 
-const request dense_requests[] = {DENSE_REQUESTS(ROW)}, local_requests[] = {LOCAL_REQUESTS(ROW)};
-const int dense_request_count = COUNT(dense_requests), local_request_count = COUNT(local_requests);
+const request requests[] = {DENSE_REQUESTS(ROW) SPARSE_REQUESTS(ROW) LOCAL_REQUESTS(ROW)};
+const int request_count = COUNT(requests), dense_request_count = 0 DENSE_REQUESTS(ONE),
+          grid_request_count = 0 DENSE_REQUESTS(ONE) SPARSE_REQUESTS(ONE);

@@ -30,9 +30,9 @@ typedef struct {
     tg_status (*run)(stage which, operands *o);
 } request;
 
-/* Those of the first kind suit a grid too. */
-extern const request dense_requests[], local_requests[];
-extern const int dense_request_count, local_request_count;
+/* The dense routines come first, and then the other requests that suit a grid. */
+extern const request requests[];
+extern const int dense_request_count, grid_request_count, request_count;
 
 typedef struct {
     const request *request;

@@ -2,6 +2,7 @@
 
 #include "tegula/dry_run.h"
 #include "tests/files.h"
+#include "tests/ranks.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
@@ -19,6 +21,8 @@
 
 enum { DEEPEST_STACK = 48, STAGES_COMPARED = 3 };
 static const double LONGER_THAN_A_MEASUREMENT_LASTS = 0.011;
+/* A rank waits for it to end. */
+static const double SHORTAGE_ON_A_GRID = 0.003;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_watching, is_in_trial;
@@ -28,7 +32,8 @@ static int64_t alive_count, ordinals[ON_ANY_THREAD];
 static allocating_threads swept;
 static pthread_t sweeper;
 static const char *library_start, *library_end;
-static bool has_failed, fails_all;
+static bool has_failed;
+static double shortage_end; /* until then all allocations fail */
 
 static int by_address(const void *a, const void *b)
 {
@@ -52,7 +57,7 @@ static bool is_in_library(const void *address)
     return (const char *)address >= library_start && (const char *)address < library_end;
 }
 
-/* Of the innermost function of the library's that is on the stack, and of so many outermost. */
+/* Of the two innermost functions of the library's that are on the stack, and of so many outermost. */
 static uintptr_t hash_of_callers(int outermost)
 {
     void *callers[DEEPEST_STACK];
@@ -63,7 +68,7 @@ static uintptr_t hash_of_callers(int outermost)
         end--;
     uintptr_t hash = 0;
     for (int i = first; i < end; i++)
-        if (i == first || i >= end - outermost)
+        if (i <= first + 1 || i >= end - outermost)
             hash = hash * 1000003 + (uintptr_t)callers[i];
     return hash;
 }
@@ -80,11 +85,12 @@ static bool fails(void)
     if (!is_in_trial || !(swept & here))
         return false;
     pthread_mutex_lock(&lock);
-    bool does = fails_all;
+    bool does = seconds_now() < shortage_end;
     if (!has_failed && !does) {
         const uintptr_t ordinal = tries_every_allocation() ? (uintptr_t)(2 * ordinals[here]++ + here) : 0;
-        does = is_first_try(2 * (ordinal ?: hash_of_callers(STAGES_COMPARED))) ||
-               (fails_all = is_first_try(2 * (ordinal ?: hash_of_callers(0)) + 1));
+        does = is_first_try(2 * (ordinal ?: hash_of_callers(STAGES_COMPARED)));
+        if (!does && (does = is_first_try(2 * (ordinal ?: hash_of_callers(0)) + 1)))
+            shortage_end = test_grid && here == ON_THIS_THREAD ? seconds_now() + SHORTAGE_ON_A_GRID : HUGE_VAL;
     }
     has_failed |= does;
     pthread_mutex_unlock(&lock);
@@ -97,7 +103,8 @@ void begin_trial(void)
 {
     pthread_mutex_lock(&lock);
     ordinals[ON_THIS_THREAD] = ordinals[ON_OTHER_THREADS] = 0;
-    has_failed = fails_all = false;
+    has_failed = false;
+    shortage_end = 0;
     is_in_trial = true;
     pthread_mutex_unlock(&lock);
 }
@@ -116,7 +123,7 @@ void fail_allocations_here(void)
     begin_sweep(ON_THIS_THREAD);
     begin_trial();
     pthread_mutex_lock(&lock);
-    fails_all = true;
+    shortage_end = HUGE_VAL;
     pthread_mutex_unlock(&lock);
 }
 

@@ -176,8 +176,7 @@ static int64_t sweep(const request *asked, allocating_threads threads)
 
 START_TEST(any_allocation_of_any_routine_may_fail)
 {
-    const request *asked = _i < dense_request_count ? &dense_requests[_i] : &local_requests[_i - dense_request_count];
-    ck_assert_int_gt(sweep(asked, ON_ANY_THREAD), 0);
+    ck_assert_int_gt(sweep(&requests[_i], ON_ANY_THREAD), 0);
 }
 END_TEST
 
@@ -292,12 +291,18 @@ START_TEST(a_task_without_memory_fails_its_call_on_all_ranks)
 {
     static const char *const names[] = {"herk", "getrf", "geqrf", "stedc"};
     int64_t trials = 0;
-    for (const request *asked = dense_requests; asked < dense_requests + dense_request_count; asked++) {
+    for (const request *asked = requests; asked < requests + dense_request_count; asked++) {
         for (int i = 0; i < COUNT(names); i++)
             trials += strcmp(asked->name, names[i]) == 0 ? sweep(asked, of_last_rank(ON_OTHER_THREADS)) : 0;
         clean_up();
     }
     ck_assert_int_gt(trials, 0);
+}
+END_TEST
+
+START_TEST(a_rank_without_memory_for_its_books_keeps_in_step)
+{
+    ck_assert_int_gt(sweep(&requests[_i], of_last_rank(ON_THIS_THREAD)), 0);
 }
 END_TEST
 
@@ -349,11 +354,12 @@ Suite *allocations_suite(void)
 #ifdef HAVE_MPI
     if (test_grid) {
         add_test(suite, a_task_without_memory_fails_its_call_on_all_ranks);
+        add_loop_test(suite, a_rank_without_memory_for_its_books_keeps_in_step, grid_request_count);
         add_test(suite, making_things_fails_on_all_ranks_or_none);
         return suite;
     }
 #endif
-    add_loop_test(suite, any_allocation_of_any_routine_may_fail, dense_request_count + local_request_count);
+    add_loop_test(suite, any_allocation_of_any_routine_may_fail, request_count);
     add_test(suite, waiting_and_freeing_need_no_memory);
     add_test(suite, a_failure_that_cannot_be_cleared_in_part_stays);
     add_test(suite, any_allocation_of_a_start_may_fail);

@@ -3,8 +3,10 @@
 #include "tegula/dry_run.h"
 #include "tests/files.h"
 #include "tests/problems.h"
+#include "tests/promises/endings.h"
 #include "tests/promises/requests.h"
 #include "tests/promises/shortage.h"
+#include "tests/ranks.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -54,7 +56,7 @@ START_TEST(workspace_that_does_not_fit_is_refused_at_once)
     stop_workers();
     assert_ok(tg_set(NULL, "cores", "1"));
     use_tile(1000);
-    for (const request *asked = dense_requests; asked < dense_requests + dense_request_count; asked++) {
+    for (const request *asked = requests; asked < requests + dense_request_count; asked++) {
         describe("%s", asked->name);
         operands o = blank_operands(asked, ORDER);
         const int64_t workspace = strcmp(asked->name, "element") == 0 ? 0 : workspace_of(asked, &o);
@@ -137,28 +139,41 @@ static void fill_what_is_left(int64_t tile)
         continue;
 }
 
+enum { MOST_MAPPINGS = 256 };
+
+typedef struct {
+    void *start[MOST_MAPPINGS];
+    size_t bytes[MOST_MAPPINGS];
+    int count;
+} mappings;
+
+static void map_all_that_is_left(mappings *taken)
+{
+    for (size_t bytes = (size_t)1 << 30; bytes >= 4096 && taken->count < MOST_MAPPINGS;) {
+        taken->start[taken->count] = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (taken->start[taken->count] == MAP_FAILED)
+            bytes /= 2;
+        else
+            taken->bytes[taken->count++] = bytes;
+    }
+}
+
+static void unmap(mappings *taken)
+{
+    for (; taken->count > 0; taken->count--)
+        munmap(taken->start[taken->count - 1], taken->bytes[taken->count - 1]);
+}
+
 static void let_the_program_take_the_rest(void)
 {
-    enum { MOST_PIECES = 256 };
-    struct {
-        void *start;
-        size_t bytes;
-    } taken[MOST_PIECES];
-    int count = 0;
+    mappings taken = {0};
     describe("with nothing left");
     use_tile(SMALL_TILE);
     const view A = new_holding(TG_DOUBLE, constant(SMALL_ORDER, SMALL_ORDER, 1));
     assert_ok(tg_add(context, 1, use(A), 1, use(A)));
-    for (size_t bytes = (size_t)1 << 30; bytes >= 4096 && count < MOST_PIECES;) {
-        taken[count].start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (taken[count].start == MAP_FAILED)
-            bytes /= 2;
-        else
-            taken[count++].bytes = bytes;
-    }
+    map_all_that_is_left(&taken);
     const tg_status refusal = tg_laset(context, 0, 0, A.handle), synced = tg_sync(A.handle);
-    while (count-- > 0)
-        munmap(taken[count].start, taken[count].bytes);
+    unmap(&taken);
     assert_status(refusal, TG_OUT_OF_MEMORY);
     assert_ok(synced);
     assert_equal(result_of(A), constant(SMALL_ORDER, SMALL_ORDER, 2));
@@ -194,6 +209,63 @@ START_TEST(calls_fail_in_order_under_a_limit_on_data)
     work_under(RLIMIT_DATA);
 }
 END_TEST
+
+#ifdef HAVE_MPI
+enum { SHORT_RANK = 1, ORDER_ON_GRID = 200 };
+
+static void assert_last_element(tg_matrix A, double expected)
+{
+    tg_scalar value = 0;
+    assert_ok(tg_element(A, A.rows - 1, A.cols - 1, &value));
+    ck_assert_double_eq_tol(creal(value), expected, 1e-12);
+}
+
+static void assert_refused_while_short(tg_matrix A, tg_matrix w, int64_t bytes_left, const char *reason)
+{
+    mappings taken = {0};
+    describe("with %d MB left", (int)(bytes_left / MB));
+    assert_ok(tg_laset(context, 0, 4, A));
+    assert_ok(tg_wait(context));
+    if (own_rank == SHORT_RANK) {
+        allow_more(RLIMIT_AS, 600 * (int64_t)MB);
+        map_all_that_is_left(&taken);
+        allow_more(RLIMIT_AS, bytes_left);
+    }
+    const tg_status refusal = tg_syevd(context, tg_lower(A), 0, w, TG_NONE);
+    unmap(&taken);
+    assert_status(refusal, TG_OUT_OF_MEMORY);
+    assert_contains(tg_last_error()->message, reason);
+    assert_last_element(A, 4);
+    assert_ok(tg_syevd(context, tg_lower(A), 0, w, TG_NONE));
+    assert_last_element(w, 4);
+}
+
+/* The memory is taken after the matrices were made. */
+START_TEST(a_rank_at_its_limit_has_a_routine_refused_on_all)
+{
+#ifdef __SANITIZE_ADDRESS__
+    SKIP("AddressSanitizer maps memory of its own");
+#endif
+    if (!is_fresh_process) {
+        const program_result result = run_case(0, 2, "TEGULA_GPUS=0");
+        ck_assert_msg(result.status == 0, "%.900s%.900s", result.out, result.err);
+        return;
+    }
+    assert_ok(tg_set(NULL, "cores", "1"));
+    join_job();
+    if (own_rank == SHORT_RANK)
+        allow_more(RLIMIT_AS, 1024 * (int64_t)MB);
+    tg_matrix A = {0}, w = {0};
+    use_tile(ORDER_ON_GRID / 4);
+    assert_ok(tg_create(context, &A, TG_DOUBLE, ORDER_ON_GRID, ORDER_ON_GRID));
+    assert_ok(tg_create(context, &w, TG_DOUBLE, ORDER_ON_GRID, 1));
+    assert_refused_while_short(A, w, 0, "out of memory (on rank 1)");
+    assert_refused_while_short(A, w, 64 * (int64_t)MB, "0 GB are left");
+    assert_ok(tg_free(&A) ?: tg_free(&w) ?: tg_grid_free(&test_grid));
+    MPI_Finalize();
+}
+END_TEST
+#endif
 
 /* ---- What piles up ---- */
 
@@ -261,6 +333,9 @@ Suite *memory_limits_suite(void)
     add_test(suite, workspace_that_does_not_fit_is_refused_at_once);
     add_test(suite, calls_fail_in_order_under_a_limit_on_the_address_space);
     add_test(suite, calls_fail_in_order_under_a_limit_on_data);
+#ifdef HAVE_MPI
+    add_test(suite, a_rank_at_its_limit_has_a_routine_refused_on_all);
+#endif
     add_test(suite, callbacks_do_not_pile_up);
     add_test(suite, failures_that_spread_stay_exact);
     return suite;

@@ -2,6 +2,7 @@
 #include "endings.h"
 #include "injection.h"
 #include "promises.h"
+#include "shortage.h"
 #include "steps.h"
 #include "tests/problems.h"
 #include "tests/spread.h"
@@ -229,6 +230,28 @@ START_TEST(a_second_attempt_that_nobody_answers_ends_the_job)
 }
 END_TEST
 
+START_TEST(a_rank_whose_memory_never_comes_back_ends_the_job)
+{
+    if (!getenv("TEGULA_TEST_PATIENT"))
+        SKIP("it takes half a minute; set TEGULA_TEST_PATIENT");
+    if (!is_fresh_process) {
+        const program_result result = run_case(0, JOB_RANKS, "TEGULA_GPUS=0");
+        assert_died(result);
+        assert_contains(result.err, "ends the job: tg_potrf: the host is out of memory");
+        return;
+    }
+    expect_to_die();
+    join_job();
+    tg_matrix A = {0};
+    assert_ok(tg_create(context, &A, TG_DOUBLE, 20, 20));
+    printf(ANNOUNCEMENT);
+    if (own_rank == VICTIM)
+        fail_allocations_here();
+    (void)tg_potrf(context, tg_lower(A));
+    (void)tg_wait(context);
+}
+END_TEST
+
 typedef enum { KILLED, KILLED_IN_A_TASK, EXITS, EXITS_IN_A_TASK, DEATH_COUNT } death;
 
 static void die(void)
@@ -280,6 +303,7 @@ Suite *job_endings_suite(void)
     add_test(suite, an_error_within_starpu_mpi_ends_the_job);
     add_test(suite, an_error_that_cannot_be_told_ends_the_job);
     add_test(suite, a_second_attempt_that_nobody_answers_ends_the_job);
+    add_test(suite, a_rank_whose_memory_never_comes_back_ends_the_job);
     add_test(suite, a_rank_that_dies_ends_the_job);
     return suite;
 }

@@ -1,0 +1,19 @@
+/* Memory for a call's book-keeping. A local call stops when there is none. A rank of a grid would then fall out of
+ * step, so it waits for pending tasks, or the program, to free some. */
+#ifndef RUNTIME_BOOKS_H
+#define RUNTIME_BOOKS_H
+
+#include "runtime/call.h"
+
+/* Zeros, to be freed. NULL if it has stopped the call. */
+void *call_allocate(call *c, int64_t count, size_t size);
+
+/* Repeats an attempt that is false for lack of memory, until it works or the call is stopped. */
+#define TRY_FOR_MEMORY(c, attempt)                                                       \
+    for (double first_failure = 0; !(attempt) && call_awaits_memory(c, &first_failure);) \
+    continue
+bool call_awaits_memory(call *c, double *first_failure);
+/* The same before it is known whether the call is on a grid. *first_failure starts as 0. */
+bool grids_await_memory(double *first_failure);
+
+#endif
