@@ -4,8 +4,10 @@
 #include "runtime/memory.h"
 #include "runtime/thread.h"
 
+#include <starpu.h>
 #include <stdlib.h>
 
+enum { TASKS_WHEN_SHORT = 64 };
 static const double PATIENCE_SECONDS = 30;
 
 bool grids_await_memory(double *first_failure)
@@ -23,7 +25,21 @@ bool grids_await_memory(double *first_failure)
 
 bool call_awaits_memory(call *c, double *first_failure)
 {
-    return (c->grid && !c->dry && !c->stopped_alone && grids_await_memory(first_failure)) || call_out_of_memory(c);
+    const bool must_go_on = c->grid && !c->dry && !c->stopped_alone && (c->is_routed || !c->stopped);
+    return (must_go_on && grids_await_memory(first_failure)) || call_out_of_memory(c);
+}
+
+/* A rank of a grid has judged its room with the others, and can now only let its tasks end before it adds more. */
+bool call_covers_books(call *c, int64_t bytes)
+{
+    if (host_memory_covers_books(bytes, c->temporary_bytes))
+        return true;
+    if (!c->grid)
+        return call_out_of_memory(c);
+    for (double first_failure = 0;
+         starpu_task_nsubmitted() > TASKS_WHEN_SHORT && !call_is_gated(c) && grids_await_memory(&first_failure);)
+        continue;
+    return true;
 }
 
 void *call_allocate(call *c, int64_t count, size_t size)

@@ -3,10 +3,13 @@
 #ifndef RUNTIME_BOOKS_H
 #define RUNTIME_BOOKS_H
 
+#include "runtime/books.h"
 #include "runtime/call.h"
 
 /* Zeros, to be freed. NULL if it has stopped the call. */
 void *call_allocate(call *c, int64_t count, size_t size);
+/* Whether StarPU may go on to allocate so much for a task. If not, it has stopped the call. */
+bool call_covers_books(call *c, int64_t bytes);
 
 /* Repeats an attempt that is false for lack of memory, until it works or the call is stopped. */
 #define TRY_FOR_MEMORY(c, attempt)                                                       \

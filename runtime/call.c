@@ -169,6 +169,14 @@ int64_t call_memory_left(const call *c)
     return c->grid ? grid_terms_of(c->grid)->memory_left : host_memory_left();
 }
 
+/* The ranks of a grid may have a new figure to agree on. */
+static int64_t memory_left_now(call *c)
+{
+    if (c->grid)
+        grid_check_call(c);
+    return call_memory_left(c);
+}
+
 void call_queue_gate(call *c, gate **g, void *stream, int device)
 {
     const char *reason = NULL;
@@ -239,13 +247,11 @@ storage *call_storage(call *c, tg_type type, int64_t rows, int64_t cols)
 void expect_workspace(call *c, double more_bytes)
 {
     const double bytes = c->temporary_bytes + more_bytes;
-    if (c->grid)
-        grid_check_call(c);
     if (c->dry || c->stopped)
         return;
     const double needed = bytes - (c->has_written ? OVERDRAFT_BYTES : 0);
     const bool may_measure = !c->grid && (!c->has_written || needed > (double)host_memory_left());
-    const double left = (double)(may_measure ? host_memory_left_for(bytes) : call_memory_left(c));
+    const double left = (double)(may_measure ? host_memory_left_for(bytes) : memory_left_now(c));
     if (needed > left)
         call_stop(c, TG_OUT_OF_MEMORY, 0, "its workspace takes %.3g GB, and %.3g GB are left", bytes / 1e9, left / 1e9);
 }
@@ -341,7 +347,7 @@ void drop_temporaries_after(call *c, const storage *last)
 
 const void *call_keep(call *c, const void *data, size_t size)
 {
-    if (size > (uint64_t)(c->dry ? host_memory_left() : call_memory_left(c)))
+    if (size > (uint64_t)(c->dry ? host_memory_left() : memory_left_now(c)))
         call_stop(c, TG_OUT_OF_MEMORY, 0, "the host is out of memory");
     c->record->kept = c->stopped ? NULL : call_allocate(c, 1, size);
     return c->record->kept ? memcpy(c->record->kept, data, size) : NULL;

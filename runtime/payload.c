@@ -15,17 +15,10 @@
 #include <starpu.h>
 #include <string.h>
 
-/* Few tasks are the first to use more tiles than their named operands. The ranks of a grid have judged that together,
- * before the call's first task. */
-static bool covers_books(call *c)
-{
-    return host_memory_covers_books(BYTES_OF_A_TASK + MOST_OPERANDS * BYTES_OF_A_HANDLE, c->temporary_bytes) ||
-           c->grid || call_out_of_memory(c);
-}
-
 payload *payload_create(call *c, const task *t)
 {
-    if (!covers_books(c))
+    /* Few tasks are the first to use more tiles than their named operands. */
+    if (!call_covers_books(c, BYTES_OF_A_TASK + MOST_OPERANDS * BYTES_OF_A_HANDLE))
         return NULL;
     const size_t count = (size_t)operand_count(t),
                  slots = (t->arguments_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);

@@ -95,19 +95,21 @@ static tg_status vote(MPI_Comm comm, const char *routine, tg_status status, desc
     int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,          -hash,
                             facts->memory_left,        facts->on_gpus,  facts->pinned, facts->other};
     char reason[MPI_REASON_SIZE];
+    *facts = (least_facts){0};
     if (take_least_or_error(comm, votes, COUNT, reason))
         return report(TG_COMMUNICATION_ERROR, 0, routine, "%s", reason);
     *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED], votes[OTHER]};
     if (votes[REFUSER] != INT32_MAX)
         return adopt_refusal(comm, routine, (int)votes[REFUSER], votes[ALL_REFUSE]);
-    if (votes[LEAST_HASH] != -votes[LARGEST_HASH])
+    if (difference && votes[LEAST_HASH] != -votes[LARGEST_HASH])
         find_difference(comm, rank, own, difference);
     return TG_OK;
 }
 
+/* Without room for a difference, the calls are not compared. */
 static void vote_on_call(call *c, MPI_Comm comm, least_facts *facts, char difference[MESSAGE_SIZE])
 {
-    const description own = describe(c);
+    const description own = difference ? describe(c) : (description){""};
     least_facts none = {0};
     library_unlock();
     c->refusal = vote(comm, c->routine, c->refusal, own, facts ? facts : &none, difference);
@@ -164,8 +166,11 @@ static void agree_on_memory(call *c)
     if (!host_memory_covers_books(BOOKS_OF_A_ROUTINE, 0))
         call_out_of_memory(c);
     least_facts all = {.memory_left = host_memory_left()};
-    if (agree(c, &all))
-        c->grid->terms.memory_left = all.memory_left;
+    if (c->grid->checks_calls)
+        agree(c, &all);
+    else
+        vote_on_call(c, c->grid->comms->of[FOR_CALLS], &all, NULL);
+    c->grid->terms.memory_left = all.memory_left;
 }
 
 void grid_check_call(call *c)

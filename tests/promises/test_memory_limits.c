@@ -220,6 +220,11 @@ static void assert_last_element(tg_matrix A, double expected)
     ck_assert_double_eq_tol(creal(value), expected, 1e-12);
 }
 
+static void leave_as_it_is(const tg_tile *tile, const void *unused)
+{
+    (void)tile, (void)unused;
+}
+
 static void assert_refused_while_short(tg_matrix A, tg_matrix w, int64_t bytes_left, const char *reason)
 {
     mappings taken = {0};
@@ -236,6 +241,8 @@ static void assert_refused_while_short(tg_matrix A, tg_matrix w, int64_t bytes_l
     assert_status(refusal, TG_OUT_OF_MEMORY);
     assert_contains(tg_last_error()->message, reason);
     assert_last_element(A, 4);
+    assert_ok(
+        tg_generate(context, &(tg_generator){leave_as_it_is, .arg = &bytes_left, .arg_size = sizeof bytes_left}, w));
     assert_ok(tg_syevd(context, tg_lower(A), 0, w, TG_NONE));
     assert_last_element(w, 4);
 }
@@ -252,15 +259,18 @@ START_TEST(a_rank_at_its_limit_has_a_routine_refused_on_all)
         return;
     }
     assert_ok(tg_set(NULL, "cores", "1"));
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (rank && strtol(rank, NULL, 10) == SHORT_RANK)
+        allow_more(RLIMIT_AS, 2048 * (int64_t)MB);
     join_job();
-    if (own_rank == SHORT_RANK)
-        allow_more(RLIMIT_AS, 1024 * (int64_t)MB);
     tg_matrix A = {0}, w = {0};
     use_tile(ORDER_ON_GRID / 4);
     assert_ok(tg_create(context, &A, TG_DOUBLE, ORDER_ON_GRID, ORDER_ON_GRID));
     assert_ok(tg_create(context, &w, TG_DOUBLE, ORDER_ON_GRID, 1));
     assert_refused_while_short(A, w, 0, "out of memory (on rank 1)");
     assert_refused_while_short(A, w, 64 * (int64_t)MB, "0 GB are left");
+    /* Only check_calls compares the ranks' arguments. */
+    assert_ok(tg_laset(context, 0, nextafter(1, 1 + own_rank), A));
     assert_ok(tg_free(&A) ?: tg_free(&w) ?: tg_grid_free(&test_grid));
     MPI_Finalize();
 }
