@@ -3,7 +3,6 @@
 #ifndef RUNTIME_BOOKS_H
 #define RUNTIME_BOOKS_H
 
-#include "runtime/books.h"
 #include "runtime/call.h"
 
 /* Zeros, to be freed. NULL if it has stopped the call. */
