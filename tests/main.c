@@ -94,6 +94,7 @@ static const suite_entry suites[] = {
     {"lapack", lapack_suite, ON_CORES | BY_DEFAULT},
     {"gpu", gpu_suite, BY_DEFAULT},
     {"streaming", streaming_suite, ON_CORES | ON_GPUS},
+    {"sparse_streaming", sparse_streaming_suite, ON_CORES | ON_GPUS},
     {"crowded", crowded_suite, ON_GPUS},
     {"huge", huge_suite, ON_GPUS},
     {"gpu_errors", gpu_errors_suite, BY_DEFAULT},

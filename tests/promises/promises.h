@@ -24,6 +24,7 @@ Suite *nccl_errors_suite(void);
 /* What runs the current test alone, as a fresh process. It ends with NULL. */
 const char *const *command_for_this_test(void);
 Suite *streaming_suite(void);
+Suite *sparse_streaming_suite(void);
 Suite *crowded_suite(void);
 Suite *huge_suite(void);
 

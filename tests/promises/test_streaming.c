@@ -228,7 +228,7 @@ static void check_sparse_product(int64_t n, int64_t width, bool is_in_place, ope
     const int64_t before = tg_count(context, TG_TASKS_ON_GPU);
     assert_ok(tg_spmm(context, -2, use_sparse(S), use(X), beta, use(Y), use(Z)));
     assert_within(result_of(Z), product_estimate(-2, S, 0, x, beta, y));
-    ck_assert(!may_use_gpu() || tg_count(context, TG_TASKS_ON_GPU) > before + 1);
+    ck_assert(!may_use_gpu() || sum_over_ranks(tg_count(context, TG_TASKS_ON_GPU) - before) > 1);
 }
 
 static void check_by_rows(int64_t n)
@@ -253,7 +253,7 @@ START_TEST(sparse_products_go_in_slabs)
     take_type(_i);
     if (!this_launch)
         limit_memory(may_use_gpu() ? "96M" : "1M");
-    run_in_parts(checks, COUNT(checks), may_use_gpu() && !this_launch ? 60000 : 5000);
+    run_in_parts(checks, COUNT(checks), may_use_gpu() ? 60000 : 5000);
 }
 END_TEST
 
@@ -314,11 +314,20 @@ Suite *streaming_suite(void)
     if (current_placement()->memory == DEVICE_MEMORY)
         return suite;
     add_loop_test(suite, results_in_parts_are_right, this_launch ? 1 : TYPE_COUNT);
+    if (!this_launch && current_placement()->workers == GPUS_ONLY)
+        add_test(suite, all_tasks_stay_on_the_gpu);
+    return suite;
+}
+
+/* On a GPU it needs a higher limit than the dense routines, and so another launch. */
+Suite *sparse_streaming_suite(void)
+{
+    Suite *suite = suite_create("sparse_streaming");
+    if (current_placement()->memory == DEVICE_MEMORY)
+        return suite;
     add_loop_test(suite, sparse_products_go_in_slabs, TYPE_COUNT);
     if (!this_launch && current_placement()->memory != CREATED_MEMORY)
         add_test(suite, a_sparse_product_that_cannot_be_streamed_runs_on_the_host);
-    if (!this_launch && current_placement()->workers == GPUS_ONLY)
-        add_test(suite, all_tasks_stay_on_the_gpu);
     return suite;
 }
 
