@@ -212,14 +212,19 @@ START_TEST(an_error_that_cannot_be_told_ends_the_job)
 }
 END_TEST
 
-START_TEST(a_second_attempt_that_nobody_answers_ends_the_job)
+static void assert_job_gives_up(const char *reason)
 {
     if (!getenv("TEGULA_TEST_PATIENT"))
         SKIP("it takes half a minute; set TEGULA_TEST_PATIENT");
+    const program_result result = run_case(0, JOB_RANKS, "TEGULA_GPUS=0");
+    assert_died(result);
+    assert_contains(result.err, reason);
+}
+
+START_TEST(a_second_attempt_that_nobody_answers_ends_the_job)
+{
     if (!is_fresh_process) {
-        const program_result result = run_case(0, JOB_RANKS, "TEGULA_GPUS=0");
-        assert_died(result);
-        assert_contains(result.err, "the other ranks have not answered");
+        assert_job_gives_up("the other ranks have not answered");
         return;
     }
     join_job();
@@ -232,12 +237,8 @@ END_TEST
 
 START_TEST(a_rank_whose_memory_never_comes_back_ends_the_job)
 {
-    if (!getenv("TEGULA_TEST_PATIENT"))
-        SKIP("it takes half a minute; set TEGULA_TEST_PATIENT");
     if (!is_fresh_process) {
-        const program_result result = run_case(0, JOB_RANKS, "TEGULA_GPUS=0");
-        assert_died(result);
-        assert_contains(result.err, "ends the job: tg_potrf: the host is out of memory");
+        assert_job_gives_up("ends the job: tg_potrf: the host is out of memory");
         return;
     }
     expect_to_die();
