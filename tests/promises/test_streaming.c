@@ -184,14 +184,14 @@ typedef struct {
     void (*check)(int64_t n);
 } named_check;
 
-static void run_in_parts(const named_check *checks, int count, int64_t n)
+static void run_in_parts(const named_check *checks, int count, int64_t n, int least_ranks)
 {
     for (int i = 0; i < count; i++) {
         describe("%s in %s", checks[i].name, name_of(type));
         calls_in_parts = 0;
         listen_to_log("decisions", count_parts, NULL);
         checks[i].check(n);
-        ck_assert_int_gt(sum_over_ranks(calls_in_parts), 0);
+        ck_assert_int_ge(sum_over_ranks(calls_in_parts > 0), least_ranks);
         clean_up();
     }
 }
@@ -213,7 +213,7 @@ START_TEST(results_in_parts_are_right)
         limit_memory(may_use_gpu() ? "65M" : "1M");
     const double growth = take_type(_i);
     use_tile(llround(TILE * growth));
-    run_in_parts(checks, COUNT(checks) - (this_launch != NULL), llround(ORDER * growth * sqrt(rank_count)));
+    run_in_parts(checks, COUNT(checks) - (this_launch != NULL), llround(ORDER * growth * sqrt(rank_count)), rank_count);
 }
 END_TEST
 
@@ -253,7 +253,8 @@ START_TEST(sparse_products_go_in_slabs)
     take_type(_i);
     if (!this_launch)
         limit_memory(may_use_gpu() ? "96M" : "1M");
-    run_in_parts(checks, COUNT(checks), may_use_gpu() ? 60000 : 5000);
+    /* A rank may own no rows. */
+    run_in_parts(checks, COUNT(checks), may_use_gpu() ? 60000 : 5000, 1);
 }
 END_TEST
 
@@ -303,7 +304,7 @@ START_TEST(all_tasks_stay_on_the_gpu)
 {
     type = TG_DOUBLE;
     limit_memory("512M");
-    run_in_parts(large_checks, COUNT(large_checks), 11001);
+    run_in_parts(large_checks, COUNT(large_checks), 11001, rank_count);
     assert_ran_as_placed(context);
 }
 END_TEST
@@ -313,7 +314,7 @@ Suite *streaming_suite(void)
     Suite *suite = suite_create("streaming");
     if (current_placement()->memory == DEVICE_MEMORY)
         return suite;
-    add_loop_test(suite, results_in_parts_are_right, this_launch ? 1 : TYPE_COUNT);
+    add_loop_test(suite, results_in_parts_are_right, this_launch && may_use_gpu() ? 1 : TYPE_COUNT);
     if (!this_launch && current_placement()->workers == GPUS_ONLY)
         add_test(suite, all_tasks_stay_on_the_gpu);
     return suite;
