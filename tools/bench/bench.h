@@ -1,4 +1,4 @@
-/* Times Tegula beside the library that its users would otherwise call, in double precision. */
+/* Times Tegula beside the library that its users would otherwise call. */
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
@@ -18,7 +18,6 @@ typedef enum {
     SYEVD,
     SYEVD_VALUES,
     SYEVD_TENTH,
-    HEEVD,
     SYGVD,
     GEMM,
     HEMM,
@@ -35,6 +34,19 @@ typedef enum {
 } routine_id;
 
 enum { SOLVED_COLUMNS = 16 };
+
+/* Arrays are counted in doubles, two for a complex element. Floats are widened before they are checked. */
+typedef enum { IN_DOUBLE, IN_FLOAT, IN_COMPLEX, ARITHMETIC_COUNT } arithmetic;
+
+static inline int parts_of(arithmetic in)
+{
+    return in == IN_COMPLEX ? 2 : 1;
+}
+
+static inline tg_type type_of(arithmetic in)
+{
+    return in == IN_FLOAT ? TG_FLOAT : in == IN_COMPLEX ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
+}
 
 /* Every routine reads the m x n matrix A, or not, and works on C, which starts as A's first elements. Only for QR may
  * m differ from n. A column b follows A in memory, and for gels C too. A kept factor's C starts as that column. */
@@ -88,6 +100,7 @@ typedef struct {
     bool is_wide; /* through the 64-bit interface, whose pivots are int64 */
     int m, solved_columns;
     double *tau;
+    arithmetic arithmetic;
 } raw_call;
 
 typedef struct {
@@ -113,9 +126,9 @@ typedef struct {
     double (*length)(const double *data, int64_t count);
     /* Relative, in the Frobenius norm. Leaves the difference in `ours`. */
     double (*difference)(double *ours, const double *theirs, int64_t count);
-    /* y = A x or A^T x, and x = L U x. */
-    void (*multiply)(bool transposes, int m, int n, const double *A, const double *x, double *y);
-    void (*multiply_by_factors)(int n, const double *factors, double *x);
+    /* y = A x or A^H x, and x = L U x. */
+    void (*multiply)(arithmetic in, bool adjoint, int m, int n, const double *A, const double *x, double *y);
+    void (*multiply_by_factors)(arithmetic in, int n, const double *factors, double *x);
     double (*bytes_in_use)(void);
     const qr_peer *qr;
     const struct eigen_peer *eigen;
@@ -129,13 +142,11 @@ extern const struct eigen_peer host_eigen;
 extern const peer gpu_peer;
 extern const qr_peer gpu_qr;
 extern const struct eigen_peer gpu_eigen;
-double *allocate_pinned(int64_t count);
-void release_pinned(double *data);
 #endif
 
 /* PINNED sets Tegula on pinned host memory against Tegula on the GPU's. So does STREAMED, with the option gpu_memory at
- * a quarter of one matrix. */
-typedef enum { DEVICE, PINNED, STREAMED, HOST } placement;
+ * a quarter of one matrix. PAGEABLE sets it on ordinary host memory against a copy, cuSOLVER and a copy back. */
+typedef enum { DEVICE, PINNED, STREAMED, PAGEABLE, HOST } placement;
 
 static inline bool is_pinned(placement where)
 {
@@ -148,6 +159,7 @@ typedef struct {
     int m, n, count;
     bool weighs_memory;
     bool is_traced; /* sets Tegula with the option trace against Tegula without */
+    arithmetic arithmetic;
 } contest;
 
 enum { MOST_CONTEST_ROUNDS = 31, MOST_STAGES = 6 };
@@ -172,7 +184,12 @@ typedef struct {
 const peer *peer_for(placement where);
 outcome run_contest(contest what);
 outcome run_eigen_contest(contest what);
+/* Operations a second of the peer's GEMM on large squares, measured once. */
+double gemm_rate(placement where, arithmetic in);
+void print_gemm_rates(void);
 int run_demo(void);
+/* Rows and options. Without a row it runs the whole table. Returns the exit status. */
+int run_steps(char **steps);
 /* Each has a table of its own, takes the arguments after its name, and returns the exit status. */
 int run_tiles(char **arguments);
 int run_kernels(char **arguments);
@@ -184,8 +201,7 @@ int run_scaling(char **arguments);
 int run_on_grid(char **steps);
 
 bool is_judged_by_residual(routine_id id);
-/* n is the longer side. */
-bool is_wrong(outcome result, routine_id id, int n);
+bool is_wrong(outcome result, contest what);
 /* Of a finished call that is judged so. */
 double residual(const peer *by, raw_call done, double length_of_A);
 /* The larger, or NaN if either is. */
@@ -197,7 +213,8 @@ double distance_after_swaps(int n, const int64_t *pivots, double *b, const doubl
 
 enum { OPTION_NAME_SIZE = 64 };
 
-/* Moves *text past it. 0 if there is none. */
+/* Each moves *text past what it finds. The number is 0 if there is none. */
+bool skip_prefix(const char **text, const char *prefix);
 int parse_number(const char **text);
 bool parse_row(const char *text, contest *row);
 /* Whether a step without a size, such as host-getrf, stands for this row of a table. */
@@ -221,9 +238,11 @@ double seconds(void);
 /* Sorts them. */
 double median(double *times, int count);
 void let_threads_settle(void);
+const tg_device_info *device(int index);
 bool uses_gpu(void);
 /* Each ends the program with a message. */
 _Noreturn void give_up(const char *message);
+_Noreturn void give_up_with_usage(const char *message);
 void must(tg_status status);
 
 #endif

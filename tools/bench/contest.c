@@ -1,6 +1,6 @@
 /* The contestants alternate on the same input after a warm-up, and the medians count. Our time runs from tg_wrap
  * until tg_free has handed the result back. */
-#include "tools/bench/bench.h"
+#include "tools/bench/staged.h"
 
 #include <limits.h>
 #include <math.h>
@@ -15,9 +15,8 @@ enum { LEAST_ROUNDS = 5, TRACED_TURNS = 3 };
 static const double ENOUGH_SECONDS = 2.5;
 
 typedef struct {
-    double *C, *pivots, *tau; /* of each of the calls, one after another. A pivot has the room of a double */
-    double *pinned;           /* stands in for C while the side is timed */
-    double *pinned_input;     /* likewise */
+    staged C, pivots, tau; /* of each of the calls, one after another. A pivot has the room of a double */
+    staged input;          /* where it is not the arena's */
     bool is_peer, is_wide;
     double times[MOST_CONTEST_ROUNDS];
     int rounds;
@@ -27,6 +26,7 @@ typedef struct {
     contest what;
     const peer *peer;
     int64_t rows, cols, size; /* of one C. The size includes the column that follows it for gels */
+    int64_t tau_size;
     double *input, input_length;
     tg_factor *kept;
     double *kept_by_peer;
@@ -52,24 +52,35 @@ void let_threads_settle(void)
     nanosleep(&(struct timespec){.tv_nsec = 150000000}, NULL);
 }
 
+/* On the checked arrays. */
 static raw_call call_of(const arena *a, const side *s, int64_t index)
 {
-    double *C = s->pinned ? s->pinned : s->C;
     const contest what = a->what;
     return (raw_call){.routine = what.routine,
                       .m = what.m,
                       .n = what.n,
                       .solved_columns = (int)a->cols,
                       .A = a->input,
-                      .C = C + index * a->size,
-                      .pivots = s->pivots + index * what.n,
-                      .tau = s->tau + index * what.n,
-                      .is_wide = s->is_wide};
+                      .C = s->C.checked + index * a->size,
+                      .pivots = s->pivots.checked + index * what.n,
+                      .tau = s->tau.checked + index * a->tau_size,
+                      .is_wide = s->is_wide,
+                      .arithmetic = what.arithmetic == IN_COMPLEX ? IN_COMPLEX : IN_DOUBLE};
+}
+
+static raw_call timed_call_of(const arena *a, const side *s, int64_t index)
+{
+    raw_call call = call_of(a, s, index);
+    call.C = s->C.timed + index * a->size;
+    call.pivots = s->pivots.timed + index * a->what.n;
+    call.tau = s->tau.timed + index * a->tau_size;
+    call.arithmetic = a->what.arithmetic;
+    return call;
 }
 
 static double *column_after(const arena *a, double *matrix)
 {
-    return matrix + (int64_t)a->what.m * a->what.n;
+    return matrix + (int64_t)a->what.m * a->what.n * parts_of(a->what.arithmetic);
 }
 
 static tg_matrix wrapped(tg_type type, int64_t rows, int64_t cols, void *data)
@@ -81,24 +92,24 @@ static tg_matrix wrapped(tg_type type, int64_t rows, int64_t cols, void *data)
 
 static operands wrap_operands(const arena *a, raw_call call, tg_matrix A)
 {
-    operands m = {A, wrapped(TG_DOUBLE, a->rows, a->cols, call.C), .kept = a->kept};
+    operands m = {A, wrapped(type_of(call.arithmetic), a->rows, a->cols, call.C), .kept = a->kept};
     if (is_lu(call.routine))
         m.pivots = wrapped(TG_INT32, call.n, 1, call.pivots);
     if (call.routine == GELS)
         m.b = wrapped(TG_DOUBLE, call.m, 1, column_after(a, call.C));
     else if (is_qr(call.routine))
-        m.tau = wrapped(TG_DOUBLE, smaller(call.m, call.n), 1, call.tau);
+        m.tau = wrapped(type_of(call.arithmetic), smaller(call.m, call.n), 1, call.tau);
     return m;
 }
 
 static void run_tegula(const arena *a, const side *s)
 {
-    double *input = s->pinned_input ? s->pinned_input : a->input;
+    double *input = s->input.timed ? s->input.timed : a->input;
     tg_matrix A = a->kept ? (tg_matrix){0} : wrapped(TG_DOUBLE, a->what.m, a->what.n, input);
     /* Or one copy of a tile would serve both factors. */
-    tg_matrix B = s->pinned_input ? wrapped(TG_DOUBLE, a->what.m, a->what.n, input) : (tg_matrix){0};
+    tg_matrix B = s->input.timed ? wrapped(TG_DOUBLE, a->what.m, a->what.n, input) : (tg_matrix){0};
     for (int i = 0; i < a->what.count; i++) {
-        a->wrapped[i] = wrap_operands(a, call_of(a, s, i), A);
+        a->wrapped[i] = wrap_operands(a, timed_call_of(a, s, i), A);
         a->wrapped[i].B = B;
         must(routines[a->what.routine].submit(a->wrapped[i]));
     }
@@ -124,25 +135,42 @@ static void start_peer(const arena *a, raw_call call)
 static void run_peer(const arena *a, const side *s)
 {
     for (int i = 0; i < a->what.count; i++)
-        start_peer(a, call_of(a, s, i));
+        start_peer(a, timed_call_of(a, s, i));
     a->peer->finish();
+}
+
+static void run_peer_between_copies(const arena *a, const side *s)
+{
+    unstage(s->C, a->size);
+    start_peer(a, call_of(a, s, 0));
+    stage(s->C, s->C.checked, a->size);
+    if (a->what.routine != POTRF) {
+        const staged extra = a->what.routine == GETRF ? s->pivots : s->tau;
+        stage(extra, extra.checked, a->what.n);
+    }
+}
+
+static void stage_at(staged s, int64_t offset, const double *from, int64_t count)
+{
+    s.timed += offset;
+    stage(s, from, count);
 }
 
 static double time_run(const arena *a, const side *s)
 {
-    for (int i = 0; i < a->what.count; i++) {
-        a->peer->copy(call_of(a, s, i).C, a->kept ? column_after(a, a->input) : a->input, a->size);
+    for (int64_t i = 0; i < a->what.count; i++) {
+        stage_at(s->C, i * a->size, a->kept ? column_after(a, a->input) : a->input, a->size);
         /* Or the pivots or tau of the last round would pass for this one's. */
         if (a->what.routine == GETRF)
-            a->peer->copy(call_of(a, s, i).pivots, a->input, a->what.n);
+            stage_at(s->pivots, i * a->what.n, a->input, a->what.n);
         if (a->what.routine == GEQRF)
-            a->peer->copy(call_of(a, s, i).tau, a->input, a->what.n);
+            stage_at(s->tau, i * a->tau_size, a->input, a->tau_size);
     }
     a->peer->finish();
     if (a->what.placement == HOST)
         let_threads_settle();
     const double start = seconds();
-    (s->is_peer ? run_peer : run_tegula)(a, s);
+    (!s->is_peer ? run_tegula : a->what.placement == PAGEABLE ? run_peer_between_copies : run_peer)(a, s);
     return seconds() - start;
 }
 
@@ -157,12 +185,11 @@ double median(double *times, int count)
     return times[count / 2];
 }
 
-static double residual_of(const arena *a, side s)
+static double residual_of(const arena *a, const side *s)
 {
     double largest = 0;
-    s.pinned = NULL;
     for (int i = 0; i < a->what.count; i++)
-        largest = worse(largest, residual(a->peer, call_of(a, &s, i), a->input_length));
+        largest = worse(largest, residual(a->peer, call_of(a, s, i), a->input_length));
     return largest;
 }
 
@@ -171,12 +198,13 @@ static void time_and_check(const arena *a, side *s, outcome *result)
 {
     const int64_t total = a->size * a->what.count;
     s->times[s->rounds++] = time_run(a, s);
-    if (s->pinned)
-        a->peer->copy(s->C, s->pinned, total);
+    unstage(s->C, total);
+    unstage(s->pivots, a->what.n);
+    unstage(s->tau, a->tau_size);
     if (is_judged_by_residual(a->what.routine))
-        result->difference = worse(result->difference, residual_of(a, *s));
+        result->difference = worse(result->difference, residual_of(a, s));
     else if (s == &a->ours)
-        result->difference = worse(result->difference, a->peer->difference(s->C, a->theirs.C, total));
+        result->difference = worse(result->difference, a->peer->difference(s->C.checked, a->theirs.C.checked, total));
 }
 
 static double time_when_warm(const arena *a, const side *s)
@@ -193,7 +221,7 @@ static void warm_up_theirs(arena *a)
         time_run(a, s);
         return;
     }
-    const double narrow = a->size <= INT_MAX ? time_when_warm(a, s) : HUGE_VAL;
+    const double narrow = a->rows * a->cols <= INT_MAX ? time_when_warm(a, s) : HUGE_VAL;
     s->is_wide = true;
     s->is_wide = time_when_warm(a, s) < narrow;
     if (!s->is_wide)
@@ -317,11 +345,21 @@ static void keep_factors(arena *a)
     must(tg_free(&A));
 }
 
+static void make_complex_diagonal_large(const arena *a)
+{
+    const int64_t n = a->what.n;
+    for (int64_t j = 0; j < n; j++)
+        a->peer->copy(a->input + 2 * j * (n + 1), (double[]){2 * (double)n, 0}, 2);
+}
+
 static void prepare_input(arena *a)
 {
     const routine_id id = a->what.routine;
-    const int m = a->what.m, n = a->what.n;
-    a->peer->randomize(a->input, m, n, !is_lu(id) && !is_qr(id) && id != LU_SOLVE);
+    const int parts = parts_of(a->what.arithmetic), m = parts * a->what.m, n = a->what.n;
+    const bool has_large_diagonal = !is_lu(id) && !is_qr(id) && id != LU_SOLVE;
+    a->peer->randomize(a->input, m, n, has_large_diagonal && parts == 1);
+    if (has_large_diagonal && parts == 2)
+        make_complex_diagonal_large(a);
     a->peer->randomize(column_after(a, a->input), m, 1, false);
     a->input_length = a->peer->length(a->input, (int64_t)m * n);
     if (id == GETRS || id == ORMQR || id == ORGQR)
@@ -330,24 +368,25 @@ static void prepare_input(arena *a)
         keep_factors(a);
 }
 
-static side new_side(const arena *a, bool is_peer)
+static side new_side(const arena *a, bool is_peer, bool has_pinned_memory)
 {
-    const int64_t count = a->what.count;
-    return (side){a->peer->allocate(a->size * count), a->peer->allocate(a->what.n * count),
-                  a->peer->allocate(a->what.n * count), .is_peer = is_peer};
+    const contest what = a->what;
+    const staging how = staging_of(what);
+    side s = {new_staged(a->peer, has_pinned_memory ? IN_PINNED_MEMORY : how, a->size * what.count),
+              new_staged(a->peer, how == AS_FLOATS ? AS_IT_IS : how, (int64_t)what.n * what.count),
+              new_staged(a->peer, how, a->tau_size * what.count), .is_peer = is_peer};
+    const bool reads_input = what.routine != POTRF && what.routine != GETRF && what.routine != GEQRF;
+    if (has_pinned_memory && what.placement == STREAMED && reads_input)
+        s.input = new_staged_input(a->peer, IN_PINNED_MEMORY, (int64_t)what.m * what.n);
+    return s;
 }
 
-static void release_side(const arena *a, const side *s)
+static void release_side(const side *s)
 {
-    a->peer->release(s->C);
-    a->peer->release(s->pivots);
-    a->peer->release(s->tau);
-#ifdef HAVE_CUDA
-    if (s->pinned)
-        release_pinned(s->pinned);
-    if (s->pinned_input)
-        release_pinned(s->pinned_input);
-#endif
+    release_staged(s->C);
+    release_staged(s->pivots);
+    release_staged(s->tau);
+    release_staged(s->input);
 }
 
 const peer *peer_for(placement where)
@@ -367,22 +406,18 @@ outcome run_contest(contest what)
                .peer = peer_for(what.placement),
                .rows = r->rows ? r->rows : what.m,
                .cols = r->cols ? r->cols : what.n};
-    a.size = a.rows * (a.cols + (what.routine == GELS));
-    a.input = a.peer->allocate((int64_t)what.m * (what.n + 1));
-    a.ours = new_side(&a, false);
-    a.theirs = new_side(&a, !is_pinned(what.placement) && !what.is_traced);
-#ifdef HAVE_CUDA
-    if (is_pinned(what.placement))
-        a.ours.pinned = allocate_pinned(a.size * what.count);
-    if (what.placement == STREAMED && what.routine != POTRF && what.routine != GETRF && what.routine != GEQRF)
-        a.ours.pinned_input = allocate_pinned((int64_t)what.m * what.n);
-#endif
+    const int64_t parts = parts_of(what.arithmetic);
+    a.size = parts * a.rows * (a.cols + (what.routine == GELS));
+    a.tau_size = parts * what.n;
+    a.input = a.peer->allocate(parts * what.m * (what.n + 1));
+    a.ours = new_side(&a, false, is_pinned(what.placement));
+    a.theirs = new_side(&a, !is_pinned(what.placement) && !what.is_traced, false);
     a.wrapped = calloc((size_t)what.count, sizeof *a.wrapped);
     if (!a.wrapped)
         give_up("the host is out of memory");
     prepare_input(&a);
-    if (a.ours.pinned_input)
-        a.peer->copy(a.ours.pinned_input, a.input, (int64_t)what.m * what.n);
+    if (a.ours.input.timed)
+        stage(a.ours.input, a.input, (int64_t)what.m * what.n);
 
     const outcome result = compete(&a);
 
@@ -390,7 +425,7 @@ outcome run_contest(contest what)
     a.peer->release(a.kept_by_peer);
     free(a.wrapped);
     a.peer->release(a.input);
-    release_side(&a, &a.ours);
-    release_side(&a, &a.theirs);
+    release_side(&a.ours);
+    release_side(&a.theirs);
     return result;
 }

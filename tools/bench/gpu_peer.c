@@ -83,40 +83,54 @@ solver_workspace workspace_of(size_t device_bytes, size_t host_bytes)
     return (solver_workspace){device_bytes, host_bytes, held.device, held.host};
 }
 
-/* Asks for the size only once, since the smallest rows would show the time that takes. */
-static solver_workspace workspace_for(raw_call call)
+void *workspace_of_length(arithmetic in, int length)
 {
-    static raw_call last;
-    static size_t device_bytes, host_bytes;
-    if (last.routine == call.routine && last.n == call.n && last.is_wide == call.is_wide)
-        return workspace_of(device_bytes, host_bytes);
-    const int n = call.n;
-    int length = 0;
-    last = call;
-    device_bytes = host_bytes = 0;
-    if (call.routine == POTRF)
-        CHECK(cusolverDnDpotrf_bufferSize(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, &length));
-    else if (!call.is_wide)
-        CHECK(cusolverDnDgetrf_bufferSize(solver, n, n, call.C, n, &length));
-    else
-        CHECK(cusolverDnXgetrf_bufferSize(solver, defaults, n, n, CUDA_R_64F, call.C, n, CUDA_R_64F, &device_bytes,
-                                          &host_bytes));
-    device_bytes += (size_t)length * sizeof(double);
-    return workspace_of(device_bytes, host_bytes);
+    if (length < 0)
+        give_up("cuSOLVER's workspace is beyond its 32-bit interface");
+    return workspace_of((size_t)length * (size_t)parts_of(in) * sizeof(double), 0).device;
 }
+
+#define POTRF_IN(prefix, suffix, ...) \
+    cusolverDn##prefix##potrf##suffix(solver, CUBLAS_FILL_MODE_LOWER, n, (void *)call.C, n, __VA_ARGS__)
+#define GETRF_IN(prefix, suffix, ...) cusolverDn##prefix##getrf##suffix(solver, n, n, (void *)call.C, n, __VA_ARGS__)
+#define NARROW(routine, suffix, ...)                                                                 \
+    BY_ARITHMETIC(call.arithmetic, routine(D, suffix, __VA_ARGS__), routine(S, suffix, __VA_ARGS__), \
+                  routine(Z, suffix, __VA_ARGS__))
 
 static void factor(raw_call call)
 {
+    /* Asks for the size only once, since the smallest rows would show the time that takes. */
+    static raw_call last;
+    static size_t device_bytes, host_bytes;
+    static int length;
+    const bool is_new = last.routine != call.routine || last.n != call.n || last.is_wide != call.is_wide ||
+                        last.arithmetic != call.arithmetic;
     const int n = call.n;
-    const solver_workspace workspace = workspace_for(call);
-    if (call.routine == POTRF)
-        CHECK(cusolverDnDpotrf(solver, CUBLAS_FILL_MODE_LOWER, n, call.C, n, workspace.device,
-                               (int)(workspace.device_bytes / sizeof(double)), info));
-    else if (!call.is_wide)
-        CHECK(cusolverDnDgetrf(solver, n, n, call.C, n, workspace.device, call.pivots, info));
-    else
-        CHECK(cusolverDnXgetrf(solver, defaults, n, n, CUDA_R_64F, call.C, n, call.pivots, CUDA_R_64F, workspace.device,
-                               workspace.device_bytes, workspace.host, workspace.host_bytes, info));
+    const cudaDataType type = cuda_type_of(call.arithmetic);
+    last = call;
+    if (call.routine == POTRF) {
+        CHECK(is_new && NARROW(POTRF_IN, _bufferSize, &length));
+        CHECK(NARROW(POTRF_IN, , workspace_of_length(call.arithmetic, length), length, info));
+    } else if (!call.is_wide) {
+        CHECK(is_new && NARROW(GETRF_IN, _bufferSize, &length));
+        CHECK(NARROW(GETRF_IN, , workspace_of_length(call.arithmetic, length), call.pivots, info));
+    } else {
+        CHECK(is_new &&
+              cusolverDnXgetrf_bufferSize(solver, defaults, n, n, type, call.C, n, type, &device_bytes, &host_bytes));
+        const solver_workspace workspace = workspace_of(device_bytes, host_bytes);
+        CHECK(cusolverDnXgetrf(solver, defaults, n, n, type, call.C, n, call.pivots, type, workspace.device,
+                               device_bytes, workspace.host, host_bytes, info));
+    }
+}
+
+static void add_square(raw_call call)
+{
+#define CALL(routine, type, ...)                                                                                  \
+    routine(blas, CUBLAS_OP_N, CUBLAS_OP_N, call.n, call.n, call.n, &(type){__VA_ARGS__}, (void *)call.A, call.n, \
+            (void *)call.A, call.n, &(type){__VA_ARGS__}, (void *)call.C, call.n)
+    CHECK(BY_ARITHMETIC(call.arithmetic, CALL(cublasDgemm, double, 1), CALL(cublasSgemm, float, 1),
+                        CALL(cublasZgemm, cuDoubleComplex, 1, 0)));
+#undef CALL
 }
 
 static double length_of(const double *data, int64_t count)
@@ -147,7 +161,7 @@ static void start(raw_call call)
         CHECK(cusolverDnDgetrs(solver, CUBLAS_OP_N, n, call.solved_columns, A, n, call.pivots, C, n, info));
         break;
     case GEMM:
-        CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, A, n, A, n, &one, C, n));
+        add_square(call);
         break;
     case HEMM:
         CHECK(cublasDsymm(blas, CUBLAS_SIDE_LEFT, lower, n, n, &one, A, n, A, n, &one, C, n));
@@ -194,15 +208,25 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
-static void multiply(bool transposes, int m, int n, const double *A, const double *x, double *y)
+static void multiply(arithmetic in, bool adjoint, int m, int n, const double *A, const double *x, double *y)
 {
-    CHECK(cublasDgemv(blas, transposes ? CUBLAS_OP_T : CUBLAS_OP_N, m, n, &one, A, m, x, 1, &zero, y, 1));
+    const cublasOperation_t op = adjoint ? CUBLAS_OP_C : CUBLAS_OP_N;
+    CHECK(in == IN_COMPLEX ? cublasZgemv(blas, op, m, n, &(cuDoubleComplex){1, 0}, (const void *)A, m, (const void *)x,
+                                         1, &(cuDoubleComplex){0, 0}, (void *)y, 1)
+                           : cublasDgemv(blas, op, m, n, &one, A, m, x, 1, &zero, y, 1));
 }
 
-static void multiply_by_factors(int n, const double *factors, double *x)
+void multiply_by_triangle(arithmetic in, cublasFillMode_t triangle, cublasDiagType_t diagonal, int n, const double *A,
+                          int ld, double *x)
 {
-    CHECK(cublasDtrmv(blas, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, factors, n, x, 1));
-    CHECK(cublasDtrmv(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT, n, factors, n, x, 1));
+    CHECK(in == IN_COMPLEX ? cublasZtrmv(blas, triangle, CUBLAS_OP_N, diagonal, n, (const void *)A, ld, (void *)x, 1)
+                           : cublasDtrmv(blas, triangle, CUBLAS_OP_N, diagonal, n, A, ld, x, 1));
+}
+
+static void multiply_by_factors(arithmetic in, int n, const double *factors, double *x)
+{
+    multiply_by_triangle(in, CUBLAS_FILL_MODE_UPPER, CUBLAS_DIAG_NON_UNIT, n, factors, n, x);
+    multiply_by_triangle(in, CUBLAS_FILL_MODE_LOWER, CUBLAS_DIAG_UNIT, n, factors, n, x);
 }
 
 static double bytes_in_use(void)
@@ -230,15 +254,3 @@ const peer gpu_peer = {
     .eigen = &gpu_eigen,
     .has_wide_interface = true,
 };
-
-double *allocate_pinned(int64_t count)
-{
-    void *data = NULL;
-    CHECK(cudaMallocHost(&data, (size_t)count * sizeof(double)));
-    return data;
-}
-
-void release_pinned(double *data)
-{
-    CHECK(cudaFreeHost(data));
-}

@@ -3,25 +3,24 @@
 
 static const double one = 1;
 
-static double *work_of(int length)
-{
-    if (length < 0)
-        give_up("cuSOLVER's workspace is beyond its 32-bit interface");
-    return workspace_of((size_t)length * sizeof(double), 0).device;
-}
-
 static void narrow_geqrf(raw_call call)
 {
-    const int m = call.m, n = call.n;
+    const arithmetic in = call.arithmetic;
     int length = 0;
-    CHECK(cusolverDnDgeqrf_bufferSize(solver, m, n, call.C, m, &length));
-    CHECK(cusolverDnDgeqrf(solver, m, n, call.C, m, call.tau, work_of(length), length, info));
+#define CALL(routine, ...) routine(solver, call.m, call.n, (void *)call.C, call.m, __VA_ARGS__)
+    CHECK(BY_ARITHMETIC(in, CALL(cusolverDnDgeqrf_bufferSize, &length), CALL(cusolverDnSgeqrf_bufferSize, &length),
+                        CALL(cusolverDnZgeqrf_bufferSize, &length)));
+    void *tau = call.tau, *work = workspace_of_length(in, length);
+    CHECK(BY_ARITHMETIC(in, CALL(cusolverDnDgeqrf, tau, work, length, info),
+                        CALL(cusolverDnSgeqrf, tau, work, length, info),
+                        CALL(cusolverDnZgeqrf, tau, work, length, info)));
+#undef CALL
 }
 
 static void wide_geqrf(raw_call call)
 {
     const int m = call.m, n = call.n;
-    const cudaDataType type = CUDA_R_64F;
+    const cudaDataType type = cuda_type_of(call.arithmetic);
     size_t device_bytes = 0, host_bytes = 0;
     CHECK(cusolverDnXgeqrf_bufferSize(solver, defaults, m, n, type, call.C, m, type, call.tau, type, &device_bytes,
                                       &host_bytes));
@@ -39,12 +38,17 @@ static void geqrf(raw_call call)
 static void reflect(raw_call factored, int first, int end, bool transposes, int cols, double *X)
 {
     const int ld = factored.m, m = ld - first, k = end - first;
-    const double *V = factored.C + (int64_t)first * ld + first, *tau = factored.tau + first;
-    const cublasOperation_t op = transposes ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const int64_t skipped = (int64_t)first * parts_of(factored.arithmetic);
+    const bool is_complex = factored.arithmetic == IN_COMPLEX;
+    const void *V = factored.C + skipped * ld + skipped, *tau = factored.tau + skipped;
+    const cublasOperation_t op = !transposes ? CUBLAS_OP_N : is_complex ? CUBLAS_OP_C : CUBLAS_OP_T;
     int length = 0;
-    CHECK(cusolverDnDormqr_bufferSize(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, ld, tau, X + first, ld, &length));
-    CHECK(cusolverDnDormqr(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, ld, tau, X + first, ld, work_of(length), length,
-                           info));
+#define CALL(routine, ...) \
+    routine(solver, CUBLAS_SIDE_LEFT, op, m, cols, k, V, ld, tau, (void *)(X + skipped), ld, __VA_ARGS__)
+    CHECK(is_complex ? CALL(cusolverDnZunmqr_bufferSize, &length) : CALL(cusolverDnDormqr_bufferSize, &length));
+    void *work = workspace_of_length(factored.arithmetic, length);
+    CHECK(is_complex ? CALL(cusolverDnZunmqr, work, length, info) : CALL(cusolverDnDormqr, work, length, info));
+#undef CALL
 }
 
 /* cuSOLVER refuses more reflectors than its 32-bit workspace can count. No timed row has that many. */
@@ -71,7 +75,7 @@ static void orgqr(raw_call call)
     const int m = call.m, n = call.n;
     int length = 0;
     CHECK(cusolverDnDorgqr_bufferSize(solver, m, n, n, call.C, m, call.tau, &length));
-    CHECK(cusolverDnDorgqr(solver, m, n, n, call.C, m, call.tau, work_of(length), length, info));
+    CHECK(cusolverDnDorgqr(solver, m, n, n, call.C, m, call.tau, workspace_of_length(IN_DOUBLE, length), length, info));
 }
 
 static void gels(raw_call call)
@@ -93,8 +97,8 @@ static void start(raw_call call)
 static void multiply_by_r(raw_call factored, const double *x, double *y)
 {
     const int m = factored.m, n = factored.n, k = smaller(m, n);
-    gpu_peer.copy(y, x, k);
-    CHECK(cublasDtrmv(blas, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, k, factored.C, m, y, 1));
+    gpu_peer.copy(y, x, (int64_t)k * parts_of(factored.arithmetic));
+    multiply_by_triangle(factored.arithmetic, CUBLAS_FILL_MODE_UPPER, CUBLAS_DIAG_NON_UNIT, k, factored.C, m, y);
     if (n > k)
         CHECK(cublasDgemv(blas, CUBLAS_OP_N, k, n - k, &one, factored.C + (int64_t)k * m, m, x + k, 1, &one, y, 1));
 }

@@ -65,7 +65,8 @@ static cell against(double value, double limit, bool is_met)
 static void run_row(setting *s, const char *step, int block)
 {
     contest row;
-    if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 || row.is_traced || row.m != row.n ||
+    if (!parse_row(step, &row) || row.placement != DEVICE || row.count != 1 || row.is_traced ||
+        row.arithmetic != IN_DOUBLE || row.m != row.n ||
         (row.routine != POTRF && row.routine != GETRF && row.routine != GEQRF && row.routine != SYEVD &&
          row.routine != GEMM))
         give_up("under mpirun a row is potrf:N, getrf:N, geqrf:N, syevd:N or gemm:N; see --help");
@@ -85,7 +86,7 @@ static void run_row(setting *s, const char *step, int block)
     const cell memory = against(result.memory, most_memory, result.memory <= most_memory);
     const cell bytes =
         against(result.bytes_over_2d, what.block < GOOD_BLOCK || is_eigen ? 0 : 1.2, result.bytes_over_2d <= 1.2);
-    const bool wrong = is_wrong(times, row.routine, row.n);
+    const bool wrong = is_wrong(times, row);
     s->any_wrong |= wrong;
     const tg_grid_info *grid = tg_grid_describe(what.grid);
     if (grid->rank == 0)

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static const double COMPLEX_ONE[2] = {1, 0}, COMPLEX_ZERO[2] = {0, 0};
+
 static const char *name(routine_id id)
 {
     return id >= GEMM && id <= COPY ? "BLAS" : "LAPACK";
@@ -63,7 +65,10 @@ static void start(raw_call call)
         LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, call.solved_columns, A, n, call.pivots, C, n);
         break;
     case GEMM:
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, A, n, 1, C, n);
+        if (call.arithmetic == IN_COMPLEX)
+            cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, COMPLEX_ONE, A, n, A, n, COMPLEX_ONE, C, n);
+        else
+            cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A, n, A, n, 1, C, n);
         break;
     case HEMM:
         cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, n, n, 1, A, n, A, n, 1, C, n);
@@ -123,8 +128,13 @@ static double difference(double *ours, const double *theirs, int64_t count)
     return length_of(ours, count) / length_of(theirs, count);
 }
 
-static void multiply(bool transposes, int m, int n, const double *A, const double *x, double *y)
+static void multiply(arithmetic in, bool transposes, int m, int n, const double *A, const double *x, double *y)
 {
+    if (in == IN_COMPLEX) {
+        cblas_zgemv(CblasColMajor, transposes ? CblasConjTrans : CblasNoTrans, m, n, COMPLEX_ONE, A, m, x, 1,
+                    COMPLEX_ZERO, y, 1);
+        return;
+    }
     memset(y, 0, (size_t)(transposes ? n : m) * sizeof *y);
     for (int64_t j = 0; j < n; j++)
         if (transposes)
@@ -133,8 +143,10 @@ static void multiply(bool transposes, int m, int n, const double *A, const doubl
             add_multiple(x[j], A + j * m, 0, m, y);
 }
 
-static void multiply_by_factors(int n, const double *factors, double *x)
+static void multiply_by_factors(arithmetic in, int n, const double *factors, double *x)
 {
+    if (in != IN_DOUBLE)
+        give_up("on the host, LU is timed in double only");
     for (int64_t j = 0; j < n; j++) {
         add_multiple(x[j], factors + j * n, 0, j, x);
         x[j] *= factors[j * n + j];

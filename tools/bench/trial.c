@@ -14,13 +14,6 @@ const char *type_prefix(tg_type type)
     return type == TG_FLOAT ? "float-" : type == TG_BFLOAT16 ? "bfloat16-" : "";
 }
 
-static bool skip_prefix(const char **text, const char *prefix)
-{
-    const bool is_there = strncmp(*text, prefix, strlen(prefix)) == 0;
-    *text += is_there ? strlen(prefix) : 0;
-    return is_there;
-}
-
 static int parse_extent(const char **text)
 {
     char *end = NULL;
@@ -226,6 +219,6 @@ bool went_wrong(const trial *t)
 {
     const shape s = t->shape;
     if (s.type == TG_DOUBLE)
-        return is_wrong((outcome){.difference = t->difference}, s.routine, s.n);
+        return is_wrong((outcome){.difference = t->difference}, (contest){.routine = s.routine, .n = s.n});
     return !(t->difference <= (s.type == TG_BFLOAT16 ? 0x1p-8 : 0) + 0x1p-24 * (4 + s.k / 4.0));
 }

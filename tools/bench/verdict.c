@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Those other inputs are well conditioned, so both sides must agree to nearly every digit. */
-static const double LARGEST_DIFFERENCE = 1e-12;
+static const double LARGEST_DIFFERENCE = 1e-12, LARGEST_DIFFERENCE_IN_FLOAT = 1e-5;
 
 enum { LAPACKS_RESIDUAL_LIMIT = 30 };
 
@@ -17,10 +17,13 @@ bool is_judged_by_residual(routine_id id)
     return is_lu(id) || id == GEQRF || id == GELS || id == LU_SOLVE || is_eigenproblem(id);
 }
 
-bool is_wrong(outcome result, routine_id id, int n)
+bool is_wrong(outcome result, contest what)
 {
-    const double largest_residual = DBL_EPSILON / 2 * n * LAPACKS_RESIDUAL_LIMIT;
-    return !(result.difference <= (is_judged_by_residual(id) ? largest_residual : LARGEST_DIFFERENCE));
+    const bool in_float = what.arithmetic == IN_FLOAT;
+    if (!is_judged_by_residual(what.routine))
+        return !(result.difference <= (in_float ? LARGEST_DIFFERENCE_IN_FLOAT : LARGEST_DIFFERENCE));
+    const double rounding = (in_float ? (double)FLT_EPSILON : DBL_EPSILON) / 2;
+    return !(result.difference <= rounding * fmax(what.m, what.n) * LAPACKS_RESIDUAL_LIMIT);
 }
 
 double worse(double a, double b)
@@ -47,14 +50,16 @@ static double *fetched(const peer *by, const void *data, int n)
     return copy;
 }
 
+/* One for each double of a column. */
 static int64_t *fetched_pivots(const peer *by, raw_call done)
 {
+    const int parts = parts_of(done.arithmetic);
     void *given = fetched(by, done.pivots, done.n);
-    if (done.is_wide)
-        return given;
-    int64_t *widened = (void *)host_peer.allocate(done.n);
-    for (int i = 0; i < done.n; i++)
-        widened[i] = ((const int32_t *)given)[i];
+    int64_t *widened = (void *)host_peer.allocate((int64_t)parts * done.n);
+    for (int i = 0; i < parts * done.n; i++) {
+        const int64_t pivot = done.is_wide ? ((const int64_t *)given)[i / parts] : ((const int32_t *)given)[i / parts];
+        widened[i] = pivot < 1 || pivot > done.n ? 0 : (pivot - 1) * parts + i % parts + 1;
+    }
     host_peer.release(given);
     return widened;
 }
@@ -62,19 +67,19 @@ static int64_t *fetched_pivots(const peer *by, raw_call done)
 /* getrf is tried on a column of its input, which is random. getrs has its factors in A, and solved for A's columns. */
 double lu_residual(const peer *by, raw_call done, double length_of_A)
 {
-    const int n = done.n;
+    const int n = done.n, length = parts_of(done.arithmetic) * n;
     const bool is_solve = done.routine == GETRS;
     int64_t *pivots = fetched_pivots(by, done);
-    double *product = by->allocate(n), largest = 0;
+    double *product = by->allocate(length), largest = 0;
     for (int64_t j = 0; j < (is_solve ? SOLVED_COLUMNS : 1); j++) {
         const double *x = is_solve ? done.C + j * n : done.A;
         if (!is_solve)
-            by->multiply(false, n, n, done.A, x, product);
-        double *b = fetched(by, is_solve ? done.A + j * n : product, n);
-        by->copy(product, x, n);
-        by->multiply_by_factors(n, is_solve ? done.A : done.C, product);
-        double *y = fetched(by, product, n);
-        largest = worse(largest, distance_after_swaps(n, pivots, b, y) / (length_of_A * by->length(x, n)));
+            by->multiply(done.arithmetic, false, n, n, done.A, x, product);
+        double *b = fetched(by, is_solve ? done.A + j * n : product, length);
+        by->copy(product, x, length);
+        by->multiply_by_factors(done.arithmetic, n, is_solve ? done.A : done.C, product);
+        double *y = fetched(by, product, length);
+        largest = worse(largest, distance_after_swaps(length, pivots, b, y) / (length_of_A * by->length(x, length)));
         host_peer.release(b);
         host_peer.release(y);
     }
@@ -91,13 +96,13 @@ static void set_to_zero(const peer *by, double *data, int count)
     host_peer.release(zeros);
 }
 
-/* The worse of |A x - Q R x| / (|A| |x|) and |Q^T Q w - w| / |w|. x and w are from the input, which is random. */
+/* The worse of |A x - Q R x| / (|A| |x|) and |Q^H Q w - w| / |w|. x and w are from the input, which is random. */
 static double qr_residual(const peer *by, raw_call done, double length_of_A)
 {
-    const int m = done.m, n = done.n;
-    const double *x = done.A, *w = done.A + (int64_t)m * n;
+    const int m = parts_of(done.arithmetic) * done.m, n = parts_of(done.arithmetic) * done.n;
+    const double *x = done.A, *w = done.A + (int64_t)m * done.n;
     double *Ax = by->allocate(3 * (int64_t)m), *QRx = Ax + m, *Qw = QRx + m;
-    by->multiply(false, m, n, done.A, x, Ax);
+    by->multiply(done.arithmetic, false, done.m, done.n, done.A, x, Ax);
     set_to_zero(by, QRx, m);
     by->qr->multiply_by_r(done, x, QRx);
     by->copy(Qw, w, m);
@@ -115,10 +120,10 @@ static double solution_residual(const peer *by, raw_call done, const double *x, 
     const int m = done.m, n = done.n;
     const double *b = done.A + (int64_t)m * n, length_of_b = by->length(b, m);
     double *r = by->allocate((int64_t)m + n);
-    by->multiply(false, m, n, done.A, x, r);
+    by->multiply(IN_DOUBLE, false, m, n, done.A, x, r);
     double length = by->difference(r, b, m) * length_of_b;
     if (m > n) {
-        by->multiply(true, m, n, done.A, r, r + m);
+        by->multiply(IN_DOUBLE, true, m, n, done.A, r, r + m);
         length = by->length(r + m, n) / length_of_A;
     }
     by->release(r);

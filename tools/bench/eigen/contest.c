@@ -1,10 +1,12 @@
 /* Timed as the other rows are. The stages are timed in a run of their own, through the public calls. */
 #include "tools/bench/eigen/eigen.h"
+#include "tools/bench/staged.h"
 
 typedef struct {
     const peer *peer;
-    placement placement;
-    eigenproblem given, ours, theirs; /* the sides share A and B */
+    contest what;
+    eigenproblem given; /* its w gets the peer's values */
+    staged A, B, w;     /* the sides take turns on them */
 } arena;
 
 typedef struct {
@@ -13,14 +15,31 @@ typedef struct {
 
 static int64_t length_of_matrix(eigenproblem p)
 {
-    return (int64_t)p.n * p.n * (p.is_complex ? 2 : 1);
+    return (int64_t)p.n * p.n * parts_of(p.arithmetic);
+}
+
+static tg_type real_type_of(eigenproblem p)
+{
+    return p.arithmetic == IN_FLOAT ? TG_FLOAT : TG_DOUBLE;
+}
+
+static eigenproblem timed(const arena *a)
+{
+    const eigenproblem p = a->given;
+    return (eigenproblem){p.n, p.values, p.vectors, a->what.arithmetic, a->A.timed, a->B.timed, a->w.timed};
+}
+
+static eigenproblem checked(const arena *a)
+{
+    const eigenproblem p = a->given;
+    return (eigenproblem){p.n, p.values, p.vectors, p.arithmetic, a->A.checked, a->B.checked, a->w.checked};
 }
 
 static wrapped_problem wrapped(eigenproblem p)
 {
     wrapped_problem m = {0};
-    must(tg_wrap(NULL, &m.A, p.is_complex ? TG_COMPLEX_DOUBLE : TG_DOUBLE, p.n, p.n, p.A, p.n));
-    must(tg_wrap(NULL, &m.w, TG_DOUBLE, p.values, 1, p.w, p.n));
+    must(tg_wrap(NULL, &m.A, type_of(p.arithmetic), p.n, p.n, p.A, p.n));
+    must(tg_wrap(NULL, &m.w, real_type_of(p), p.values, 1, p.w, p.n));
     if (p.B)
         must(tg_wrap(NULL, &m.B, TG_DOUBLE, p.n, p.n, p.B, p.n));
     m.Z = p.vectors > 0 ? tg_block(m.A, 0, 0, p.n, p.vectors) : TG_NONE;
@@ -34,33 +53,62 @@ static void hand_back(wrapped_problem *m)
     must(tg_free(&m->w));
 }
 
-static void run_tegula(eigenproblem p)
+static void run_tegula(const arena *a)
 {
+    const eigenproblem p = timed(a);
     wrapped_problem m = wrapped(p);
     must(p.B ? tg_sygvd(NULL, TG_AX_BX, 0, tg_lower(m.A), tg_lower(m.B), 0, m.w, m.Z)
              : tg_syevd(NULL, tg_lower(m.A), 0, m.w, m.Z));
     hand_back(&m);
 }
 
-/* Or the values of the last round would pass for this one's. */
-static void reset(const arena *a, eigenproblem p)
+static void run_peer(const arena *a)
 {
-    a->peer->copy(p.A, a->given.A, length_of_matrix(p));
-    a->peer->copy(p.w, a->given.A, p.n);
+    if (a->what.placement != PAGEABLE) {
+        a->peer->eigen->solve(timed(a));
+        return;
+    }
+    unstage(a->A, length_of_matrix(a->given));
+    a->peer->eigen->solve(checked(a));
+    stage(a->A, a->A.checked, length_of_matrix(a->given));
+    stage(a->w, a->w.checked, a->given.values);
+}
+
+/* Or the values of the last round would pass for this one's. */
+static void reset(const arena *a)
+{
+    const eigenproblem p = a->given;
+    stage(a->A, p.A, length_of_matrix(p));
+    stage(a->w, p.A, p.n);
     if (p.B)
-        a->peer->copy(p.B, a->given.B, length_of_matrix(p));
+        stage(a->B, p.B, length_of_matrix(p));
     a->peer->finish();
-    if (a->placement == HOST)
+    if (a->what.placement == HOST)
         let_threads_settle();
 }
 
-static double time_run(const arena *a, void (*run)(eigenproblem p), eigenproblem p)
+static double time_run(const arena *a, void (*run)(const arena *a))
 {
-    reset(a, p);
+    reset(a);
     const double start = seconds();
-    run(p);
+    run(a);
     a->peer->finish();
     return seconds() - start;
+}
+
+static double time_peer(const arena *a)
+{
+    const double time = time_run(a, run_peer);
+    unstage(a->w, a->given.values);
+    a->peer->copy(a->given.w, a->w.checked, a->given.values);
+    return time;
+}
+
+static void check_ours(const arena *a, outcome *result)
+{
+    unstage(a->A, length_of_matrix(a->given));
+    unstage(a->w, a->given.values);
+    result->difference = worse(result->difference, eigen_error(a->peer, a->given, checked(a), a->given.w));
 }
 
 static void end_stage(outcome *result, const char *name, tg_status submitted, double *start)
@@ -73,12 +121,12 @@ static void end_stage(outcome *result, const char *name, tg_status submitted, do
 
 static void time_stages(const arena *a, outcome *result)
 {
-    const eigenproblem p = a->ours;
-    reset(a, p);
+    const eigenproblem p = timed(a);
+    reset(a);
     wrapped_problem m = wrapped(p);
     tg_matrix T;
     tg_reflectors *Q = NULL;
-    must(tg_create(NULL, &T, TG_DOUBLE, p.n, 2));
+    must(tg_create(NULL, &T, real_type_of(p), p.n, 2));
     const tg_matrix d = tg_block(T, 0, 0, p.n, 1), e = tg_block(T, 0, 1, p.n - 1, 1), L = tg_lower(m.B);
     double start = seconds();
     result->stage_count = 0;
@@ -95,24 +143,24 @@ static void time_stages(const arena *a, outcome *result)
     tg_reflectors_free(Q);
     must(tg_free(&T));
     hand_back(&m);
-    result->difference = worse(result->difference, eigen_error(a->peer, a->given, p, a->theirs.w));
+    check_ours(a, result);
 }
 
 static void warm_up(const arena *a, bool weighs_memory, outcome *result)
 {
     if (weighs_memory)
         must(tg_finalize());
-    if (uses_gpu() != (a->placement != HOST))
+    if (uses_gpu() != (a->what.placement != HOST))
         give_up("this row needs a GPU");
     result->tasks = -tasks_so_far();
     result->extra_bytes = -a->peer->bytes_in_use();
     if (weighs_memory)
         begin_watching(a->peer->bytes_in_use);
-    result->first = time_run(a, run_tegula, a->ours);
+    result->first = time_run(a, run_tegula);
     result->extra_bytes = weighs_memory ? result->extra_bytes + end_watching() : 0;
     result->tasks += tasks_so_far();
-    result->bytes_of_peer = a->peer->eigen->prepare(a->theirs);
-    time_run(a, a->peer->eigen->solve, a->theirs);
+    result->bytes_of_peer = a->peer->eigen->prepare(a->what.placement == PAGEABLE ? checked(a) : timed(a));
+    time_peer(a);
 }
 
 static outcome compete(const arena *a, bool weighs_memory)
@@ -122,49 +170,44 @@ static outcome compete(const arena *a, bool weighs_memory)
     int rounds = 0;
     warm_up(a, weighs_memory, &result);
     for (const double start = seconds(); needs_more_rounds(rounds, start, 1); rounds++) {
-        theirs[rounds] = time_run(a, a->peer->eigen->solve, a->theirs);
-        ours[rounds] = time_run(a, run_tegula, a->ours);
-        result.difference = worse(result.difference, eigen_error(a->peer, a->given, a->ours, a->theirs.w));
+        theirs[rounds] = time_peer(a);
+        ours[rounds] = time_run(a, run_tegula);
+        check_ours(a, &result);
     }
     result.ours = median(ours, rounds);
     result.theirs = median(theirs, rounds);
     /* The first time, the stages pay for their own memory. */
-    for (int run = a->placement == HOST; run < 2; run++)
+    for (int run = a->what.placement == HOST; run < 2; run++)
         time_stages(a, &result);
     return result;
-}
-
-static eigenproblem with_matrices(const peer *by, eigenproblem p, bool is_generalized)
-{
-    p.A = by->allocate(length_of_matrix(p));
-    p.B = is_generalized ? by->allocate(length_of_matrix(p)) : NULL;
-    p.w = by->allocate(p.n);
-    return p;
-}
-
-static void release(const peer *by, eigenproblem p)
-{
-    by->release(p.A);
-    by->release(p.B);
-    by->release(p.w);
 }
 
 outcome run_eigen_contest(contest what)
 {
     const int n = what.n, count = what.routine == SYEVD_TENTH ? n / 10 : n;
-    const eigenproblem sizes = {n, count, what.routine == SYEVD_VALUES ? 0 : count,
-                                .is_complex = what.routine == HEEVD};
-    arena a = {peer_for(what.placement), .placement = what.placement};
-    a.given = with_matrices(a.peer, sizes, what.routine == SYGVD);
-    a.theirs = a.ours = with_matrices(a.peer, sizes, what.routine == SYGVD);
-    a.theirs.w = a.given.w;
-    a.peer->randomize(a.given.A, sizes.is_complex ? 2 * n : n, n, false);
-    if (a.given.B)
-        a.peer->randomize(a.given.B, n, n, true);
+    const peer *by = peer_for(what.placement);
+    arena a = {by, what,
+               .given = {n, count, what.routine == SYEVD_VALUES ? 0 : count,
+                         .arithmetic = what.arithmetic == IN_COMPLEX ? IN_COMPLEX : IN_DOUBLE}};
+    const int64_t length = length_of_matrix(a.given);
+    a.given.A = by->allocate(length);
+    a.given.w = by->allocate(n);
+    a.A = new_staged(by, staging_of(what), length);
+    a.w = new_staged(by, staging_of(what), n);
+    by->randomize(a.given.A, parts_of(what.arithmetic) * n, n, false);
+    if (what.routine == SYGVD) {
+        a.given.B = by->allocate(length);
+        a.B = new_staged(by, AS_IT_IS, length);
+        by->randomize(a.given.B, n, n, true);
+    }
     /* On the host, its pages are then no part of the workspace. */
-    reset(&a, a.ours);
+    reset(&a);
     const outcome result = compete(&a, what.weighs_memory);
-    release(a.peer, a.given);
-    release(a.peer, a.ours);
+    by->release(a.given.A);
+    by->release(a.given.B);
+    by->release(a.given.w);
+    release_staged(a.A);
+    release_staged(a.B);
+    release_staged(a.w);
     return result;
 }

@@ -7,7 +7,7 @@
 /* In a peer's memory. B is NULL unless the problem is generalized. */
 typedef struct {
     int n, values, vectors; /* the lowest so many */
-    bool is_complex;
+    arithmetic arithmetic;
     double *A, *B, *w;
 } eigenproblem;
 
@@ -17,8 +17,6 @@ typedef struct eigen_peer {
     void (*solve)(eigenproblem p);
     /* y = M x, for the lower triangle of a Hermitian M. */
     void (*multiply)(eigenproblem p, const double *M, const double *x, double *y);
-    /* y = Z x or Z^H x, for the vectors in A. */
-    void (*combine)(eigenproblem p, bool adjoint, const double *x, double *y);
 } eigen_peer;
 
 /* The worst of how far the values are from the peer's, and of the residual and the loss of orthogonality of a random

@@ -6,9 +6,9 @@ static const cublasFillMode_t LOWER = CUBLAS_FILL_MODE_LOWER;
 static const cuDoubleComplex one = {1, 0}, zero = {0, 0};
 static solver_workspace workspace;
 
-static cudaDataType type_of(eigenproblem p)
+static cudaDataType type_of_values(eigenproblem p)
 {
-    return p.is_complex ? CUDA_C_64F : CUDA_R_64F;
+    return p.arithmetic == IN_FLOAT ? CUDA_R_32F : CUDA_R_64F;
 }
 
 static cusolverEigMode_t mode_of(eigenproblem p)
@@ -17,10 +17,13 @@ static cusolverEigMode_t mode_of(eigenproblem p)
 }
 
 #define GENERALIZED(p) solver, CUSOLVER_EIG_TYPE_1, mode_of(p), LOWER, (p).n, (p).A, (p).n, (p).B, (p).n, (p).w
-#define WHOLE(p) solver, defaults, mode_of(p), LOWER, (p).n, type_of(p), (p).A, (p).n, CUDA_R_64F, (p).w, type_of(p)
-#define RANGE(p)                                                                                              \
-    solver, defaults, mode_of(p), CUSOLVER_EIG_RANGE_I, LOWER, (p).n, type_of(p), (p).A, (p).n, &(double){0}, \
-        &(double){0}, 1, (p).values, &(int64_t){0}, CUDA_R_64F, (p).w, type_of(p)
+#define WHOLE(p)                                                                                                      \
+    solver, defaults, mode_of(p), LOWER, (p).n, cuda_type_of((p).arithmetic), (p).A, (p).n, type_of_values(p), (p).w, \
+        cuda_type_of((p).arithmetic)
+#define RANGE(p)                                                                                                  \
+    solver, defaults, mode_of(p), CUSOLVER_EIG_RANGE_I, LOWER, (p).n, cuda_type_of((p).arithmetic), (p).A, (p).n, \
+        &(double){0}, &(double){0}, 1, (p).values, &(int64_t){0}, type_of_values(p), (p).w,                       \
+        cuda_type_of((p).arithmetic)
 
 static double prepare(eigenproblem p)
 {
@@ -49,18 +52,9 @@ static void solve(eigenproblem p)
 
 static void multiply(eigenproblem p, const double *M, const double *x, double *y)
 {
-    CHECK(p.is_complex
+    CHECK(p.arithmetic == IN_COMPLEX
               ? cublasZhemv(blas, LOWER, p.n, &one, (const void *)M, p.n, (const void *)x, 1, &zero, (void *)y, 1)
               : cublasDsymv(blas, LOWER, p.n, &one.x, M, p.n, x, 1, &zero.x, y, 1));
 }
 
-static void combine(eigenproblem p, bool adjoint, const double *x, double *y)
-{
-    if (p.is_complex)
-        CHECK(cublasZgemv(blas, adjoint ? CUBLAS_OP_C : CUBLAS_OP_N, p.n, p.vectors, &one, (const void *)p.A, p.n,
-                          (const void *)x, 1, &zero, (void *)y, 1));
-    else
-        gpu_peer.multiply(adjoint, p.n, p.vectors, p.A, x, y);
-}
-
-const eigen_peer gpu_eigen = {prepare, solve, multiply, combine};
+const eigen_peer gpu_eigen = {prepare, solve, multiply};

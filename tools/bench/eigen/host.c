@@ -9,7 +9,7 @@ static const double one[2] = {1, 0}, zero[2] = {0, 0};
 /* LAPACKE takes its own in each call, so its times include that allocation. */
 static double prepare(eigenproblem p)
 {
-    return p.vectors > 0 ? 2.0 * p.n * p.n * sizeof(double) * (p.is_complex ? 2 : 1) : 0;
+    return p.vectors > 0 ? 2.0 * p.n * p.n * sizeof(double) * parts_of(p.arithmetic) : 0;
 }
 
 static lapack_int solve_for_range(eigenproblem p)
@@ -25,28 +25,19 @@ static lapack_int solve_for_range(eigenproblem p)
 static void solve(eigenproblem p)
 {
     const char wanted = p.vectors > 0 ? 'V' : 'N';
-    if (p.B              ? LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, wanted, 'L', p.n, p.A, p.n, p.B, p.n, p.w)
-        : p.is_complex   ? LAPACKE_zheevd(LAPACK_COL_MAJOR, wanted, 'L', p.n, (void *)p.A, p.n, p.w)
-        : p.values < p.n ? solve_for_range(p)
-                         : LAPACKE_dsyevd(LAPACK_COL_MAJOR, wanted, 'L', p.n, p.A, p.n, p.w))
+    if (p.B                          ? LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, wanted, 'L', p.n, p.A, p.n, p.B, p.n, p.w)
+        : p.arithmetic == IN_COMPLEX ? LAPACKE_zheevd(LAPACK_COL_MAJOR, wanted, 'L', p.n, (void *)p.A, p.n, p.w)
+        : p.values < p.n             ? solve_for_range(p)
+                                     : LAPACKE_dsyevd(LAPACK_COL_MAJOR, wanted, 'L', p.n, p.A, p.n, p.w))
         give_up("LAPACK failed");
 }
 
 static void multiply(eigenproblem p, const double *M, const double *x, double *y)
 {
-    if (p.is_complex)
+    if (p.arithmetic == IN_COMPLEX)
         cblas_zhemv(CblasColMajor, CblasLower, p.n, one, M, p.n, x, 1, zero, y, 1);
     else
         cblas_dsymv(CblasColMajor, CblasLower, p.n, 1, M, p.n, x, 1, 0, y, 1);
 }
 
-static void combine(eigenproblem p, bool adjoint, const double *x, double *y)
-{
-    if (p.is_complex)
-        cblas_zgemv(CblasColMajor, adjoint ? CblasConjTrans : CblasNoTrans, p.n, p.vectors, one, p.A, p.n, x, 1, zero,
-                    y, 1);
-    else
-        host_peer.multiply(adjoint, p.n, p.vectors, p.A, x, y);
-}
-
-const eigen_peer host_eigen = {prepare, solve, multiply, combine};
+const eigen_peer host_eigen = {prepare, solve, multiply};

@@ -23,11 +23,11 @@ double error_of_product(extents size, const double *A, double norm, const double
                         bool transposes_r)
 {
     double *x = new_probe(size.n, size.m), *inner = x + size.m, *found = inner + size.m, *expected = found + size.m;
-    gpu_peer.multiply(false, size.m, size.n, A, x, expected);
-    gpu_peer.multiply(transposes_r, size.n, size.n, R, x, inner);
+    gpu_peer.multiply(IN_DOUBLE, false, size.m, size.n, A, x, expected);
+    gpu_peer.multiply(IN_DOUBLE, transposes_r, size.n, size.n, R, x, inner);
     if (d)
         CHECK(cublasDdgmm(blas, CUBLAS_SIDE_LEFT, size.n, 1, inner, size.n, d, 1, inner, size.n));
-    gpu_peer.multiply(false, size.m, size.n, L, inner, found);
+    gpu_peer.multiply(IN_DOUBLE, false, size.m, size.n, L, inner, found);
     const double scale = gpu_peer.length(expected, size.m) / (norm * gpu_peer.length(x, size.n));
     const double error = scale * gpu_peer.difference(found, expected, size.m);
     gpu_peer.release(x);
@@ -37,8 +37,8 @@ double error_of_product(extents size, const double *A, double norm, const double
 double loss_of_orthogonality(int m, int n, const double *Q)
 {
     double *x = new_probe(n, m), *image = x + m, *back = image + m;
-    gpu_peer.multiply(false, m, n, Q, x, image);
-    gpu_peer.multiply(true, m, n, Q, image, back);
+    gpu_peer.multiply(IN_DOUBLE, false, m, n, Q, x, image);
+    gpu_peer.multiply(IN_DOUBLE, true, m, n, Q, image, back);
     const double loss = gpu_peer.difference(back, x, n);
     gpu_peer.release(x);
     return loss;
