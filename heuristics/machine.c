@@ -9,6 +9,8 @@ static const double CORE_SHARE = 0.45, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF3
 /* In which a profile has measured the cores. */
 static const double MEASURED_TILE = 1024;
 static const double PCIE_BANDWIDTH = 46e9, PAGEABLE_BANDWIDTH = 7e9;
+/* Beyond so many bytes, the tiles of ordinary memory are large enough for several threads to relay them. */
+static const double UNRELAYED_BYTES = 8e6, RELAYED_BANDWIDTH = 15e9;
 
 static double measured_or(double measured, double guess)
 {
@@ -91,7 +93,10 @@ double transfer_time(double bytes)
 double bus_time(const machine *m, double bytes, bool pinned)
 {
     const double bandwidth = m->processors[ON_GPU].bus_bandwidth;
-    return bandwidth > 0 ? bytes / (pinned ? bandwidth : fmin(bandwidth, PAGEABLE_BANDWIDTH)) : 0;
+    if (bandwidth <= 0 || pinned)
+        return bandwidth > 0 ? bytes / bandwidth : 0;
+    const double slow_bytes = fmin(bytes, UNRELAYED_BYTES);
+    return slow_bytes / fmin(bandwidth, PAGEABLE_BANDWIDTH) + (bytes - slow_bytes) / fmin(bandwidth, RELAYED_BANDWIDTH);
 }
 
 /* Through MPI, shared memory and a fast network are about alike. The latency is mostly that of waking threads. */

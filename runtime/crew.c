@@ -34,11 +34,11 @@ bool help_with_loop(void)
     return has_helped;
 }
 
-void share_loop(const job *j, loop_body *body, const void *arg, int count, int share)
+void share_with_idle_cores(loop_body *body, const void *arg, int count, int share)
 {
     if (count <= 0)
         return;
-    const loop own = {body, arg, count, j->may_share ? share : count};
+    const loop own = {body, arg, count, share};
     const int ranges = (int)divide_up(count, own.share);
     /* While another loop is on offer, this one goes on alone. */
     int left = ranges;
@@ -53,4 +53,9 @@ void share_loop(const job *j, loop_body *body, const void *arg, int count, int s
     while (unfinished > 0)
         sched_yield();
     has_owner = false;
+}
+
+void share_loop(const job *j, loop_body *body, const void *arg, int count, int share)
+{
+    share_with_idle_cores(body, arg, count, j->may_share ? share : count);
 }

@@ -2,6 +2,7 @@
 #include "runtime/codelet_hooks.h"
 #include "runtime/gpu.h"
 #include "runtime/lane.h"
+#include "runtime/relay.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
@@ -118,6 +119,15 @@ void lane_keep_for_each(const job *j, size_t bytes)
 const char *lanes_precede(void *stream)
 {
     return no_cuda;
+}
+
+struct starpu_data_interface_ops *relayed_matrix_ops(void)
+{
+    return NULL;
+}
+
+void relay_close(int worker)
+{
 }
 
 const char *codelets_open_worker(int worker)

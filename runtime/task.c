@@ -198,6 +198,22 @@ static void attach_operands(call *c, const task *t, struct starpu_task *made, pa
     }
 }
 
+static bool is_hopeless_on_a_core(double on_core, double on_gpu, double bytes)
+{
+    return on_core > HOPELESS_SLOWDOWN * (on_gpu + transfer_time(bytes));
+}
+
+/* Rows move just before a product, so their tiles will cross the bus anyway if that runs on a GPU. */
+static bool precedes_gpu_product(const machine *m, work w)
+{
+    if (w.kind != ROW_MOVES)
+        return false;
+    w.kind = GEMM;
+    w.k = w.m;
+    return is_hopeless_on_a_core(task_time(&m->processors[ON_CORE], w), task_time(&m->processors[ON_GPU], w),
+                                 work_bytes(w));
+}
+
 /* A mask on the task, and not can_execute, with which many schedulers hang. Returns whether only a GPU runs it. */
 static bool place(const call *c, const task *t, struct starpu_task *made, payload *p, double bytes)
 {
@@ -210,7 +226,8 @@ static bool place(const call *c, const task *t, struct starpu_task *made, payloa
     p->seconds[ON_CORE] = t->codelet->shares_loops && has_cores ? core->task_latency + busy_time(core, w) / core->count
                                                                 : task_time(core, w);
     p->seconds[ON_GPU] = on_gpu ? task_time(&m->processors[ON_GPU], w) : p->seconds[ON_CORE];
-    const bool hopeless = p->seconds[ON_CORE] > HOPELESS_SLOWDOWN * (p->seconds[ON_GPU] + transfer_time(bytes));
+    const bool hopeless =
+        on_gpu && (is_hopeless_on_a_core(p->seconds[ON_CORE], p->seconds[ON_GPU], bytes) || precedes_gpu_product(m, w));
 
     p->open_to_cores = has_cores && t->codelet->cpu && !(on_gpu && (c->stays_on_gpu || hopeless || is_deterministic()));
     made->cl = on_gpu || p->open_to_cores ? &on_any_worker : on_stream_thread(made->nbuffers);

@@ -1,6 +1,7 @@
 #include "runtime/tiling.h"
 
 #include "runtime/books.h"
+#include "runtime/relay.h"
 #include "runtime/storage.h"
 #include "runtime/task.h"
 #include "runtime/train.h"
@@ -55,16 +56,34 @@ view stored_tile(storage *s, int64_t i, int64_t j)
     return tile((tiles){whole(s), s->tiling.size, s->tiling.mt, s->tiling.nt}, i, j);
 }
 
+static bool is_in_ordinary_memory(const storage *s)
+{
+    return s->data && s->place.gpu == NO_GPU && !s->place.pinned;
+}
+
 /* Only the one column of a sparse matrix's values can be longer than 32 bits count. */
+static void register_with_starpu(storage *s, view t, tile_handle *handle)
+{
+    const uintptr_t address = s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0;
+    struct starpu_matrix_interface matrix = {.id = STARPU_MATRIX_INTERFACE_ID,
+                                             .ptr = address,
+                                             .dev_handle = address,
+                                             .nx = (uint32_t)t.rows,
+                                             .ny = (uint32_t)t.cols,
+                                             .ld = (uint32_t)(s->data && s->ld <= INT32_MAX ? s->ld : t.rows),
+                                             .elemsize = (size_t)type_size(s->type),
+                                             .allocsize = (size_t)(t.rows * t.cols * type_size(s->type))};
+    const bool is_relayed = is_in_ordinary_memory(s) && first_gpu() != NO_GPU;
+    starpu_data_register(handle, storage_home(s), &matrix,
+                         is_relayed ? relayed_matrix_ops() : &starpu_interface_matrix_ops);
+}
+
 void register_tile(storage *s, int64_t i, int64_t j)
 {
     const view t = stored_tile(s, i, j);
     tile_slot *slot = slot_at(&s->tiling, i, j);
     if (!s->is_dry)
-        starpu_matrix_data_register(&slot->handle, storage_home(s),
-                                    s->data ? (uintptr_t)storage_address(s, t.row, t.col) : 0,
-                                    (uint32_t)(s->data && s->ld <= INT32_MAX ? s->ld : t.rows), (uint32_t)t.rows,
-                                    (uint32_t)t.cols, (size_t)type_size(s->type));
+        register_with_starpu(s, t, &slot->handle);
     s->tiling.registered++;
     s->tiling.registered_bytes += view_bytes(t);
     slot->is_used = true;

@@ -13,6 +13,7 @@
 #include "runtime/memory.h"
 #include "runtime/options.h"
 #include "runtime/profile.h"
+#include "runtime/relay.h"
 #include "runtime/share.h"
 #include "runtime/thread.h"
 #include "runtime/trace/trace.h"
@@ -251,6 +252,7 @@ static void close_gpu_worker(void *unused)
     (void)unused;
     codelets_close_worker(starpu_worker_get_id());
     lane_close(starpu_worker_get_id());
+    relay_close(starpu_worker_get_id());
 }
 
 tg_status workers_start(const char *routine)

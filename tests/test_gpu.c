@@ -71,6 +71,26 @@ START_TEST(device_data_is_factored_on_the_gpu)
 }
 END_TEST
 
+/* Tiles of less than a slot of pinned memory, of several, and a column that is longer than one. */
+START_TEST(ordinary_memory_reaches_the_gpu_and_comes_back)
+{
+    static const struct {
+        int64_t rows, cols, tile;
+    } sizes[] = {{401, 350, 401}, {1900, 1003, 1001}, {700001, 1, 0}};
+    SKIP_WITHOUT_GPU();
+    use_tile(sizes[_i].tile);
+    const view A = new_in(DEVICE_MEMORY, TG_DOUBLE, sizes[_i].rows, sizes[_i].cols);
+    const view B = new_in(HOST_MEMORY, TG_DOUBLE, A.rows, A.cols);
+    const dense sum = scaled(1, fill_randomly(A)), b = fill_randomly(B);
+    FOR_EACH_ELEMENT (b, i, j)
+        AT(sum, i, j) += AT(b, i, j);
+    assert_ok(tg_add(context, 1, use(A), 1, use(B)));
+    assert_equal(result_of(B), sum);
+    assert_ran_on_gpu();
+    ck_assert_int_eq(tg_count(context, TG_TASKS_ON_CPU), 0);
+}
+END_TEST
+
 START_TEST(idle_gpu_workers_use_no_cpu_time)
 {
     SKIP_WITHOUT_GPU();
@@ -168,6 +188,7 @@ Suite *gpu_suite(void)
     Suite *suite = suite_create("gpu");
     add_test(suite, large_problems_run_on_the_gpu_by_default);
     add_test(suite, device_data_is_factored_on_the_gpu);
+    add_loop_test(suite, ordinary_memory_reaches_the_gpu_and_comes_back, 3);
     add_test(suite, idle_gpu_workers_use_no_cpu_time);
     add_test(suite, first_start_leaves_device_memory_intact);
     add_test(suite, schedulers_are_right_on_the_gpu);
