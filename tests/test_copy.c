@@ -26,6 +26,15 @@ START_TEST(copy_over_views)
 }
 END_TEST
 
+/* Off the diagonal, these tiles are whole rectangles, for which a GPU has kernels of their own. */
+START_TEST(copy_in_large_tiles)
+{
+    for (int variant = 0; variant < ORIENTATION_COUNT * ORIENTATION_COUNT * PART_COUNT; variant++)
+        if (is_our_share(variant / ORIENTATION_COUNT) && one_in(3))
+            run_trial((tg_type)_i, (layout){.m = 280, .n = 270, .tile = 139}, variant, check_copy);
+}
+END_TEST
+
 /* The diagonal crosses it anywhere, or misses it. */
 static view block_of_triangle(tg_type type, part which, int64_t rows, int64_t cols)
 {
@@ -129,10 +138,14 @@ START_TEST(copies_within_a_type_keep_every_bit)
 {
     const tg_type type = (tg_type)_i;
     const size_t size = size_of(type);
-    for (int number = 0; number < 4; number++) {
+    for (int number = 0; number < 6; number++) {
         describe("%s, case %d", name_of(type), number);
-        use_tile(number % 2 ? 40 : 16);
-        view A = oriented(new_matrix(type, 37, 37), number < 2 ? TRANSPOSED : PLAIN), B = new_matrix(type, 37, 37);
+        /* The last two are large enough for a GPU's kernels for whole rectangles. */
+        const bool is_large = number >= 4, is_turned = number < 2 || number == 4;
+        const int64_t rows = is_large ? 301 : 37, cols = is_large ? 70 : 37;
+        use_tile(is_large ? rows : number % 2 ? 40 : 16);
+        view A = is_turned ? oriented(new_matrix(type, cols, rows), TRANSPOSED) : new_matrix(type, rows, cols);
+        view B = new_matrix(type, rows, cols);
         for (size_t b = 0; b < (size_t)A.of->length * size; b++)
             ((uint8_t *)A.of->image)[b] = (uint8_t)(b % 2 && one_in(2) ? 0xff : random_below(256));
         if (number == 3) {
@@ -267,7 +280,9 @@ static void check_laset(trial *t)
 START_TEST(laset_over_views)
 {
     sweep((tg_type)_i, ORIENTATION_COUNT * OUTPUT_PART_COUNT, check_laset);
-    run_trial((tg_type)_i, (layout){.m = 290, .n = 70, .tile = 290}, random_below(100), check_laset);
+    for (int variant = 0; variant < ORIENTATION_COUNT * OUTPUT_PART_COUNT; variant++)
+        if (is_our_share(_i + variant))
+            run_trial((tg_type)_i, (layout){.m = 430, .n = 330, .tile = 290}, variant, check_laset);
 }
 END_TEST
 
@@ -308,6 +323,7 @@ Suite *copy_suite(void)
 {
     Suite *suite = suite_create("copy");
     add_loop_test(suite, copy_over_views, TYPE_COUNT);
+    add_loop_test(suite, copy_in_large_tiles, TYPE_COUNT);
     add_test(suite, copy_between_blocks_of_triangles);
     add_test(suite, triangles_intersect);
     add_loop_test(suite, copy_across_types, EVERY_TYPE_COUNT);

@@ -130,6 +130,21 @@ static void in_long_tiles(tg_type type, void (*check)(trial *t))
     run_trial(type, size, one_in(2) ? 0 : random_below(1000), check);
 }
 
+static void check_add_of_rectangles(trial *t)
+{
+    const view B = operand(t, t->size.m, t->size.n);
+    assert_computes(ADD, (view){0}, one_in(6) ? B : operand(t, B.rows, B.cols), B);
+}
+
+/* A GPU has kernels of their own for these. */
+START_TEST(add_of_large_rectangles_in_one_type)
+{
+    for (int variant = 0; variant < ORIENTATION_COUNT * ORIENTATION_COUNT; variant++)
+        if (is_our_share(_i + variant))
+            run_trial((tg_type)_i, (layout){.m = 301, .n = 135, .tile = 301}, variant, check_add_of_rectangles);
+}
+END_TEST
+
 START_TEST(arithmetic_in_long_tiles)
 {
     for (int number = 0; number < 4; number++)
@@ -194,10 +209,20 @@ static void check_fill(trial *t)
     assert_fills(shape == 0 ? any_part(D) : D, B);
 }
 
+static void check_fill_of_a_rectangle(trial *t)
+{
+    const int shape = choose(t, WEIGHT_SHAPES);
+    const view B = operand(t, t->size.m, t->size.n);
+    t->variant = random_below(ORIENTATION_COUNT);
+    assert_fills(operand(t, shape & 1 ? 1 : B.rows, shape & 2 ? 1 : B.cols), B);
+}
+
 START_TEST(fill_over_views)
 {
     sweep((tg_type)_i, WEIGHT_SHAPES * ORIENTATION_COUNT * ORIENTATION_COUNT, check_fill);
     in_long_tiles((tg_type)_i, check_fill);
+    for (int shape = 0; shape < WEIGHT_SHAPES; shape++)
+        run_trial((tg_type)_i, (layout){.m = 140, .n = 130, .tile = 140}, shape, check_fill_of_a_rectangle);
 }
 END_TEST
 
@@ -397,6 +422,7 @@ Suite *elements_suite(void)
     Suite *suite = suite_create("elements");
     add_loop_test(suite, add_over_views, FLOATING_TYPE_COUNT);
     add_loop_test(suite, scale_and_divide_over_views, FLOATING_TYPE_COUNT);
+    add_loop_test(suite, add_of_large_rectangles_in_one_type, TYPE_COUNT);
     add_loop_test(suite, arithmetic_in_long_tiles, FLOATING_TYPE_COUNT);
     add_test(suite, weights_may_be_a_line_of_the_output);
     add_test(suite, division_has_the_range_of_its_result);

@@ -6,11 +6,6 @@
 /* A transposed input is read in strips of rows that stay in the cache. */
 enum { STRIP_ROWS = 2 * RUN_LENGTH, FEW_ROWS = 4 };
 
-static bool only_copies(const assignment *a)
-{
-    return a->weighting == UNWEIGHTED && is_exactly(a->alpha, 1) && is_exactly(a->beta, 0) && !a->real_diagonal;
-}
-
 static bool has_no_bits(number value)
 {
     return (bits_of_double(value.re) | bits_of_double(value.im)) == 0;

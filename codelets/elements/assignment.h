@@ -22,6 +22,11 @@ ALWAYS_INLINE bool is_exactly(number value, double real)
     return value.re == real && value.im == 0;
 }
 
+static inline bool only_copies(const assignment *a)
+{
+    return a->weighting == UNWEIGHTED && is_exactly(a->alpha, 1) && is_exactly(a->beta, 0) && !a->real_diagonal;
+}
+
 static inline bool has_imaginary_parts(const assignment *a)
 {
     return is_complex_format(a->source.format) || is_complex_format(a->weights.format) ||
@@ -99,5 +104,7 @@ ALWAYS_INLINE void assign_run(const assignment *a, run r, bool has_im)
 /* Within a running job, wherever that is. */
 void assign(const job *j, assignment a);
 C_LINKAGE void launch_assignment(const assignment *a, void *stream);
+/* Launches nothing, and says so, unless it is a plain one. */
+C_LINKAGE bool launch_on_rectangle(const assignment *a, void *stream);
 
 #endif

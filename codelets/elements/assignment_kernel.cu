@@ -19,6 +19,8 @@ __global__ void __launch_bounds__(THREADS) assign_runs(const assignment a, unsig
 
 void launch_assignment(const assignment *a, void *stream)
 {
+    if (launch_on_rectangle(a, stream))
+        return;
     const bool is_thin = a->cols <= COLUMNS_AT_ONCE / 2;
     const auto down =
         static_cast<unsigned>(divide_up(a->rows, static_cast<int64_t>(is_thin ? THREADS : WARP) * RUN_LENGTH));
