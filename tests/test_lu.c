@@ -178,6 +178,29 @@ START_TEST(solve_large)
 }
 END_TEST
 
+/* A block of a GPU's threads takes so many swaps in several turns, and in complex double one column at a time. */
+START_TEST(swaps_in_tall_tiles_go_both_ways)
+{
+    enum { TILE = 1600, ORDER = 2 * TILE + 7, COLUMNS = 9 };
+    if (!takes_large_cases())
+        return;
+    const tg_type type = (tg_type)_i;
+    use_tile(TILE);
+    const dense rows = constant(ORDER, 1, 0), b = rounded_to(type, random_dense(type, ORDER, COLUMNS));
+    for (int64_t i = 0; i < ORDER; i++)
+        rows.values[i] = (double)(i + 1 + random_below(ORDER - i));
+    tg_matrix ones;
+    assert_ok(tg_create(context, &ones, type, ORDER, ORDER));
+    const view pivots = new_holding(TG_INT32, rows), B = new_holding(type, b);
+    const tg_status status = tg_laset(context, 0, 1, ones) ?: tg_getrs(context, TG_PLAIN, ones, use(pivots), use(B));
+    const dense swapped = result_of(B);
+    assert_ok(status ?: tg_getrs(context, TG_TRANSPOSED, ones, use(pivots), use(B)));
+    assert_ok(tg_free(&ones));
+    assert_equal(swapped, with_swaps(b, pivots, TG_OK));
+    assert_equal(result_of(B), b);
+}
+END_TEST
+
 /* On a grid, a rank's columns then take turns with the parcels of their rows. */
 START_TEST(solve_with_many_columns_of_tiles)
 {
@@ -474,6 +497,7 @@ Suite *lu_suite(void)
     if (!this_launch && current_placement()->workers == CORES_ONLY)
         add_loop_test(suite, cores_take_several_tiles_of_an_array_at_once, TYPE_COUNT);
     add_loop_test(suite, solve_large, TYPE_COUNT);
+    add_loop_test(suite, swaps_in_tall_tiles_go_both_ways, TYPE_COUNT);
     add_test(suite, solve_with_many_columns_of_tiles);
     add_loop_test(suite, solve_at_condition_1e12, 2);
     add_loop_test(suite, pivots_are_lapacks, 2);

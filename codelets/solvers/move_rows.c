@@ -33,9 +33,9 @@ row_block row_block_of(operand A, int first_row)
     return (row_block){A.data, A.seen.transposed ? line : size, A.seen.transposed ? size : line, first_row, A.rows};
 }
 
-static void run(const job *j, row_traffic t, operand strip[], int length)
+/* The strip's neighbours are joined. */
+static void run(const job *j, row_traffic t, const operand strip[], int length)
 {
-    length = join_neighbours(strip, length);
     for (int next = 0, row = 0; next < length;) {
         t.cols = strip->cols;
         t.element_size = (int)type_size(strip->type);
@@ -66,7 +66,7 @@ static void permute(job *j, operand table, direction way, operand top)
     back.kind = TO_STRIP;
     (way == FORWARD ? &back : &out)->strip_rows = out.destinations;
     for (int col = 0; col < top.cols; col += width) {
-        operand columns = operand_part(top, 0, col, top.rows, (int)min64(width, top.cols - col));
+        const operand columns = operand_part(top, 0, col, top.rows, (int)min64(width, top.cols - col));
         run(j, out, &columns, 1);
         run(j, back, &columns, 1);
     }
@@ -91,12 +91,34 @@ static row_traffic listed_traffic(const job *j)
                          .tile = row_block_of(j->operands[1], 0)};
 }
 
+static int join_strip(job *j)
+{
+    return join_neighbours(j->operands + 2, j->operand_count - 2);
+}
+
+#ifdef HAVE_CUDA
+static bool moves_in_one_pass(const job *j, direction way, int length)
+{
+    row_traffic t = listed_traffic(j);
+    if (length > BLOCKS_AT_ONCE)
+        return false;
+    t.cols = j->operands[1].cols;
+    t.element_size = (int)type_size(j->operands[1].type);
+    for (int row = 0; t.block_count < length; row += t.blocks[t.block_count++].rows)
+        t.blocks[t.block_count] = row_block_of(j->operands[2 + t.block_count], row);
+    return launch_swaps_and_permutation(&t, column_of(j->operands[0], DESTINATIONS), way, j->stream);
+}
+#endif
+
 static void swap_and_permute(job *j)
 {
     const direction way = ((const arguments *)j->arguments)->way;
+    const int length = join_strip(j);
+    if (CPU_OR_GPU(j, false, moves_in_one_pass(j, way, length)))
+        return;
     if (way == BACKWARD)
         permute(j, j->operands[0], way, j->operands[1]);
-    run(j, listed_traffic(j), j->operands + 2, j->operand_count - 2);
+    run(j, listed_traffic(j), j->operands + 2, length);
     if (way == FORWARD)
         permute(j, j->operands[0], way, j->operands[1]);
 }
@@ -113,7 +135,7 @@ static row_traffic parcel_traffic(const job *j)
 
 static void pack_or_unpack(job *j)
 {
-    run(j, parcel_traffic(j), j->operands + 2, j->operand_count - 2);
+    run(j, parcel_traffic(j), j->operands + 2, join_strip(j));
 }
 
 static void trade(job *j)

@@ -3,6 +3,7 @@
 #define CODELETS_SOLVERS_MOVE_ROWS_H
 
 #include "runtime/job.h"
+#include "runtime/moves.h"
 
 enum { BLOCKS_AT_ONCE = 32 };
 
@@ -64,5 +65,9 @@ HOST_AND_GPU void label_parcel(const row_traffic *t)
 }
 
 C_LINKAGE void launch_row_traffic(const row_traffic *t, void *stream);
+/* That traffic both ways, and the tile's permutation after or before it, in one pass. False, with nothing launched,
+ * unless the tile lies by columns that fit in shared memory. */
+C_LINKAGE bool launch_swaps_and_permutation(const row_traffic *t, const int32_t *destinations, direction way,
+                                            void *stream);
 
 #endif
