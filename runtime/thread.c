@@ -6,7 +6,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *arg)
 {
@@ -134,4 +136,21 @@ void pause_after(double waited)
         sched_yield();
     else
         nap_after(waited);
+}
+
+void ask_for_short_turns(void)
+{
+    enum { NANOSECONDS = 100000 };
+    /* The kernel's sched_attr, which only recent C libraries declare. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = NANOSECONDS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

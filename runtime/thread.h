@@ -45,5 +45,8 @@ void sleep_microseconds(long microseconds);
 void nap_after(double waited);
 /* The same, but at first it only yields. */
 void pause_after(double waited);
+/* For a thread that does a little at a time, beside workers that fill every core. From Linux 6.12 on, it then takes a
+ * core as soon as it wakes, and not once a worker's turn is over. Its share of the time stays the same. */
+void ask_for_short_turns(void);
 
 #endif

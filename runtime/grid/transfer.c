@@ -30,6 +30,10 @@ static void rest_between_messages(int moving, unsigned events)
 {
     static unsigned last_events;
     static double last_event_time;
+    static _Thread_local bool has_asked;
+    if (!has_asked)
+        ask_for_short_turns();
+    has_asked = true;
     const double now = seconds_now();
     if (events != last_events) {
         last_events = events;
