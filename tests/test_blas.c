@@ -128,7 +128,7 @@ START_TEST(trsm_around_kernel_blocks)
     };
     for (int variant = 0; variant < TRSM_VARIANTS; variant++)
         if (is_our_share(variant))
-            run_trial(TG_DOUBLE, layouts[random_below(COUNT(layouts))], variant, check_trsm);
+            run_trial((tg_type)_i, layouts[random_below(COUNT(layouts))], variant, check_trsm);
     assert_ran_as_placed(context);
 }
 END_TEST
@@ -138,6 +138,27 @@ START_TEST(trsm_on_one_large_tile)
     static const layout layouts[] = {{500, 513, 0, 1024, WHOLE_MATRICES}, {1000, 65, 0, 1024, WHOLE_MATRICES}};
     for (int side = 0; side < SIDE_COUNT; side++)
         run_trial(TG_DOUBLE, layouts[_i], side + SIDE_COUNT * random_below(TRSM_VARIANTS / SIDE_COUNT), check_trsm);
+}
+END_TEST
+
+/* A GPU halves these triangles, and turns the backward ones round. */
+START_TEST(trsm_both_ways_for_a_few_right_hand_sides)
+{
+    enum { ORDER = 601, FEW = 11 };
+    for (int number = 0; number < SIDE_COUNT * TRIANGLE_COUNT; number++) {
+        if (!is_our_share(_i + number))
+            continue;
+        const tg_type type = (tg_type)_i;
+        const tg_side side = (tg_side)(number % SIDE_COUNT);
+        describe("%s, case %d", name_of(type), number);
+        use_tile(ORDER);
+        const view A = part_of(new_matrix(type, ORDER, ORDER), (part)(number / SIDE_COUNT));
+        const view B = side == TG_LEFT ? new_matrix(type, ORDER, FEW) : new_matrix(type, FEW, ORDER);
+        fill(A, well_conditioned(type, ORDER));
+        fill_randomly(B);
+        assert_trsm(side, -1.5, A, B);
+        clean_up();
+    }
 }
 END_TEST
 
@@ -191,8 +212,9 @@ Suite *blas_suite(void)
     add_test(suite, gemm_reads_one_matrix_twice);
     add_loop_test(suite, herk_over_views, TYPE_COUNT);
     add_loop_test(suite, trsm_over_views, TYPE_COUNT);
-    add_test(suite, trsm_around_kernel_blocks);
+    add_loop_test(suite, trsm_around_kernel_blocks, TG_DOUBLE + 1);
     add_loop_test(suite, trsm_on_one_large_tile, 2);
+    add_loop_test(suite, trsm_both_ways_for_a_few_right_hand_sides, TG_DOUBLE + 1);
     add_loop_test(suite, trsm_at_condition_1e12, 3);
     add_loop_test(suite, planned_sizes, TYPE_COUNT);
     return suite;

@@ -1,5 +1,6 @@
 #include "codelets/blas/operands.h"
 #include "codelets/elements/element.h"
+#include "codelets/solvers/on_copies.h"
 #include "codelets/solvers/substitution.h"
 #include "runtime/crew.h"
 
@@ -24,17 +25,24 @@ static void on_cpu(bool left, scalar alpha, operand A, operand B)
 }
 
 #ifdef HAVE_CUDA
-static void on_gpu(job *j, bool left, scalar alpha, operand A, operand B)
+static void on_gpu(job *j, bool left, tg_scalar factor, operand A, operand B)
 {
+    const scalar alpha = scalar_of(B.type, factor);
 #define CALL(routine)                                                                                            \
     routine(cublas_for(j), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_triangle(A), cublas_op(A),        \
             A.seen.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, (void *)&alpha, A.data, A.ld, \
             B.data, B.ld)
     if (suits_substitution(left, &A, &B))
         launch_substitution(j, left, alpha.d, &A, &B);
-    else
+    else if (!substitute_on_copies(j, left, factor, A, B))
         check_cublas(j, BY_TYPE(B.type, CALL(cublasStrsm), CALL(cublasDtrsm), CALL(cublasCtrsm), CALL(cublasZtrsm)));
 #undef CALL
+}
+
+static int base_on_gpu(const job *j, bool left, operand A, operand B)
+{
+    const bool has_kernel = suits_substitution(left, &A, &B) || suits_substitution_on_copies(j, left, A, B, GPU_BASE);
+    return has_kernel ? GPU_BASE : base_for_math(j, left, A, B);
 }
 #endif
 
@@ -76,8 +84,7 @@ static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int 
         return;
     }
     if (A.rows <= base) {
-        const scalar a = scalar_of(B.type, alpha);
-        CPU_OR_GPU(j, on_cpu(left, a, A, B), on_gpu(j, left, a, A, B));
+        CPU_OR_GPU(j, on_cpu(left, scalar_of(B.type, alpha), A, B), on_gpu(j, left, alpha, A, B));
         return;
     }
     const triangle_halves h = halves_of_triangle(left, A, B, base);
@@ -90,7 +97,7 @@ void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
 {
     solve(j, left, factor_for_blas(j, alpha, B), A, B,
           CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
-                     suits_substitution(left, &A, &B) ? GPU_BASE : base_for_math(j, left, A, B)));
+                     base_on_gpu(j, left, A, B)));
 }
 
 typedef struct {

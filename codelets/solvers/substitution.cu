@@ -453,7 +453,7 @@ bool suits_cholesky(const operand *A)
 bool suits_substitution(bool left, const operand *triangle, const operand *B)
 {
     const bool forward = look_is_lower(triangle->seen) == left;
-    return B->type == TG_DOUBLE && forward && (left ? B->cols : B->rows) >= SIDE && multiprocessors() > 0;
+    return B->type == TG_DOUBLE && forward && (left ? B->cols : B->rows) > 0 && multiprocessors() > 0;
 }
 
 void launch_cholesky(job *j, const operand *A)
