@@ -16,8 +16,8 @@
 #endif
 
 #define FUNCTIONS(X)                                                                                                   \
-    X(context_create) X(count) X(device) X(get) X(host_memory_left) X(is_callable) X(last_error) X(log) X(log_is_on)   \
-    X(check) X(create_like) X(element) X(free) X(sync) X(wrap)                                                         \
+    X(context_create) X(count) X(device) X(get) X(host_memory_left) X(is_callable) X(last_error) X(log_is_on)          \
+    X(log_message) X(check) X(create_like) X(element) X(free) X(sync) X(wrap)                                          \
     X(adjoint) X(block) X(diagonal) X(lower) X(transpose) X(unit) X(upper)                                             \
     X(copy) X(divide) X(laset) X(norm)                                                                                 \
     X(gemm) X(hemm) X(her2k) X(herk) X(symm) X(syr2k) X(syrk) X(trmm) X(trsm)                                          \

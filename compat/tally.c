@@ -39,7 +39,7 @@ static void log_counts(const char *name, const int64_t counts[OUTCOME_COUNT])
              " other)",
              dialect.library, name, counts[TAKEN], counts[TOO_SMALL] + counts[NESTED] + others, counts[TOO_SMALL],
              counts[NESTED], others);
-    tegula.log(kind, line);
+    tegula.log_message(kind, line);
 }
 
 __attribute__((destructor)) static void log_all_counts(void)
@@ -56,5 +56,5 @@ __attribute__((destructor)) static void log_all_counts(void)
     char line[LINE_SIZE];
     snprintf(line, sizeof line, "%s: tasks: %" PRId64 " on cores, %" PRId64 " on GPUs", dialect.library,
              tegula.count(own_context(), TG_TASKS_ON_CPU), tegula.count(own_context(), TG_TASKS_ON_GPU));
-    tegula.log(kind, line);
+    tegula.log_message(kind, line);
 }

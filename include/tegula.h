@@ -115,7 +115,7 @@ void tg_log_to_callback(void (*log)(tg_log_kind kind, const char *message, void 
 void tg_log_disable(void);
 /* For libraries that are built on this one, and share its log. */
 bool tg_log_is_on(tg_log_kind kind);
-void tg_log(tg_log_kind kind, const char *message);
+void tg_log_message(tg_log_kind kind, const char *message);
 
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 

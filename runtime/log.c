@@ -103,7 +103,7 @@ bool tg_log_is_on(tg_log_kind kind)
     return log_is_on(kind);
 }
 
-void tg_log(tg_log_kind kind, const char *message)
+void tg_log_message(tg_log_kind kind, const char *message)
 {
     if (message && tg_log_is_on(kind))
         log_line(kind, "%s", message);

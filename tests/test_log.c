@@ -181,9 +181,9 @@ START_TEST(other_libraries_may_write_to_the_log)
 {
     start_listening("off", "hints");
     ck_assert(tg_log_is_on(TG_LOG_HINTS) && !tg_log_is_on(TG_LOG_CALLS));
-    tg_log(TG_LOG_HINTS, "100%s of it");
-    tg_log(TG_LOG_HINTS, NULL);
-    tg_log(TG_LOG_CALLS, "unheard");
+    tg_log_message(TG_LOG_HINTS, "100%s of it");
+    tg_log_message(TG_LOG_HINTS, NULL);
+    tg_log_message(TG_LOG_CALLS, "unheard");
     ck_assert_uint_eq(heard.kinds, TG_LOG_HINTS);
     ck_assert_str_eq(heard.text[TG_LOG_HINTS], "100%s of it\n");
 }

@@ -108,7 +108,7 @@ static void try_the_runtime(belongings b)
     REFUSED(tg_finalize());
     EXPECT(!made.storage && !ctx && !device && !tg_is_callable() && !tg_get(context, "tile") && tg_ready(b.A));
     EXPECT(tg_progress(context) >= 0 && !tg_log_is_on(TG_LOG_CALLS));
-    tg_log(TG_LOG_CALLS, "nobody hears this");
+    tg_log_message(TG_LOG_CALLS, "nobody hears this");
     tg_log_to_file(NULL);
     tg_log_disable();
 }

@@ -49,7 +49,7 @@ START_TEST(a_message_is_one_line_of_the_log)
     listen_to_log("errors", keep_message, heard);
     assert_refused_as(TG_DENSE, path, TG_FILE_ERROR, 0, "empty");
     tg_log_to_file(file);
-    tg_log(TG_LOG_ERRORS, tg_last_error()->message);
+    tg_log_message(TG_LOG_ERRORS, tg_last_error()->message);
     tg_log_to_file(NULL);
     ck_assert_str_eq(contents_of(heard), line);
     ck_assert_str_eq(contents_of(file), scratch_text("[tegula error] %s", line));
