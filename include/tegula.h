@@ -417,7 +417,7 @@ tg_status tg_softmax(tg_context *ctx, tg_matrix S);
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
 
 typedef struct tg_factor tg_factor;
-typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_EIGEN, TG_SVD } tg_method;
+typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_SVD, TG_EIGEN } tg_method;
 typedef enum {
     TG_PART_L,
     TG_PART_U,

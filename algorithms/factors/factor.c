@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LAST_METHOD = TG_SVD };
+enum { LAST_METHOD = TG_EIGEN };
 
 static const factoring *const methods[LAST_METHOD + 1] = {
     [TG_CHOLESKY] = &BY_CHOLESKY, [TG_LU] = &BY_LU, [TG_QR] = &BY_QR, [TG_EIGEN] = &BY_EIGEN, [TG_SVD] = &BY_SVD};

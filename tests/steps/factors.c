@@ -19,7 +19,8 @@ static bool propose_factor(pipeline *p, step *s, tg_method method)
 
 static tg_method random_method(void)
 {
-    return (tg_method)random_below(TG_EIGEN + 1);
+    static const tg_method with_a_sign[] = {TG_CHOLESKY, TG_LU, TG_QR, TG_EIGEN};
+    return with_a_sign[random_below(COUNT(with_a_sign))];
 }
 
 static bool is_safe_to_factor(const step *s, dense *A)
