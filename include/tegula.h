@@ -1,4 +1,6 @@
-/* Tegula: dense and sparse linear algebra as a graph of tile tasks on CPU cores and GPUs. Offsets count from 0. */
+/* Tegula: dense and sparse linear algebra as a graph of tile tasks on CPU cores and GPUs. Offsets count from 0.
+ * A program that is written against this header or those of tegula/ works with every later release. Those may add
+ * constants, and give meaning to `reserved` members, which must be zero. */
 #ifndef TEGULA_H
 #define TEGULA_H
 
@@ -7,6 +9,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Of these headers. tg_version gives the library's. */
 #define TG_VERSION_MAJOR 0
 #define TG_VERSION_MINOR 1
 #define TG_VERSION_PATCH 0
@@ -17,22 +20,24 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* ---- Errors. Numbers never change. ---- */
+/* ---- Errors ---- */
 
+/* Every status but TG_OK, which is 0, is a failure. */
 typedef enum {
     TG_OK,
     TG_INVALID_ARGUMENT,
-    TG_UNSUPPORTED,
-    TG_OUT_OF_MEMORY,
+    TG_UNSUPPORTED,   /* by the routine, this build, this machine or the state of the process */
+    TG_OUT_OF_MEMORY, /* on the host or a GPU */
     TG_NOT_POSITIVE_DEFINITE,
     TG_SINGULAR,
-    TG_NOT_FINITE,
+    TG_NOT_FINITE, /* a NaN, an infinity or an overflow */
     TG_NO_CONVERGENCE,
     TG_FILE_ERROR,
-    TG_DEVICE_ERROR,
-    TG_COMMUNICATION_ERROR
+    TG_DEVICE_ERROR,       /* of CUDA, its libraries or StarPU */
+    TG_COMMUNICATION_ERROR /* of MPI or NCCL */
 } tg_status;
 
+/* The library owns it, and may add members at its end. */
 typedef struct {
     tg_status status;
     int64_t info; /* as in LAPACK: -i for argument i (a context is not counted), +j for column j, both from 1 */
@@ -42,16 +47,19 @@ typedef struct {
 
 /* Why the last call on this thread that failed did so. Never NULL. */
 const tg_error *tg_last_error(void);
+/* A few words, such as "out of memory". Never NULL. */
 const char *tg_status_string(tg_status status);
 /* The TG_VERSION of the library that is running. */
 int tg_version(void);
 
 /* ---- Contexts: a set of options and a pipeline of calls. NULL is the calling thread's own. ---- */
 
+/* Calls are ordered by the matrices that they use, whatever their contexts. */
 typedef struct tg_context tg_context;
 
+/* Its options start as those of the environment, and it carries no grid. */
 tg_status tg_context_create(tg_context **ctx);
-/* Does not wait: the context's calls run to their end. */
+/* Does not wait: the context's calls run to their end. NULL does nothing. */
 void tg_context_free(tg_context *ctx);
 /* Every option also has an environment variable: "tile" is TEGULA_TILE. Those that belong to the process
  * (cores, GPUs, scheduler) are refused once the workers have started. A NULL value undoes an earlier tg_set. */
@@ -71,15 +79,18 @@ tg_status tg_finalize(void);
 
 /* ---- What there is, and what ran. The library owns these structs, and may add members at their ends. ---- */
 
+/* An option of tg_set, described for people. */
 typedef struct {
     const char *name, *variable; /* "tile", "TEGULA_TILE" */
     const char *values, *purpose;
 } tg_option_info;
 
+/* Tegula, or a library that it runs on. */
 typedef struct {
     const char *name, *version;
 } tg_component_info;
 
+/* The host, or a GPU. */
 typedef struct {
     const char *name;
     bool is_gpu;
@@ -87,12 +98,15 @@ typedef struct {
     int64_t memory; /* bytes that Tegula may use there */
 } tg_device_info;
 
+/* What tg_count counts. */
 typedef enum { TG_TASKS_ON_CPU, TG_TASKS_ON_GPU, TG_BYTES_SENT_BY_MPI, TG_BYTES_SENT_BY_NCCL } tg_counter;
 
-/* Each gives NULL past the last. Components are Tegula and the libraries that it runs on. */
+/* Lists the options. NULL past the last. */
 const tg_option_info *tg_option(int index);
+/* Lists the components, with Tegula first. NULL past the last. */
 const tg_component_info *tg_component(int index);
-/* Starts the workers. Device 0 is the host, and the GPUs in use follow. *device lasts until tg_finalize. */
+/* Starts the workers. Device 0 is the host, and the GPUs in use follow. *device lasts until tg_finalize, and is NULL
+ * past the last. */
 tg_status tg_device(int index, const tg_device_info **device);
 /* A running total over the finished tasks and transfers of ctx, in this process. */
 int64_t tg_count(tg_context *ctx, tg_counter counter);
@@ -106,21 +120,24 @@ bool tg_is_callable(void);
 /* ---- The log is off until the option log_level or log_mask is set. It goes to the option log_file or to the
  * latest of the destinations below; NULL sends it back to stderr. ---- */
 
+/* The kinds of message, which are also the bits of the option log_mask. */
 typedef enum { TG_LOG_ERRORS = 1, TG_LOG_CALLS = 2, TG_LOG_HINTS = 4, TG_LOG_DECISIONS = 8 } tg_log_kind;
 
+/* The file stays the caller's, who keeps it open while the log goes there. */
 void tg_log_to_file(FILE *file);
 /* Called on any thread, one message at a time. It must not call the library. */
 void tg_log_to_callback(void (*log)(tg_log_kind kind, const char *message, void *arg), void *arg);
 /* For good: no option or variable turns the log on again in this process. */
 void tg_log_disable(void);
-/* For libraries that are built on this one, and share its log. */
+/* Whether a message of this kind would be logged, and so is worth composing. */
 bool tg_log_is_on(tg_log_kind kind);
+/* Logs one line, for a library that is built on this one and shares its log. The message is no format. */
 void tg_log_message(tg_log_kind kind, const char *message);
 
 /* ---- Matrices, on the host or a GPU. Vectors are matrices too. ---- */
 
-/* Every routine takes the first four types. Those by element and tg_gemm also take half and bfloat16, and integers
- * serve as pivots, which tg_copy, tg_fill and tg_element take too. Any other type is TG_UNSUPPORTED. */
+/* A routine takes the first four types, unless it says otherwise. Those by element also take half and bfloat16, and
+ * integers serve as pivots, which tg_copy, tg_fill and tg_element take too. Any other type is TG_UNSUPPORTED. */
 typedef enum {
     TG_FLOAT,
     TG_DOUBLE,
@@ -134,6 +151,7 @@ typedef enum {
 
 /* Pass 1.0 or 2 + 3 * I. With real matrices the imaginary part must be 0. To other languages it is two doubles. */
 __extension__ typedef double _Complex tg_scalar;
+/* For callers without I, as in C++. */
 tg_scalar tg_complex(double real, double imaginary);
 
 /* A view of shared storage, passed by value. A zeroed one, like an out-of-range view, is refused by every routine. */
@@ -145,6 +163,7 @@ typedef struct {
 
 extern const tg_matrix TG_NONE; /* leaves out an optional argument; not the zeroed view */
 
+/* TG_AS_STORED is for tg_read alone: sparse if the file lists coordinates, and otherwise dense. */
 typedef enum { TG_DENSE, TG_SPARSE, TG_AS_STORED } tg_format;
 
 /* Zeros, in tiles that live wherever they are used; on the grid of ctx, if it carries one (see tegula/mpi.h). */
@@ -162,12 +181,14 @@ tg_status tg_wrap(tg_context *ctx, tg_matrix *A, tg_type type, int64_t rows, int
 /* Hands wrapped memory over: release(arg) is called, on a thread of Tegula's, once A is freed and its last task
  * is done. */
 tg_status tg_adopt(tg_matrix A, void (*release)(void *arg), void *arg);
-/* Matrix Market and NumPy files, told apart by content when read and by extension when written. */
+/* Makes a matrix from a Matrix Market or NumPy file, which it tells apart by content. The file decides the type. */
 tg_status tg_read(tg_context *ctx, tg_matrix *A, tg_format format, const char *path);
+/* Waits for A, and writes it in the format of the extension, .mtx or .npy. */
 tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path);
 /* Returns at once, unless it must tg_sync the caller's memory first, whose status it then gives. Zeroes *A; its
  * views end with it. Freeing a zeroed matrix does nothing. */
 tg_status tg_free(tg_matrix *A);
+/* The type of its elements. It means nothing for a view that routines refuse. */
 tg_type tg_type_of(tg_matrix A);
 /* TG_DENSE or TG_SPARSE. */
 tg_format tg_format_of(tg_matrix A);
@@ -175,45 +196,54 @@ tg_format tg_format_of(tg_matrix A);
 /* Views cost nothing and compose; offsets are as the view is seen. Transposing swaps the triangle, and a block of
  * a triangle keeps its parent's diagonal. A row-major array is the transpose of a wrapped one. A routine refuses a
  * view that it cannot honour, and an output whose elements overlap an input, unless it says that it works in place. */
+
+/* The rows x cols elements from (row, col) on. */
 tg_matrix tg_block(tg_matrix A, int64_t row, int64_t col, int64_t rows, int64_t cols);
-tg_matrix tg_transpose(tg_matrix A);
-tg_matrix tg_adjoint(tg_matrix A);
-tg_matrix tg_lower(tg_matrix A); /* only this triangle is read or written */
-tg_matrix tg_upper(tg_matrix A);
-tg_matrix tg_unit(tg_matrix A);     /* the diagonal is taken as ones; for inputs only */
-tg_matrix tg_diagonal(tg_matrix A); /* as a column */
+tg_matrix tg_transpose(tg_matrix A); /* A^T, also as an output */
+tg_matrix tg_adjoint(tg_matrix A);   /* A^H, also as an output */
+tg_matrix tg_lower(tg_matrix A);     /* only the diagonal and what is below it are read or written */
+tg_matrix tg_upper(tg_matrix A);     /* only the diagonal and what is above it */
+tg_matrix tg_unit(tg_matrix A);      /* the diagonal is taken as ones; for inputs only */
+tg_matrix tg_diagonal(tg_matrix A);  /* as a column */
 /* For the routines that say so: A and count - 1 more, each `stride` stored elements or values after the one before.
  * All must be blocks of A's matrix. */
 tg_matrix tg_batch(tg_matrix A, int64_t count, int64_t stride);
 
-/* A matrix is its own future. Each of these gives the failure that the view A carries. */
+/* A matrix is its own future. Each of these but tg_ready gives the failure that the view A carries. */
+
 tg_status tg_check(tg_matrix A); /* waits for A's writers; moves no data */
 tg_status tg_peek(tg_matrix A);  /* then A's wrapped memory can be read; copies on GPUs stay */
 /* Waits for the writers and readers of all the storage under A. Then it can be written, and A's failure is cleared. */
 tg_status tg_sync(tg_matrix A);
 /* tg_sync for later work in a cudaStream_t. The host waits only where holding the stream back is not safe. */
 tg_status tg_sync_stream(tg_matrix A, void *stream);
-/* tg_peek without waiting. Callbacks run one at a time on a thread of Tegula's, and may call the library. */
+/* Starts what tg_peek does, and is true once that would not wait. */
 bool tg_ready(tg_matrix A);
+/* Returns at once, and calls `done` with the status of tg_peek when that would return. Callbacks run one at a time on a
+ * thread of Tegula's, and may call anything but tg_finalize. */
 tg_status tg_then(tg_matrix A, void (*done)(tg_status status, void *arg), void *arg);
 
 /* ---- Routines. Each checks its arguments, submits its tasks and returns. Outputs come last. ---- */
 
+/* From which side A or Q multiplies. */
 typedef enum { TG_LEFT, TG_RIGHT } tg_side;
+/* op(A) is A, A^T or A^H, where a factored A cannot be given as another view. */
 typedef enum { TG_PLAIN, TG_TRANSPOSED, TG_ADJOINT } tg_op;
 /* Flags, for the routines that name them. */
 enum {
-    TG_IN_PLACE = 1,
-    TG_VALUES_ONLY = 2,
-    TG_FULL_VECTORS = 4,
-    TG_FACTORED = 8,
-    TG_NORMALIZED = 16,
-    TG_NARROW_SUMS = 32
+    TG_IN_PLACE = 1,     /* tg_factorize */
+    TG_VALUES_ONLY = 2,  /* tg_factorize */
+    TG_FULL_VECTORS = 4, /* tg_factorize */
+    TG_FACTORED = 8,     /* tg_sygvd */
+    TG_NORMALIZED = 16,  /* tg_newton_schulz */
+    TG_NARROW_SUMS = 32  /* tg_newton_schulz */
 };
+/* The largest magnitude, the largest sum of them in a column, that in a row, and the root of the sum of squares. */
 typedef enum { TG_NORM_MAX, TG_NORM_ONE, TG_NORM_INF, TG_NORM_FROBENIUS } tg_norm_kind;
 
 /* The part of a view that a callback fills, column-major as the view is seen. stream is NULL when the pointers are
- * to host memory; otherwise the callback queues its work there. It must not call the library. */
+ * to host memory; otherwise the callback queues its work there. It must not call the library.
+ * The library owns the struct, and may add members at its end. */
 typedef struct {
     void *data, *stream;
     int64_t ld, row, col, rows, cols;
@@ -221,6 +251,7 @@ typedef struct {
     int64_t ld_by_row, ld_by_col;
 } tg_tile;
 
+/* Functions that compute a matrix tile by tile, on several threads at once. */
 typedef struct {
     /* Either or both. */
     void (*cpu)(const tg_tile *tile, const void *arg), (*gpu)(const tg_tile *tile, const void *arg);
@@ -235,14 +266,17 @@ typedef struct {
 tg_status tg_copy(tg_context *ctx, tg_matrix A, tg_matrix B);
 /* B = alpha A + beta B, also in place. */
 tg_status tg_add(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix B);
+/* Sets every element of the view to one of two numbers. */
 tg_status tg_laset(tg_context *ctx, tg_scalar off_diagonal, tg_scalar diagonal, tg_matrix A);
 /* B = D, in any types that tg_copy takes. D is 1 x 1, a row, a column or full, and is repeated. */
 tg_status tg_fill(tg_context *ctx, tg_matrix D, tg_matrix B);
+/* A = what the generator fills in. The generator is copied. */
 tg_status tg_generate(tg_context *ctx, const tg_generator *generator, tg_matrix A);
 /* A = A + sigma I */
 tg_status tg_shift(tg_context *ctx, tg_scalar sigma, tg_matrix A);
-/* By element, also in place; D is 1 x 1, a row, a column or full. B = alpha D A + beta B, and B = A / D. */
+/* B = alpha D A + beta B by element, also in place. D is as for tg_fill. */
 tg_status tg_scale(tg_context *ctx, tg_scalar alpha, tg_matrix D, tg_matrix A, tg_scalar beta, tg_matrix B);
+/* B = A / D by element, also in place. D is as for tg_fill. */
 tg_status tg_divide(tg_context *ctx, tg_matrix A, tg_matrix D, tg_matrix B);
 /* Computed numbers are matrices, so they stay in the graph: norm is 1 x 1. A triangle is read as zeros outside. */
 tg_status tg_norm(tg_context *ctx, tg_norm_kind kind, tg_matrix A, tg_matrix norm);
@@ -255,16 +289,19 @@ tg_status tg_element(tg_matrix A, int64_t row, int64_t col, tg_scalar *value);
 
 /* C = alpha A B + beta C. A and B may also be half or bfloat16, with C of their type or float; the sums are floats. */
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
-/* C = alpha A B + beta C, or alpha B A + beta C; A is a triangle of a symmetric or a Hermitian matrix. */
+/* C = alpha A B + beta C, or alpha B A + beta C; A is a triangle of a symmetric matrix. */
 tg_status tg_symm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
                   tg_matrix C);
+/* The same for a triangle of a Hermitian matrix. */
 tg_status tg_hemm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta,
                   tg_matrix C);
-/* C = alpha A A^T + beta C, and alpha A A^H + beta C; C is a tg_lower or tg_upper view. */
+/* C = alpha A A^T + beta C; C is a tg_lower or tg_upper view. */
 tg_status tg_syrk(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_scalar beta, tg_matrix C);
+/* The same with A^H. */
 tg_status tg_herk(tg_context *ctx, double alpha, tg_matrix A, double beta, tg_matrix C);
-/* Likewise, C = alpha A B^T + alpha B A^T + beta C, and alpha A B^H + conj(alpha) B A^H + beta C. */
+/* C = alpha A B^T + alpha B A^T + beta C; C is a tg_lower or tg_upper view. */
 tg_status tg_syr2k(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C);
+/* C = alpha A B^H + conj(alpha) B A^H + beta C; C is a tg_lower or tg_upper view. */
 tg_status tg_her2k(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, double beta, tg_matrix C);
 /* B = alpha A B, or alpha B A; A is a tg_lower or tg_upper view, perhaps with tg_unit. */
 tg_status tg_trmm(tg_context *ctx, tg_side side, tg_scalar alpha, tg_matrix A, tg_matrix B);
@@ -295,10 +332,12 @@ tg_status tg_orgqr(tg_context *ctx, tg_matrix A, tg_matrix tau, tg_matrix Q);
  * read, unless the shorter of B and X is the top rows of the other. Rank deficiency is TG_SINGULAR, with a column. */
 tg_status tg_gels(tg_context *ctx, tg_matrix A, tg_matrix B, tg_matrix X);
 
-/* In place, A = A^-1. tg_trtri takes a tg_lower or tg_upper view, perhaps with tg_unit, and the others the very view
- * that was factored. A zero on the diagonal is TG_SINGULAR, with its column. */
+/* A = A^-1 of a tg_lower or tg_upper view, perhaps with tg_unit. Here and in the next two, a zero on the diagonal is
+ * TG_SINGULAR, with its column. */
 tg_status tg_trtri(tg_context *ctx, tg_matrix A);
+/* Replaces the very view that tg_potrf factored by that triangle of the inverse. */
 tg_status tg_potri(tg_context *ctx, tg_matrix A);
+/* Replaces the very view that tg_getrf factored by the inverse, given its pivots. */
 tg_status tg_getri(tg_context *ctx, tg_matrix A, tg_matrix pivots);
 
 /* ---- Eigenproblems. Real names serve complex Hermitian matrices too. A and B are tg_lower or tg_upper views, and w, d
@@ -309,7 +348,7 @@ tg_status tg_getri(tg_context *ctx, tg_matrix A, tg_matrix pivots);
  * be TG_NONE, or start where A does. A is destroyed. */
 tg_status tg_syevd(tg_context *ctx, tg_matrix A, int64_t first, tg_matrix w, tg_matrix Z);
 
-/* Its stages. Any number of threads may use a Q at once. */
+/* The Q of tg_sytrd, which with tg_stedc and tg_ormtr makes the stages of tg_syevd. Threads may share one. */
 typedef struct tg_reflectors tg_reflectors;
 
 /* A = Q T Q^H, where T is tridiagonal, with d on its diagonal and e beside that. A is only read, and Q may be NULL. */
@@ -338,7 +377,8 @@ tg_status tg_sygst(tg_context *ctx, tg_pencil pencil, tg_matrix A, tg_matrix B);
  * tg_gesvd wait for the numbers that steer their iteration. If that ends in TG_NO_CONVERGENCE with an info of 2, H or s
  * is right, and only the vectors are not. ---- */
 
-/* The rows of a report. More may follow. */
+/* The rows of tg_polar's report: |A| in the Frobenius norm, an estimate of 1 / its condition, and the iterations that
+ * were run. A report gets as many as it has rows. */
 enum { TG_POLAR_NORM, TG_POLAR_RCOND, TG_POLAR_ITERATIONS };
 
 /* A = U H, where U has orthonormal columns or rows, and H, of order A.cols, is positive semidefinite. A triangle is
@@ -362,6 +402,7 @@ tg_status tg_gesvd(tg_context *ctx, tg_matrix A, tg_matrix s, tg_matrix U, tg_ma
  * routines that say so take them. Entries may be unsorted. Those with the same row and column add up, but tg_sddmm and
  * tg_softmax treat each by itself. ---- */
 
+/* Coordinates, compressed rows, compressed columns, slices of rows padded to one length, and rows of square blocks. */
 typedef enum { TG_COO, TG_CSR, TG_CSC, TG_SLICED_ELL, TG_BSR } tg_sparse_format;
 
 /* The index arrays, each on host or device, as cuSPARSE lays them out. A format ignores the members that it lacks. */
@@ -381,10 +422,11 @@ typedef struct {
 /* Works in place on the values, as tg_wrap does. The index arrays are checked and copied before it returns. */
 tg_status tg_wrap_sparse(tg_context *ctx, tg_matrix *S, tg_type type, int64_t rows, int64_t cols,
                          const tg_pattern *pattern, void *values);
-/* Other values on the pattern of `like`, whose analysis they share: the caller's, or zeros. `length` counts them, and
+/* Other values of the caller's on the pattern of `like`, whose analysis they share. `length` counts them, and
  * is at least tg_entries(like); a tg_batch needs more. */
 tg_status tg_wrap_sparse_like(tg_context *ctx, tg_matrix *S, tg_matrix like, tg_type type, int64_t length,
                               void *values);
+/* The same with zeros, in memory of Tegula's. */
 tg_status tg_create_sparse_like(tg_context *ctx, tg_matrix *S, tg_matrix like, tg_type type, int64_t length);
 
 /* The `entries` of its pattern, on a grid those of this rank. -1 for a matrix that is not sparse. */
@@ -394,15 +436,17 @@ tg_matrix tg_values(tg_matrix S);
 /* Puts the row and column in S of each of those entries into host arrays, or -1 for one that the view leaves out. */
 tg_status tg_coordinates(tg_matrix S, int64_t *rows, int64_t *cols);
 
+/* The routine that tg_analyze prepares for. */
 typedef enum { TG_FOR_SPMV, TG_FOR_SPMM, TG_FOR_SPSM, TG_FOR_SDDMM } tg_sparse_use;
 
 /* Does now what the first such call on this view would, and like that keeps the values until tg_sync. The analysis
  * outlasts any change to them. */
 tg_status tg_analyze(tg_context *ctx, tg_sparse_use use, tg_matrix S);
 
-/* Z = alpha S X + beta Y. Z may be Y or X, and Y may be TG_NONE if beta is 0. For tg_spmv they are columns. For tg_spmm
- * Z may be a tg_batch; each of the others is then a batch of as many, or is shared. */
+/* z = alpha S x + beta y, for columns. z may be y or x, and y may be TG_NONE if beta is 0. */
 tg_status tg_spmv(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix x, tg_scalar beta, tg_matrix y, tg_matrix z);
+/* The same for any number of columns. Z may be a tg_batch; each of the others is then a batch of as many, or is
+ * shared. */
 tg_status tg_spmm(tg_context *ctx, tg_scalar alpha, tg_matrix S, tg_matrix X, tg_scalar beta, tg_matrix Y, tg_matrix Z);
 /* Y = alpha S^-1 X, also in place; S is a tg_lower or tg_upper view, perhaps with tg_unit. A zero or missing pivot is
  * TG_SINGULAR, with its row. */
@@ -416,18 +460,21 @@ tg_status tg_softmax(tg_context *ctx, tg_matrix S);
 
 /* ---- Factor once, solve many times. Any number of threads may use a factor at once. ---- */
 
+/* A factorization, which is kept where it was computed. */
 typedef struct tg_factor tg_factor;
+/* A = L L^H, P A = L U, A = Q R, A = U diag(s) VH, and A = Z diag(w) Z^H. */
 typedef enum { TG_CHOLESKY, TG_LU, TG_QR, TG_SVD, TG_EIGEN } tg_method;
+/* The parts of a factor, and the methods that have them. */
 typedef enum {
-    TG_PART_L,
-    TG_PART_U,
-    TG_PART_R,
-    TG_PART_PIVOTS,
-    TG_PART_REFLECTORS,
-    TG_PART_TAU,
-    TG_PART_VALUES,
-    TG_PART_VECTORS,
-    TG_PART_VH
+    TG_PART_L,          /* Cholesky, LU */
+    TG_PART_U,          /* Cholesky, LU, SVD */
+    TG_PART_R,          /* QR */
+    TG_PART_PIVOTS,     /* LU */
+    TG_PART_REFLECTORS, /* QR, for tg_ormqr and tg_orgqr */
+    TG_PART_TAU,        /* likewise */
+    TG_PART_VALUES,     /* SVD, eigen */
+    TG_PART_VECTORS,    /* eigen */
+    TG_PART_VH          /* SVD */
 } tg_part;
 
 /* Cholesky and TG_EIGEN take a tg_lower or tg_upper view, LU a square, and QR and TG_SVD any shape. A is left as it
@@ -440,9 +487,10 @@ tg_status tg_factor_check(const tg_factor *F);
 /* X = op(A)^-1 B or, where A is not square, what tg_gels gives. B is only read, unless X is B or the shorter of the two
  * is the top rows of the other. */
 tg_status tg_solve(tg_context *ctx, const tg_factor *F, tg_op op, tg_matrix B, tg_matrix X);
-/* The same for TG_SVD, where tg_solve leaves out the singular values that tg_rank does not count by default. The first
- * keeps the largest `count`, but for zeros. The second makes |op(A) X - B|^2 + lambda^2 |X|^2 least. */
+/* The same for TG_SVD, where tg_solve leaves out the singular values that tg_rank does not count by default. This
+ * keeps the largest `count` instead, but for zeros. */
 tg_status tg_solve_truncated(tg_context *ctx, const tg_factor *F, tg_op op, int64_t count, tg_matrix B, tg_matrix X);
+/* For TG_SVD too: the X that makes |op(A) X - B|^2 + lambda^2 |X|^2 least. */
 tg_status tg_solve_tikhonov(tg_context *ctx, const tg_factor *F, tg_op op, double lambda, tg_matrix B, tg_matrix X);
 /* How many singular values of a TG_SVD are above the threshold or, if that is negative, above what rounding leaves of a
  * zero. rank is 1 x 1, and may have an integer type. */

@@ -18,6 +18,7 @@ typedef struct {
     int64_t reserved[8];
 } tg_machine;
 
+/* What the calls of a dry run would take. Workspace is in bytes. */
 typedef struct {
     int64_t calls, tasks; /* the tasks of all ranks */
     int64_t tile;         /* the size that the last call got */

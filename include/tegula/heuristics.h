@@ -1,6 +1,5 @@
 /* An analytic model of matrix products, which ranks kernel configurations and estimates what they take. It needs no
- * GPU, starts no workers, and may be called from many threads. Units are seconds, bytes, hertz, watts and joules.
- * Later versions give meaning to `reserved` members, which must be zero. */
+ * GPU, starts no workers, and may be called from many threads. Units are seconds, bytes, hertz, watts and joules. */
 #ifndef TEGULA_HEURISTICS_H
 #define TEGULA_HEURISTICS_H
 
@@ -23,6 +22,7 @@ typedef struct {
     double reserved[5];
 } tg_rates;
 
+/* One GPU, or some cores together. A profile finds it by its name. */
 typedef struct {
     char name[64];
     bool is_cpu;
@@ -47,11 +47,13 @@ typedef struct {
     int64_t reserved[8];
 } tg_hardware;
 
+/* In place of a device, the calling thread's current one; and of a number of cores, those of the CPU mask. */
 enum { TG_CURRENT_GPU = -1, TG_ALL_CORES = 0 };
 
-/* These two detect what this machine has, and apply its profile, if it has a sound one. device is CUDA's number, and
- * without a GPU that is TG_UNSUPPORTED. TG_ALL_CORES are those of the CPU mask; any other number need not be here. */
+/* Detects a GPU by CUDA's number, and applies this machine's profile, if it has a sound one. Without a GPU that is
+ * TG_UNSUPPORTED. */
 tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware);
+/* The same for so many cores like this machine's, which need not all be here. */
 tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware);
 /* From its data sheet, by a name such as "H100_SXM", in any letter case. */
 tg_status tg_hardware_named(const char *name, tg_hardware *hardware);
@@ -81,6 +83,7 @@ typedef enum {
     TG_TT_ROW_MAJOR
 } tg_matmul_layout;
 
+/* Whether C is not read, is added as it is, or is scaled first. */
 typedef enum { TG_BETA_ZERO, TG_BETA_ONE, TG_BETA_ANY } tg_beta_kind;
 
 /* D = alpha A B + beta C, where D is m x n. */
@@ -99,10 +102,12 @@ typedef struct {
     int64_t reserved[4];
 } tg_matmul_problem;
 
+/* Sizes or places along the three dimensions of a product. It gets no more members. */
 typedef struct {
     int m, n, k;
 } tg_extents;
 
+/* How blocks share the sum over k. */
 typedef enum {
     TG_SPLIT_NONE,
     TG_SPLIT_IN_PLACE,     /* the parts of k take turns at adding to D */
@@ -111,8 +116,10 @@ typedef enum {
     TG_SPLIT_SEGMENT_K     /* the same for the last, partial wave alone */
 } tg_split_kind;
 
+/* The order in which blocks go through the tiles of D. */
 typedef enum { TG_DOWN_COLUMNS, TG_ALONG_ROWS } tg_block_order;
 
+/* A kernel, and how it is launched. */
 typedef struct {
     tg_extents block, warp, instruction; /* tiles */
     int stages;                          /* of loads in flight */
@@ -127,6 +134,7 @@ typedef struct {
 
 /* ---- Backends: what the code that runs a configuration can do. Start from a target's row, and change any. ---- */
 
+/* The libraries and compilers that have a row. The generic one has every feature, and is the only one for cores. */
 typedef enum {
     TG_TARGET_GENERIC,
     TG_TARGET_CUBLASLT,
@@ -136,11 +144,13 @@ typedef enum {
     TG_TARGET_NVFUSER
 } tg_target;
 
+/* Those two members of a configuration. It gets no more. */
 typedef struct {
     int swizzle;
     tg_block_order order;
 } tg_swizzling;
 
+/* The limits on configurations, and functions that replace parts of the model. */
 typedef struct {
     tg_target target;          /* which gives the tiles, instructions and stages to choose from */
     unsigned split_kinds;      /* a bit, 1 << tg_split_kind, for each that it has */
@@ -177,18 +187,22 @@ typedef struct {
     int64_t reserved[8];
 } tg_backend;
 
+/* Fills in the target's row. */
 tg_status tg_backend_of(tg_target target, tg_backend *backend);
 /* "generic", "cublaslt", "cutlass2", "cutlass3", "triton" or "nvfuser". NULL past the last. */
 const char *tg_target_name(tg_target target);
 
 /* ---- Engines: one backend on one kind of hardware, with a cache of answers. ---- */
 
+/* Any number of threads may use an engine at once. */
 typedef struct tg_heuristics tg_heuristics;
 
 /* Copies both. NULL stands for the current GPU, and for the generic target. */
 tg_status tg_heuristics_create(tg_heuristics **engine, const tg_hardware *hardware, const tg_backend *backend);
+/* NULL does nothing. */
 void tg_heuristics_free(tg_heuristics *engine);
 
+/* The flags of a search. */
 enum {
     TG_SEARCH_QUICK = 1,      /* fewer tiles and splits are tried */
     TG_SEARCH_THOROUGH = 2,   /* all are tried */
@@ -203,6 +217,7 @@ tg_status tg_matmul_best(tg_heuristics *engine, const tg_matmul_problem *problem
 tg_status tg_matmul_choose(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *allowed,
                            int allowed_count, int *indices, int *count);
 
+/* The members of tg_matmul_config that tg_matmul_improve keeps. TG_FIX_CLUSTER stands for two. */
 enum {
     TG_FIX_BLOCK = 1,
     TG_FIX_WARP = 2,
@@ -220,6 +235,7 @@ enum {
 tg_status tg_matmul_improve(tg_heuristics *engine, const tg_matmul_problem *problem, unsigned flags, unsigned fixed,
                             tg_matmul_config *config);
 
+/* What one run of a configuration takes. Reads, writes, shared memory and workspace are in bytes. */
 typedef struct {
     double seconds;
     /* Each as if it were alone. They overlap, so their sum is `seconds` or more. */
@@ -234,6 +250,7 @@ typedef struct {
     int64_t reserved[8];
 } tg_matmul_estimates;
 
+/* For any configuration. One that cannot run the problem is refused, and the message says why. */
 tg_status tg_matmul_estimate(tg_heuristics *engine, const tg_matmul_problem *problem, const tg_matmul_config *config,
                              tg_matmul_estimates *estimates);
 

@@ -2,8 +2,8 @@
  *
  * All ranks of a grid make the same calls in the same order, with the same arguments but for their own memory. Grids
  * that share ranks get their calls in one order too. Making a grid, a matrix or a buffer waits for the other ranks;
- * routines do not, until too many tasks are pending. Every rank gets the same status and info, but for one case: a rank
- * with no memory left for a call's book-keeping ends the job. */
+ * routines do not, until too many tasks are pending. Every rank gets the same status and info. A rank
+ * that cannot keep in step ends the job: one with no memory for a call's book-keeping, or whose MPI fails for good. */
 #ifndef TEGULA_MPI_H
 #define TEGULA_MPI_H
 
@@ -17,6 +17,7 @@ extern "C" {
 
 /* ---- Grids. MPI must have been started with MPI_THREAD_MULTIPLE. ---- */
 
+/* The ranks of a communicator, in rows and columns. */
 typedef struct tg_grid tg_grid;
 
 /* Whether consecutive ranks fill a row of the grid or a column. */
@@ -44,6 +45,7 @@ const tg_grid_info *tg_grid_describe(const tg_grid *grid);
 
 /* From now on tg_create and tg_read on ctx make distributed matrices on the grid; with NULL, local ones again. */
 tg_status tg_set_grid(tg_context *ctx, tg_grid *grid);
+/* The grid that ctx carries, or NULL. */
 tg_grid *tg_get_grid(tg_context *ctx);
 /* NULL for a local matrix. */
 tg_grid *tg_grid_of(tg_matrix A);
@@ -51,7 +53,8 @@ tg_grid *tg_grid_of(tg_matrix A);
 /* ---- Matrices on a grid. rows and cols are those of the whole matrix. The operands of a routine are all local, or
  * all on grids of the same processes, and tg_copy moves elements between any two layouts. ---- */
 
-/* Block (i, j) lies in grid row (first_row + i) % rows and grid column (first_col + j) % cols. */
+/* Block (i, j) lies in grid row (first_row + i) % rows and grid column (first_col + j) % cols. It gets no more
+ * members. */
 typedef struct {
     int64_t block_rows, block_cols;
     int first_row, first_col;
@@ -70,6 +73,7 @@ tg_status tg_wrap_on_rank(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type 
                           void *data, int64_t ld, int rank);
 /* Every rank holds all of it. Calls expect the copies to be equal, and leave them equal to the bit. */
 tg_status tg_create_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols);
+/* The same in the caller's column-major memory on each rank. */
 tg_status tg_wrap_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_type type, int64_t rows, int64_t cols,
                              void *data, int64_t ld);
 /* Each rank brings own_rows consecutive rows, in the order of the ranks, which add up to `rows`. Its pattern is that of
@@ -77,12 +81,16 @@ tg_status tg_wrap_replicated(tg_context *ctx, tg_matrix *A, tg_grid *grid, tg_ty
 tg_status tg_wrap_sparse_distributed(tg_context *ctx, tg_matrix *S, tg_grid *grid, tg_type type, int64_t rows,
                                      int64_t cols, int64_t own_rows, const tg_pattern *pattern, void *values);
 
-/* ---- Rows, or columns, dealt in blocks to `count` coordinates of a grid, the first block to `first`. These are
- * ScaLAPACK's numroc, indxg2p, indxg2l and indxl2g, counted from 0. Each gives -1 for an argument out of range. ---- */
+/* ---- Rows, or columns, dealt in blocks to `count` coordinates of a grid, the first block to `first`. All count
+ * from 0, and each function gives -1 for an argument out of range. ---- */
 
+/* How many of `size` the coordinate gets, as from ScaLAPACK's numroc. */
 int64_t tg_cyclic_local_size(int64_t size, int64_t block, int coordinate, int first, int count);
+/* The coordinate that gets an index, as from indxg2p. */
 int tg_cyclic_owner(int64_t index, int64_t block, int first, int count);
+/* Its place among those of that coordinate, as from indxg2l. */
 int64_t tg_cyclic_local_index(int64_t index, int64_t block, int count);
+/* The reverse, as from indxl2g. */
 int64_t tg_cyclic_global_index(int64_t local_index, int64_t block, int coordinate, int first, int count);
 
 /* ---- Buffers that NCCL can send from without a copy of its own. Each of these first waits for the grid's calls.
@@ -90,9 +98,11 @@ int64_t tg_cyclic_global_index(int64_t local_index, int64_t block, int coordinat
 
 /* Registered memory on the rank's GPU, or host memory on a rank with none. tg_grid_free frees what is left. */
 tg_status tg_grid_buffer_allocate(tg_grid *grid, void **buffer, size_t bytes);
+/* Takes what tg_grid_buffer_allocate gave, or NULL. */
 tg_status tg_grid_buffer_free(tg_grid *grid, void *buffer);
 /* For the caller's own memory on that GPU, best from ncclMemAlloc. Once more with the same size does nothing. */
 tg_status tg_grid_buffer_register(tg_grid *grid, void *buffer, size_t bytes);
+/* Takes what tg_grid_buffer_register took, or NULL. The memory stays the caller's. */
 tg_status tg_grid_buffer_deregister(tg_grid *grid, void *buffer);
 
 #pragma GCC visibility pop
