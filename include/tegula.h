@@ -158,7 +158,7 @@ tg_scalar tg_complex(double real, double imaginary);
 typedef struct {
     int64_t rows, cols;
     struct tg_storage *storage;
-    int64_t opaque[9];
+    int64_t opaque[13];
 } tg_matrix;
 
 extern const tg_matrix TG_NONE; /* leaves out an optional argument; not the zeroed view */
@@ -258,6 +258,7 @@ typedef struct {
     const void *arg; /* copied, unless arg_size is 0: then the pointer itself is passed on */
     size_t arg_size;
     const tg_matrix *by_row, *by_col; /* optional inputs, such as a kernel matrix's points, one in each row */
+    int64_t reserved[4];              /* zeros */
 } tg_generator;
 
 /* B = A, across types and places, though not from complex to real. A triangle is read as zeros outside.
