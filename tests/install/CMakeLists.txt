@@ -10,9 +10,9 @@ function(expect_no_package)
   endif()
 endfunction()
 expect_no_package(COMPONENTS no_such_component)
-expect_no_package(0.0)
 expect_no_package(${VERSION}.1)
 
+find_package(Tegula 0.0 REQUIRED)
 find_package(Tegula REQUIRED)
 find_package(Tegula ${VERSION} EXACT REQUIRED COMPONENTS ${COMPONENTS})
 
