@@ -29,8 +29,10 @@ START_TEST(what_others_hold_is_not_promised)
     stop_workers();
     pretend_available(100 * (int64_t)MB);
     ck_assert_int_le(tg_host_memory_left(), 100 * (int64_t)MB);
+    ck_assert_int_ge(tg_host_memory_left(), 60 * (int64_t)MB);
     assert_status(create_of(first, 101 * (int64_t)MB), TG_OUT_OF_MEMORY);
     assert_ok(create_of(first, 60 * (int64_t)MB));
+    ck_assert_int_le(tg_host_memory_left(), 40 * (int64_t)MB);
     assert_status(create_of(second, 60 * (int64_t)MB), TG_OUT_OF_MEMORY);
     assert_ok(tg_free(first));
     assert_ok(create_of(second, 60 * (int64_t)MB));
