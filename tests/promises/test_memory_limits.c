@@ -127,13 +127,17 @@ static void fill_what_is_left(int64_t tile)
     int filled = 0;
     while (filled < count && tg_laset(context, 1, 1, pieces[filled]) == TG_OK && tg_check(pieces[filled]) == TG_OK)
         filled++;
-    /* The handles of small tiles take more than is kept for them. */
-    ck_assert_int_ge(filled, tile >= 100 ? count : 1);
+    /* The handles of small tiles take more than is kept for them, which may show only after the last piece. */
+    const bool may_run_out = tile < 100;
+    ck_assert_int_ge(filled, may_run_out ? 1 : count);
     if (filled == count) {
         tg_scalar corner = 0;
-        assert_ok(tg_gemm(context, 1, thin, tg_transpose(thin), 1, pieces[1]));
-        assert_ok(tg_element(pieces[1], ORDER - 1, ORDER - 1, &corner));
-        ck_assert(corner == (double)tile + 1);
+        const tg_status status = tg_gemm(context, 1, thin, tg_transpose(thin), 1, pieces[1])
+                                     ?: tg_element(pieces[1], ORDER - 1, ORDER - 1, &corner);
+        if (!may_run_out || status != TG_OUT_OF_MEMORY) {
+            assert_ok(status);
+            ck_assert(corner == (double)tile + 1);
+        }
     }
     while (count > 0)
         assert_ok(tg_free(&pieces[--count]));
