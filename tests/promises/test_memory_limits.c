@@ -29,8 +29,10 @@ START_TEST(what_others_hold_is_not_promised)
     stop_workers();
     pretend_available(100 * (int64_t)MB);
     ck_assert_int_le(tg_host_memory_left(), 100 * (int64_t)MB);
+    ck_assert_int_ge(tg_host_memory_left(), 60 * (int64_t)MB);
     assert_status(create_of(first, 101 * (int64_t)MB), TG_OUT_OF_MEMORY);
     assert_ok(create_of(first, 60 * (int64_t)MB));
+    ck_assert_int_le(tg_host_memory_left(), 40 * (int64_t)MB);
     assert_status(create_of(second, 60 * (int64_t)MB), TG_OUT_OF_MEMORY);
     assert_ok(tg_free(first));
     assert_ok(create_of(second, 60 * (int64_t)MB));
@@ -125,13 +127,17 @@ static void fill_what_is_left(int64_t tile)
     int filled = 0;
     while (filled < count && tg_laset(context, 1, 1, pieces[filled]) == TG_OK && tg_check(pieces[filled]) == TG_OK)
         filled++;
-    /* The handles of small tiles take more than is kept for them. */
-    ck_assert_int_ge(filled, tile >= 100 ? count : 1);
+    /* The handles of small tiles take more than is kept for them, which may show only after the last piece. */
+    const bool may_run_out = tile < 100;
+    ck_assert_int_ge(filled, may_run_out ? 1 : count);
     if (filled == count) {
         tg_scalar corner = 0;
-        assert_ok(tg_gemm(context, 1, thin, tg_transpose(thin), 1, pieces[1]));
-        assert_ok(tg_element(pieces[1], ORDER - 1, ORDER - 1, &corner));
-        ck_assert(corner == (double)tile + 1);
+        const tg_status status = tg_gemm(context, 1, thin, tg_transpose(thin), 1, pieces[1])
+                                     ?: tg_element(pieces[1], ORDER - 1, ORDER - 1, &corner);
+        if (!may_run_out || status != TG_OUT_OF_MEMORY) {
+            assert_ok(status);
+            ck_assert(corner == (double)tile + 1);
+        }
     }
     while (count > 0)
         assert_ok(tg_free(&pieces[--count]));
