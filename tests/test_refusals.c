@@ -298,6 +298,10 @@ START_TEST(bad_scalars_and_choices)
     assert_refused(tg_norm(context, (tg_norm_kind)9, A, leading(B, 1, 1)), 1, "kind");
     assert_refused(tg_generate(context, NULL, A), 1, "generator");
     assert_refused(tg_generate(context, &(tg_generator){0}, A), 1, "generator");
+    tg_generator too_new = generator_of(TG_DOUBLE, constant(N, N, 1));
+    too_new.reserved[3] = 1;
+    assert_refused(tg_generate(context, &too_new, A), 1, "generator");
+    assert_contains(tg_last_error()->message, "reserved");
     assert_refused(tg_then(A, NULL, NULL), 2, "done");
     assert_nothing_happened();
 }

@@ -1,4 +1,5 @@
 #include "algorithms/algorithms.h"
+#include "heuristics/reserved.h"
 
 #include <stdlib.h>
 
@@ -52,6 +53,7 @@ static bool require_generator(call *c, const tg_generator *generator)
     return require_that(c, 1, generator, generator, "is NULL") &&
            require_that(c, 1, generator, generator->cpu || generator->gpu, "has neither a cpu nor a gpu function") &&
            require_that(c, 1, generator, generator->arg || generator->arg_size == 0, "has an arg_size but no arg") &&
+           require_that(c, 1, generator, IS_UNUSED(generator->reserved), "has reserved members that are not zero") &&
            require_input(c, "generator->by_row", generator->by_row) &&
            require_input(c, "generator->by_col", generator->by_col);
 }
