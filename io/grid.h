@@ -3,7 +3,9 @@
 #define IO_GRID_H
 
 #include "io/sparse_array.h"
-#include "runtime/grid/layout.h"
+
+/* Also without MPI, where it is always NULL. */
+typedef struct tg_grid tg_grid;
 
 enum { FILE_RANK = 0 };
 

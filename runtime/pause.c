@@ -1,28 +1,14 @@
 #include "runtime/pause.h"
 
+#include "runtime/grid/grid.h"
 #include "runtime/library.h"
 #include "runtime/require.h"
 #include "runtime/storage.h"
-
-#ifdef HAVE_MPI
-#include "runtime/grid/agreement.h"
-#endif
 
 static void hold_arguments(const call *c, bool holds)
 {
     for (int i = 0; i < c->argument_count; i++)
         c->arguments[i].view.storage->is_held = holds;
-}
-
-/* Once a transfer or a kernel has failed, the ranks may hold different numbers, and would make different tasks. */
-static void make_ranks_agree(const call *c, void *numbers, size_t bytes)
-{
-#ifdef HAVE_MPI
-    if (c->grid)
-        follow_first_rank(c, numbers, bytes);
-#else
-    (void)c, (void)numbers, (void)bytes;
-#endif
 }
 
 void call_pause(call *c, void *numbers, size_t bytes)
@@ -32,7 +18,9 @@ void call_pause(call *c, void *numbers, size_t bytes)
     hold_arguments(c, true);
     library_unlock();
     record_catch_up(c->record);
-    make_ranks_agree(c, numbers, bytes);
+    /* Once a transfer or a kernel has failed, the ranks may hold different numbers, and would make different tasks. */
+    if (c->grid)
+        grid_follow_first_rank(c, numbers, bytes);
     library_lock();
     hold_arguments(c, false);
     progress_announce();

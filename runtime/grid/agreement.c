@@ -205,7 +205,7 @@ void tell_all(const call *c, const void *own, void *of_all, int bytes)
     library_lock();
 }
 
-void follow_first_rank(const call *c, void *data, size_t bytes)
+void grid_follow_first_rank(const call *c, void *data, size_t bytes)
 {
     hear_from(c->grid->comms->of[FOR_CALLS], 0, data, bytes);
     mpi_pass_error_to(c->record);

@@ -18,8 +18,6 @@ bool agree(call *c, least_facts *facts);
 
 /* Gives each rank the bytes of all, in their order. Gives up the library's lock meanwhile. */
 void tell_all(const call *c, const void *own, void *of_all, int bytes);
-/* Within a routine, and not under that lock: gives all the bytes of rank 0. */
-void follow_first_rank(const call *c, void *data, size_t bytes);
 
 /* For work that rank 0 did for all: returns its status, with its error, and gives the others its values. */
 tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status status, int64_t values[], int count);

@@ -30,6 +30,13 @@ bool grids_are_open(void)
     return open_grids > 0 && !mpi_has_ended();
 }
 
+bool find_rank_in_world(int *rank, int *size)
+{
+    int started = 0, ended = 0;
+    return !MPI_Initialized(&started) && started && !MPI_Finalized(&ended) && !ended &&
+           !MPI_Comm_rank(MPI_COMM_WORLD, rank) && !MPI_Comm_size(MPI_COMM_WORLD, size);
+}
+
 /* Without these the ranks cannot even tell each other. */
 static bool require_communicator(call *c, MPI_Comm comm)
 {

@@ -24,6 +24,8 @@ void grid_retain(tg_grid *grid);
 void grid_release(tg_grid *grid);
 /* Whether a grid is alive, and MPI with it. */
 bool grids_are_open(void);
+/* In MPI_COMM_WORLD. False unless MPI is running. */
+bool find_rank_in_world(int *rank, int *size);
 
 /* ---- Matrices ---- */
 
@@ -48,6 +50,8 @@ void grid_check_call(call *c);
 /* For a check that ranks may answer differently. Waits for them, and refuses the call if any has. Returns whether the
  * fact holds on all. */
 bool grid_agree(call *c, bool fact);
+/* Within a routine, and not under the library's lock: gives all ranks the bytes of rank 0. */
+void grid_follow_first_rank(const call *c, void *data, size_t bytes);
 /* Before the first task. From here on, the call ends only when the ranks have agreed on its outcome. */
 void grid_begin_routing(call *c);
 /* The same in a dry run, where this process plays every rank. */

@@ -10,6 +10,11 @@ bool grids_are_open(void)
     return false;
 }
 
+bool find_rank_in_world(int *rank, int *size)
+{
+    return false;
+}
+
 const char *grid_objection(const call *c, const tg_grid *grid)
 {
     return NULL;
@@ -30,6 +35,7 @@ void grid_create_matrix(call *c, tg_matrix *A, distribution like, tg_type type, 
                         int64_t preferred_tile) {}
 void grid_forget_matrix(const storage *s) {}
 void grid_check_call(call *c) {}
+void grid_follow_first_rank(const call *c, void *data, size_t bytes) {}
 void grid_abandon(const call *c) {}
 void transfer_submit(call *c, transfer t) {}
 void transfers_stop(void) {}

@@ -1,25 +1,19 @@
 #include "runtime/trace/places.h"
 
 #include "runtime/gpu.h"
+#include "runtime/grid/grid.h"
 #include "runtime/types.h"
 
 #include <starpu.h>
-#ifdef HAVE_MPI
-#include <mpi.h>
-#endif
 
 static worker_place places[STARPU_NMAXWORKERS];
 static int count;
 
 turn rank_in_job(void)
 {
-#ifdef HAVE_MPI
-    int started = 0, ended = 0;
-    turn own = {0, 1};
-    if (!MPI_Initialized(&started) && started && !MPI_Finalized(&ended) && !ended &&
-        !MPI_Comm_rank(MPI_COMM_WORLD, &own.index) && !MPI_Comm_size(MPI_COMM_WORLD, &own.count))
-        return own;
-#endif
+    turn in_world = {0, 1};
+    if (find_rank_in_world(&in_world.index, &in_world.count))
+        return in_world;
     static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                                {"PMI_RANK", "PMI_SIZE"},
                                                {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
