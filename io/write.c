@@ -112,7 +112,7 @@ tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
                       "argument 1 (A) was created in a dry run, so it has no elements");
     tg_grid *grid = grid_under(A);
     /* Neither format has bfloat16, and a float holds every 16-bit number. */
-    host_array array = {.type = is_blas_type(tg_type_of(A)) ? tg_type_of(A) : TG_FLOAT, .rows = A.rows, .cols = A.cols};
+    host_array array = {.type = widened_type(tg_type_of(A)), .rows = A.rows, .cols = A.cols};
     tg_status status = share_outcome(grid, routine, check_path(path), &array);
     if (!status)
         status = check_matrix(A);

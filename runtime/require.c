@@ -146,6 +146,17 @@ bool require_matrix_shape(call *c, int position, const char *name, tg_matrix A, 
                   "is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64, A.rows, A.cols, rows, cols);
 }
 
+bool require_type_of(call *c, int position, const char *name, tg_matrix A, const char *name_of_model, tg_matrix model,
+                     bool may_be_widened)
+{
+    const tg_type type = tg_type_of(A), wanted = tg_type_of(model),
+                  wider = may_be_widened ? widened_type(wanted) : wanted;
+    if (type == wanted || type == wider)
+        return !c->stopped;
+    return refuse(c, TG_INVALID_ARGUMENT, position, name, "has the type %s, but %s has %s%s", type_name(type),
+                  name_of_model, type_name(wanted), wider != wanted ? "; it must have that type or float" : "");
+}
+
 bool require_scalar_fits(call *c, int position, const char *name, tg_scalar value, tg_matrix A)
 {
     call_note(c, name, value);

@@ -33,6 +33,12 @@ bool refuse(call *c, tg_status status, int position, const char *name, const cha
 #define require_complex_like(c, position, output, input)                                                \
     require_that(c, position, output, is_complex(tg_type_of(output)) || !is_complex(tg_type_of(input)), \
                  "has a real type, which would drop the imaginary parts of " #input)
+/* For a matrix that was required with FLOATING, and so in any type. */
+#define require_type_like(c, position, matrix, model) \
+    require_type_of(c, position, #matrix, matrix, #model, model, false)
+/* The same for the result of a product, which may also be float if its factors are narrower. */
+#define require_type_of_product(c, position, result, factor) \
+    require_type_of(c, position, #result, result, #factor, factor, true)
 
 /* One of an enum's values, which run from 0 to `last`. */
 #define require_choice(c, position, choice, last, type) require_in_enum(c, position, #choice, choice, last, type)
@@ -42,6 +48,8 @@ bool require_matrix(call *c, int position, const char *name, tg_matrix A, unsign
 /* Any view of a live matrix. */
 bool require_view(call *c, int position, const char *name, tg_matrix A);
 bool require_matrix_shape(call *c, int position, const char *name, tg_matrix A, int64_t rows, int64_t cols);
+bool require_type_of(call *c, int position, const char *name, tg_matrix A, const char *name_of_model, tg_matrix model,
+                     bool may_be_widened);
 bool require_scalar_fits(call *c, int position, const char *name, tg_scalar value, tg_matrix A);
 bool require_in_enum(call *c, int position, const char *name, unsigned value, unsigned last, const char *type);
 /* That a worker can get at the storage's memory. */

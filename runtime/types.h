@@ -65,6 +65,12 @@ static inline bool is_single(tg_type type)
     return type == TG_FLOAT || type == TG_COMPLEX_FLOAT;
 }
 
+/* Sums of half and bfloat16 are floats, and so is a copy of them that BLAS can take. */
+static inline tg_type widened_type(tg_type type)
+{
+    return is_blas_type(type) ? type : TG_FLOAT;
+}
+
 /* The distance from 1 to the next number. */
 static inline double epsilon_of(tg_type type)
 {

@@ -37,23 +37,12 @@ static void conform_and_multiply(call *c, tg_scalar alpha, view A, view B, tg_sc
     gemm(c, planned.split, alpha, left, right, beta, conform(c, C, mode_for_factor(beta), planned.tile));
 }
 
-static bool require_type_of_product(call *c, tg_matrix C, tg_type of_factors)
-{
-    const tg_type type = tg_type_of(C);
-    const bool may_be_float = !is_blas_type(of_factors);
-    return require_that(c, 5, C, type == of_factors || (may_be_float && type == TG_FLOAT),
-                        "has the type %s, but A has %s%s", type_name(type), type_name(of_factors),
-                        may_be_float ? "; it must have that type or float" : "");
-}
-
 tg_status tg_gemm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix C)
 {
     call *c = call_begin(ctx, __func__);
-    if (require(c, 2, A, FULL | FLOATING) && require(c, 3, B, FULL | FLOATING) &&
-        require_that(c, 3, B, tg_type_of(B) == tg_type_of(A), "has the type %s, but A has %s", type_name(tg_type_of(B)),
-                     type_name(tg_type_of(A))) &&
+    if (require(c, 2, A, FULL | FLOATING) && require(c, 3, B, FULL | FLOATING) && require_type_like(c, 3, B, A) &&
         require_shape(c, 3, B, A.cols, B.cols) && require(c, 5, C, OUTPUT | FULL | FLOATING) &&
-        require_type_of_product(c, C, tg_type_of(A)) && require_shape(c, 5, C, A.rows, B.cols) &&
+        require_type_of_product(c, 5, C, A) && require_shape(c, 5, C, A.rows, B.cols) &&
         require_scalar(c, 1, alpha, C) && require_scalar(c, 4, beta, C))
         conform_and_multiply(c, alpha, view_of(A), view_of(B), beta, view_of(C));
     return call_end(c);

@@ -46,9 +46,7 @@ static bool require_real_matrices(call *c, tg_matrix A, tg_matrix X)
     return require(c, 4, A, FULL | FLOATING) &&
            (!is_complex(tg_type_of(A)) ||
             refuse(c, TG_UNSUPPORTED, 4, "A", "is complex, but this routine takes real types; tg_polar takes it")) &&
-           require(c, 5, X, FULL | STORED_DIAGONAL | FLOATING) &&
-           require_that(c, 5, X, tg_type_of(X) == tg_type_of(A), "has the type %s, but A has %s",
-                        type_name(tg_type_of(X)), type_name(tg_type_of(A))) &&
+           require(c, 5, X, FULL | STORED_DIAGONAL | FLOATING) && require_type_like(c, 5, X, A) &&
            require_shape(c, 5, X, A.rows, A.cols) &&
            (are_one_view(view_of(A), view_of(X)) || require_apart(c, 5, X, A));
 }

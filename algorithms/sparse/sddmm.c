@@ -28,25 +28,15 @@ static void use_and_sample(call *c, tg_scalar alpha, view_batch A, view_batch B,
     put_values_back(c, S);
 }
 
-static bool require_types(call *c, tg_matrix A, tg_matrix B, tg_matrix S)
-{
-    const tg_type type = tg_type_of(A);
-    return require_that(c, 3, B, tg_type_of(B) == type, "has the type %s, but A has %s", type_name(tg_type_of(B)),
-                        type_name(type)) &&
-           require_that(c, 5, S, tg_type_of(S) == type || (!is_blas_type(type) && tg_type_of(S) == TG_FLOAT),
-                        "has the type %s, but A has %s%s", type_name(tg_type_of(S)), type_name(type),
-                        is_blas_type(type) ? "" : "; it must have that type or float");
-}
-
 tg_status tg_sddmm(tg_context *ctx, tg_scalar alpha, tg_matrix A, tg_matrix B, tg_scalar beta, tg_matrix S)
 {
     call *c = call_begin(ctx, __func__);
     const unsigned needs = FLOATING | MAY_BE_BATCH;
     if (require_sparse(c, 5, S, STORED_DIAGONAL | needs) && require(c, 2, A, FULL | needs) &&
-        require(c, 3, B, FULL | needs) && require_types(c, A, B, S) && require_shape(c, 3, B, A.cols, B.cols) &&
-        require_shape(c, 5, S, A.rows, B.cols) && require_batch_like(c, 2, "A", A, S) &&
-        require_batch_like(c, 3, "B", B, S) && require_apart(c, 5, S, A) && require_apart(c, 5, S, B) &&
-        require_scalar(c, 1, alpha, S) && require_scalar(c, 4, beta, S))
+        require(c, 3, B, FULL | needs) && require_type_like(c, 3, B, A) && require_type_of_product(c, 5, S, A) &&
+        require_shape(c, 3, B, A.cols, B.cols) && require_shape(c, 5, S, A.rows, B.cols) &&
+        require_batch_like(c, 2, "A", A, S) && require_batch_like(c, 3, "B", B, S) && require_apart(c, 5, S, A) &&
+        require_apart(c, 5, S, B) && require_scalar(c, 1, alpha, S) && require_scalar(c, 4, beta, S))
         use_and_sample(c, alpha, batch_of(A), batch_of(B), beta, S);
     return call_end(c);
 }

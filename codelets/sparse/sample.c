@@ -12,12 +12,6 @@ typedef struct {
     bool adds;
 } arguments;
 
-/* A core widens narrow types first. */
-static tg_type type_in_job(const job *j, tg_type type)
-{
-    return j->stream || is_blas_type(type) ? type : TG_FLOAT;
-}
-
 static void body(job *j)
 {
     const arguments *a = j->arguments;
@@ -48,7 +42,7 @@ void task_sample(call *c, tg_scalar alpha, view_batch A, view_batch B, tg_scalar
     a.S = list_block(c, &list, b, LONG_COLUMNS, values, mode_for_factor(beta));
     a.A = list_batch(c, &list, rows_of_each(A, b->first_row, b->sizes.rows), READS);
     a.B = list_batch(c, &list, rows_of_each(B, b->first_col, b->cols), READS);
-    const tg_type of_sums = is_blas_type(A.span.type) ? A.span.type : TG_FLOAT;
+    const tg_type of_sums = widened_type(A.span.type);
     task_submit_on_list(c,
                         (task){&named, .arguments = &a, .arguments_size = sizeof a,
                                .work = work_on(SPARSE_PRODUCT, of_sums, values.count * values.rows, A.cols, 0)},

@@ -45,9 +45,8 @@ static void normalize_chunks(const void *arg, int first, int end)
 static void body(job *j)
 {
     const listed_block *listed = j->arguments;
-    const tg_type type = listed->values.type;
     softmax s = {.members = listed->values.members};
-    if (!stage_block(j, listed, j->stream || is_blas_type(type) ? type : TG_FLOAT, true, &s.S))
+    if (!stage_block(j, listed, type_in_job(j, listed->values.type), true, &s.S))
         return;
     CPU_OR_GPU(j, share_loop(j, normalize_chunks, &s, s.S.sizes.chunks, chunks_of_a_share(s.S.sizes, 8 * s.members)),
                launch_softmax(&s.S, s.members, j->stream));

@@ -41,6 +41,12 @@ void task_submit_on_list(call *c, task t, operand_list *list);
 /* BY_ROWS on a GPU also pads each row with zeros, to whole bundles that are aligned. */
 typedef enum { AS_IT_LIES, AS_COLUMN, BY_ROWS } arrangement;
 
+/* A core widens narrow types first. */
+static inline tg_type type_in_job(const job *j, tg_type type)
+{
+    return j->stream ? type : widened_type(type);
+}
+
 /* A copy gets the elements only if it `loads`. These return false, with the call failed, when memory runs out. */
 bool stage(job *j, const listed_batch *A, arrangement wanted, tg_type type, bool loads, dense_array *staged);
 bool stage_block(job *j, const listed_block *b, tg_type type, bool loads, sparse_block *staged);
