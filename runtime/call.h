@@ -21,6 +21,12 @@ static inline access_mode mode_for_factor(tg_scalar factor)
     return factor == 0 ? OVERWRITES : UPDATES;
 }
 
+/* For the span of a batch, whose gaps are kept. */
+static inline access_mode mode_for_batch(view_batch A, access_mode mode)
+{
+    return mode == OVERWRITES && A.span.rows * A.span.cols != A.count * A.rows * A.cols ? UPDATES : mode;
+}
+
 typedef struct {
     view view;
     access_mode mode;

@@ -17,7 +17,7 @@ static void analyze(call *c, tg_sparse_use purpose, tg_matrix given)
     const look seen = S.outline.look;
     prepare(c, S,
             purpose == TG_FOR_SPSM    ? selection_to_solve(c, seen)
-            : purpose == TG_FOR_SDDMM ? selection_to_sample(seen)
+            : purpose == TG_FOR_SDDMM ? selection_as_stored(seen)
                                       : selection_for(seen),
             purpose == TG_FOR_SPMV);
     if (purpose == TG_FOR_SPSM && c->grid)

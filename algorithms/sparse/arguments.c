@@ -33,11 +33,6 @@ bool require_batch_like(call *c, int position, const char *name, tg_matrix A, tg
                   count, is_batch(output) ? "one of" : "only", wanted);
 }
 
-access_mode mode_for_batch(view_batch A, access_mode mode)
-{
-    return mode == OVERWRITES && A.span.rows * A.span.cols != A.count * A.rows * A.cols ? UPDATES : mode;
-}
-
 view_batch use_dense(call *c, view_batch A, access_mode mode)
 {
     mode = mode_for_batch(A, mode);

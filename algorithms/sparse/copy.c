@@ -34,7 +34,7 @@ static void to_dense(call *c, tg_matrix A, view B)
 {
     const sparse_view whole = use_sparse(c, A, READS, 0);
     B = as_it_lies(c, whole.outline.look.transposed ? transposed(B) : B, OVERWRITES);
-    const sparse_rows S = select_sparse_rows(c, whole, selection_for(whole.outline.look) & ~(selection)TURNED);
+    const sparse_rows S = select_sparse_rows(c, whole, selection_as_stored(whole.outline.look));
     if (c->stopped || is_empty(B))
         return;
     if (c->grid) {
@@ -117,11 +117,6 @@ static void between_diagonals(call *c, tg_matrix A, tg_matrix B)
         to_diagonal(c, column, B);
 }
 
-static view values_as_seen(sparse_view S)
-{
-    return S.outline.look.conjugated ? conjugated(S.values.span) : S.values.span;
-}
-
 static void copy_values(call *c, tg_matrix A, tg_matrix B)
 {
     const view from = outline_of(A), to = outline_of(B);
@@ -130,8 +125,8 @@ static void copy_values(call *c, tg_matrix A, tg_matrix B)
     if (!require_that(c, 2, B, are_alike,
                       "is sparse, so A must share its pattern, and both must be whole and transposed alike"))
         return;
-    const view source = values_as_seen(use_sparse(c, A, READS, 0));
-    copy_pieces(c, source, values_as_seen(use_sparse(c, B, OVERWRITES, 0)));
+    const view source = values_as_seen(use_sparse(c, A, READS, 0)).span;
+    copy_pieces(c, source, values_as_seen(use_sparse(c, B, OVERWRITES, 0)).span);
 }
 
 static bool require_operand(call *c, int position, const char *name, tg_matrix A, unsigned needs)

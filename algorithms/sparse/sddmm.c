@@ -1,11 +1,6 @@
 /* S = alpha A B + beta S, in the entries of S. A transposed S is the stored one, sampled from B^T A^T. */
 #include "algorithms/sparse/sparse.h"
 
-selection selection_to_sample(look seen)
-{
-    return selection_for(seen) & ~(selection)TURNED;
-}
-
 static view_batch without_columns(view_batch A)
 {
     return alone(part(A.span, 0, 0, A.rows, 0));
@@ -17,7 +12,7 @@ static void use_and_sample(call *c, tg_scalar alpha, view_batch A, view_batch B,
     const sparse_view whole = use_sparse(c, given, mode_for_factor(beta), A.cols * batch_of(given).count);
     A = has_product ? use_dense(c, A, READS) : without_columns(A);
     B = has_product ? transposed_batch(use_dense(c, B, READS)) : without_columns(transposed_batch(B));
-    const sparse_rows S = select_sparse_rows(c, whole, selection_to_sample(whole.outline.look));
+    const sparse_rows S = select_sparse_rows(c, whole, selection_as_stored(whole.outline.look));
     view_batch by_rows = turned ? B : A, by_cols = turned ? A : B;
     if (c->grid && !c->stopped) {
         by_rows = fetched(c, whole, own_rows_of(whole, c), by_rows);

@@ -15,8 +15,6 @@ bool require_members_apart(call *c, int position, const char *name, tg_matrix A)
 /* An input that is shared, or a batch as long as the output. */
 bool require_batch_like(call *c, int position, const char *name, tg_matrix A, tg_matrix output);
 
-/* Of its span, whose gaps are kept. */
-access_mode mode_for_batch(view_batch A, access_mode mode);
 /* call_use for a dense operand, which may get a stand-in. */
 view_batch use_dense(call *c, view_batch A, access_mode mode);
 /* One that is no batch is shared by all. */
@@ -48,7 +46,6 @@ void multiply_in_slabs(call *c, tg_scalar alpha, sparse_rows S, int64_t member_o
 /* The forms that the routines use. On a grid a solve takes two: its own square by levels, and what lies beside that. */
 selection selection_to_solve(const call *c, look seen);
 selection selection_beside_solve(look seen);
-selection selection_to_sample(look seen);
 
 /* tg_copy, where either is sparse. */
 void copy_sparse(call *c, tg_matrix A, tg_matrix B);

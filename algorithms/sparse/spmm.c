@@ -27,18 +27,19 @@ static void multiply_on_grid(call *c, tg_scalar alpha, sparse_rows S, int64_t in
 {
     const bool turned = S.of.outline.look.transposed, adds = turned || beta != 0;
     const row_sets own = own_rows_of(S.of, c), needed = needed_rows_of(S.of, c);
-    const view input = room_for(c, S.of, turned ? own : needed, X.type, X.cols, 1).span;
-    const view result = room_for(c, S.of, turned ? needed : own, Z.type, Z.cols, 1).span;
+    const row_sets of_input = turned ? own : needed, of_result = turned ? needed : own;
+    const view input = room_for(c, S.of, of_input, X.type, X.cols, 1).span;
+    const view result = room_for(c, S.of, of_result, Z.type, Z.cols, 1).span;
     const bool in_slabs = needs_slabs(c, S, input, result, result);
     if (in_slabs) {
         cut_in_runs(c, input);
         cut_in_runs(c, result);
     }
-    fetch_rows(c, turned ? own : needed, X, input);
+    fetch_rows(c, of_input, X, input);
     (in_slabs ? multiply_in_slabs : multiply_rows)(c, alpha, S, index, input, 0, result, result);
     if (adds)
         scale_into(c, beta, Y, Z);
-    return_rows(c, turned ? needed : own, adds, result, Z);
+    return_rows(c, of_result, adds, result, Z);
 }
 
 /* On a grid, fetching its rows copies it anyway. */
@@ -75,13 +76,15 @@ static void use_and_multiply(call *c, tg_scalar alpha, tg_matrix given, view_bat
     X = has_product && X_is_Z ? set_aside(c, Z, in_slabs) : X;
     Y = beta == 0 || Y_is_Z ? Z : Y;
     for (int64_t k = 0; k < Z.count && !c->stopped; k++) {
-        if (has_product)
-            (c->grid ? multiply_on_grid
-             : in_slabs
-                 ? multiply_in_slabs
-                 : multiply_rows)(c, alpha, S, k, member_or_shared(X, k), beta, member_or_shared(Y, k), member(Z, k));
+        const view x = member_or_shared(X, k), y = member_or_shared(Y, k), z = member(Z, k);
+        if (!has_product)
+            scale_into(c, beta, y, z);
+        else if (c->grid)
+            multiply_on_grid(c, alpha, S, k, x, beta, y, z);
+        else if (in_slabs)
+            multiply_in_slabs(c, alpha, S, k, x, beta, y, z);
         else
-            scale_into(c, beta, member_or_shared(Y, k), member(Z, k));
+            multiply_rows(c, alpha, S, k, x, beta, y, z);
     }
 }
 

@@ -27,9 +27,8 @@ listed_batch list_batch(call *c, operand_list *list, view_batch A, access_mode m
 {
     const int first = list->count;
     const int64_t members = A.down == 0 && A.across == 0 ? 1 : A.count;
-    const bool has_gaps = A.span.rows * A.span.cols != members * A.rows * A.cols;
     for (piece p = {0}; A.rows > 0 && A.cols > 0 && next_piece(c, &p, A.span, A.span);)
-        list_tile(c, list, piece_of(A.span, p), has_gaps && mode == OVERWRITES ? UPDATES : mode);
+        list_tile(c, list, piece_of(A.span, p), mode_for_batch(A, mode));
     return (listed_batch){first,   list->count - first, A.span.type, A.span.rows, A.rows, A.cols, members, A.down,
                           A.across};
 }

@@ -28,6 +28,12 @@ bool select_entries(const csr *A, int64_t shift, selection wanted, csr *selected
 /* The first of so many rows that stores nothing on that diagonal, counted from 1, or 0. */
 int64_t first_row_off_diagonal(const csr *A, int64_t shift, int64_t rows);
 
+/* The entries that are seen, by the rows of the stored matrix, for work that turns its dense operands instead. */
+static inline selection selection_as_stored(look seen)
+{
+    return selection_for(seen) & ~(selection)TURNED;
+}
+
 static inline selection side_of_diagonal(int64_t row, int64_t col)
 {
     return col < row ? BELOW_DIAGONAL : col == row ? ON_DIAGONAL : ABOVE_DIAGONAL;

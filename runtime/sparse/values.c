@@ -155,7 +155,7 @@ static ordered_copy *copy_for(call *c, sparse_view S, const form *f)
     return copy;
 }
 
-static view_batch values_as_seen(sparse_view S)
+view_batch values_as_seen(sparse_view S)
 {
     S.values.span.look.conjugated = S.outline.look.conjugated;
     return S.values;

@@ -33,6 +33,8 @@ typedef struct {
 
 /* call_use for it. Its products are to have so many columns. */
 sparse_view use_sparse(call *c, tg_matrix S, access_mode mode, int64_t width);
+/* Conjugated if the view is. */
+view_batch values_as_seen(sparse_view S);
 
 /* Some of its entries, in row blocks. There are none if that has failed. */
 typedef struct {
