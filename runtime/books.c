@@ -36,9 +36,7 @@ bool call_covers_books(call *c, int64_t bytes)
         return true;
     if (!c->grid)
         return call_out_of_memory(c);
-    for (double first_failure = 0;
-         starpu_task_nsubmitted() > TASKS_WHEN_SHORT && !call_is_gated(c) && grids_await_memory(&first_failure);)
-        continue;
+    TRY_WHILE_GRIDS_WAIT(starpu_task_nsubmitted() <= TASKS_WHEN_SHORT || call_is_gated(c));
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "runtime/call.h"
 
-/* Zeros, to be freed. NULL if it has stopped the call. */
+/* Zeros, to be freed, also for a count of 0. NULL if it has stopped the call. */
 void *call_allocate(call *c, int64_t count, size_t size);
 /* Whether StarPU may go on to allocate so much for a task. If not, it has stopped the call. */
 bool call_covers_books(call *c, int64_t bytes);
@@ -15,7 +15,10 @@ bool call_covers_books(call *c, int64_t bytes);
     for (double first_failure = 0; !(attempt) && call_awaits_memory(c, &first_failure);) \
     continue
 bool call_awaits_memory(call *c, double *first_failure);
-/* The same before it is known whether the call is on a grid. *first_failure starts as 0. */
+/* The same where no call tells whether it is for a grid. It gives up at once unless one is open. */
+#define TRY_WHILE_GRIDS_WAIT(attempt)                                                 \
+    for (double first_failure = 0; !(attempt) && grids_await_memory(&first_failure);) \
+    continue
 bool grids_await_memory(double *first_failure);
 
 #endif

@@ -29,9 +29,8 @@ static _Thread_local call current;
 
 static record *open_record(tg_context *ctx, const char *routine)
 {
-    record *r = record_open(ctx, routine);
-    for (double first_failure = 0; !r && ctx && grids_await_memory(&first_failure);)
-        r = record_open(ctx, routine);
+    record *r = NULL;
+    TRY_WHILE_GRIDS_WAIT((r = record_open(ctx, routine)) || !ctx);
     return r || ctx ? r : record_open_spare(routine);
 }
 
@@ -80,8 +79,7 @@ call *call_begin_for_real(tg_context *ctx, const char *routine)
     if (process_is_cut_off())
         return call_begin_internal(routine);
     wait_for_room();
-    for (double first_failure = 0; !(ctx = context_or_own(ctx)) && grids_await_memory(&first_failure);)
-        continue;
+    TRY_WHILE_GRIDS_WAIT(ctx = context_or_own(ctx));
     call *c = prepare(begin(ctx, routine));
     trace_begin_call(c);
     return c;

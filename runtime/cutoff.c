@@ -27,19 +27,13 @@ bool thread_is_cut_off(void)
     return process_reason || spares_none || (is_exiting && !runs_exit && !on_callback_thread());
 }
 
-static bool no_records(void *unused)
-{
-    (void)unused;
-    return !records_are_pending();
-}
-
 /* A refused thread may free what its tasks use, so they end first, if they can. It may also end the process with a
  * status of its own, so it is told only if the exit drags on, as it does when a later handler waits for the thread. */
 static void let_exit_go_first(void)
 {
     static _Thread_local bool has_waited;
     if (!process_reason)
-        progress_wait(no_records, NULL);
+        progress_wait(no_record_is_pending, NULL);
     if (!has_waited)
         sleep(GRACE_SECONDS);
     has_waited = true;
@@ -95,7 +89,7 @@ static void prepare_fork(void)
 
 static void enter_child(void)
 {
-    bool was_in_use = has_what_children_lack || records_are_pending();
+    bool was_in_use = has_what_children_lack || !no_record_is_pending(NULL);
     for (int i = 0; i < lock_count; i++) {
         if (pthread_mutex_trylock(locks[i]) == 0) {
             pthread_mutex_unlock(locks[i]);

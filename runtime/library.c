@@ -58,15 +58,9 @@ void library_end_call(void)
     library_unlock();
 }
 
-static bool no_records(void *unused)
-{
-    (void)unused;
-    return !records_are_pending();
-}
-
 static bool nothing_pending(void *unused)
 {
-    return no_records(unused) && !callbacks_are_pending();
+    return no_record_is_pending(unused) && !callbacks_are_pending();
 }
 
 static void lock_when(bool (*is_idle)(void *unused))
@@ -82,7 +76,7 @@ static void lock_when(bool (*is_idle)(void *unused))
 static void finish_pending_work(void)
 {
     cut_off_other_threads();
-    lock_when(on_callback_thread() ? no_records : nothing_pending);
+    lock_when(on_callback_thread() ? no_record_is_pending : nothing_pending);
     workers_rest();
     /* CUDA may shut down before the next handler runs, and StarPU would abort at its next task. */
     if (has_used_gpu)
@@ -157,7 +151,7 @@ static tg_status stop(const char *routine)
 
 void library_lock_when_idle(void)
 {
-    lock_when(no_records);
+    lock_when(no_record_is_pending);
 }
 
 tg_status library_finalize(const char *routine)

@@ -289,9 +289,10 @@ void record_catch_up(record *r)
     r->outstanding -= AWAITED;
 }
 
-bool records_are_pending(void)
+bool no_record_is_pending(void *unused)
 {
-    return pending > 0;
+    (void)unused;
+    return pending <= 0;
 }
 
 void record_hold_memory(record *r, int64_t bytes)

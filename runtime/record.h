@@ -81,7 +81,8 @@ void progress_wait(bool (*done)(void *arg), void *arg);
 /* By a signal's handler, which then must not wait likewise. */
 bool progress_wait_is_interrupted(void);
 void progress_announce(void);
-bool records_are_pending(void);
+/* In the form that progress_wait takes. */
+bool no_record_is_pending(void *unused);
 /* Waits while too many calls are pending, or they hold more than this fraction of the memory that is left. */
 enum { PENDING_MEMORY_DIVISOR = 8 };
 void wait_for_room(void);

@@ -65,7 +65,7 @@ static void apply_first_stage(call *c, reduction Q, bool adjoint_of_q, slabs C, 
 
 static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
 {
-    sweep_batch *batches = call_allocate(c, Q.sweeps.mt * Q.sweeps.nt + 1, sizeof *batches);
+    sweep_batch *batches = call_allocate(c, Q.sweeps.mt * Q.sweeps.nt, sizeof *batches);
     if (!batches)
         return;
     int64_t count = 0;

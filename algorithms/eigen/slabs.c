@@ -13,7 +13,7 @@ int64_t slab_width(const call *c, view Z)
 static slabs without_tiles(call *c, int64_t rows, int64_t cols, int64_t width)
 {
     const int64_t count = c->stopped ? 0 : divide_up(cols, width);
-    view *padded = call_allocate(c, count + 1, sizeof *padded);
+    view *padded = call_allocate(c, count, sizeof *padded);
     return (slabs){rows, cols, width, padded ? count : 0, padded};
 }
 

@@ -121,7 +121,7 @@ static void take_step(call *c, step s, const workspace *room, int64_t band, view
 void reduce_to_band(call *c, tiles A, int64_t width, view tau)
 {
     const int64_t order = A.whole.rows;
-    view *views = call_allocate(c, 5 * A.mt + 1, sizeof *views);
+    view *views = call_allocate(c, 5 * A.mt, sizeof *views);
     if (!views)
         return;
     const workspace room = {{views, views + A.mt},

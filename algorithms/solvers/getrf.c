@@ -66,7 +66,7 @@ static void swap_in_earlier_columns(call *c, tiles A, const row_moves moves[])
 
 void getrf(call *c, tiles A, view pivots)
 {
-    row_moves *moves = call_allocate(c, min64(A.mt, A.nt) + 1, sizeof *moves);
+    row_moves *moves = call_allocate(c, min64(A.mt, A.nt), sizeof *moves);
     if (!moves)
         return;
     span s = {0};

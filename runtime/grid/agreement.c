@@ -91,14 +91,27 @@ static tg_status vote(MPI_Comm comm, const char *routine, tg_status status, desc
     int rank = 0;
     INSIST(MPI_Comm_rank(comm, &rank));
     const int64_t hash = starpu_hash_crc32c_string(own.text, 0);
-    enum { REFUSER, ALL_REFUSE, LEAST_HASH, LARGEST_HASH, MEMORY, ON_GPUS, PINNED, OTHER, ERRORS, COUNT };
+    enum {
+        REFUSER,
+        ALL_REFUSE,
+        LEAST_HASH,
+        LARGEST_HASH,
+        MEMORY,
+        ON_GPUS,
+        PINNED,
+        IS_UNLIMITED,
+        OF_CALLER,
+        ERRORS,
+        COUNT
+    };
     int64_t votes[COUNT] = {status ? rank : INT32_MAX, status != TG_OK, hash,          -hash,
-                            facts->memory_left,        facts->on_gpus,  facts->pinned, facts->other};
+                            facts->memory_left,        facts->on_gpus,  facts->pinned, facts->is_unlimited,
+                            facts->of_caller};
     char reason[MPI_REASON_SIZE];
     *facts = (least_facts){0};
     if (take_least_or_error(comm, votes, COUNT, reason))
         return report(TG_COMMUNICATION_ERROR, 0, routine, "%s", reason);
-    *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED], votes[OTHER]};
+    *facts = (least_facts){votes[MEMORY], votes[ON_GPUS], votes[PINNED], votes[IS_UNLIMITED], votes[OF_CALLER]};
     if (votes[REFUSER] != INT32_MAX)
         return adopt_refusal(comm, routine, (int)votes[REFUSER], votes[ALL_REFUSE]);
     if (difference && votes[LEAST_HASH] != -votes[LARGEST_HASH])
@@ -187,12 +200,12 @@ void grid_check_call(call *c)
 
 bool grid_agree(call *c, bool fact)
 {
-    least_facts all = {.other = fact};
+    least_facts all = {.of_caller = fact};
     const bool was_checked = c->is_checked;
     if (mpi_has_ended() || !agree(c, &all))
         return false;
     c->is_checked = was_checked;
-    return all.other;
+    return all.of_caller;
 }
 
 void tell_all(const call *c, const void *own, void *of_all, int bytes)

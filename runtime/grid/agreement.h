@@ -7,7 +7,7 @@
 
 /* Numbers that ride along, and come back as their least over the ranks. */
 typedef struct {
-    int64_t memory_left, on_gpus, pinned, other;
+    int64_t memory_left, on_gpus, pinned, is_unlimited, of_caller;
 } least_facts;
 
 /* Refuses the call if any rank has, or if its arguments and notes are not the same on all. Gives up the library's lock

@@ -41,13 +41,15 @@ bool grid_admit_matrix(call *c, storage *s)
     const storage *part = s ? s->local : NULL;
     const bool holds_nothing = part && part->rows * part->cols == 0;
     const double bytes = s ? (double)storage_bytes_here(s) : 0;
-    least_facts all = {host_memory_left_for(bytes), holds_nothing || (part && storage_is_on_gpu(part)),
-                       holds_nothing || (part && part->place.pinned), !host_memory_find_limits()};
+    least_facts all = {.memory_left = host_memory_left_for(bytes),
+                       .on_gpus = holds_nothing || (part && storage_is_on_gpu(part)),
+                       .pinned = holds_nothing || (part && part->place.pinned),
+                       .is_unlimited = !host_memory_find_limits()};
     if (!agree(c, &all) || !s)
         return false;
     tg_grid *grid = c->grid;
     grid->terms.memory_left = all.memory_left;
-    grid->terms.is_limited = !all.other;
+    grid->terms.is_limited = !all.is_unlimited;
     grid->matrices_alive++;
     s->layout.number = ++grid->matrices_made;
     s->layout.on_gpus = all.on_gpus && s->rows * s->cols > 0;
