@@ -115,6 +115,8 @@ void call_note(call *c, const char *name, tg_scalar value);
 const machine *call_machine(const call *c);
 int64_t call_memory_left(const call *c);
 
+/* Every algorithm comes through here before its first task, by way of call_use or a temporary. */
+bool call_may_submit(call *c);
 /* Says that the call reads or writes a view of the application's, whose failure it then inherits or replaces. */
 void call_use(call *c, view A, access_mode mode);
 void call_queue_gate(call *c, gate **g, void *stream, int device);
@@ -122,6 +124,9 @@ void call_queue_gate(call *c, gate **g, void *stream, int device);
 bool call_is_gated(const call *c);
 /* Before tiles are sent to a GPU: StarPU would wait for ever for memory that the application has taken. */
 void call_measure_gpu_memory(call *c);
+
+/* ---- What a call owns, in temporaries.c ---- */
+
 /* Dry storage in a dry call. NULL if it has stopped the call. */
 storage *call_storage(call *c, tg_type type, int64_t rows, int64_t cols);
 /* Zeros, in tiles of size nb and on the call's grid, that last until the call's tasks are done. */

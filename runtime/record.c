@@ -292,7 +292,7 @@ void record_catch_up(record *r)
 bool no_record_is_pending(void *unused)
 {
     (void)unused;
-    return pending <= 0;
+    return pending == 0;
 }
 
 void record_hold_memory(record *r, int64_t bytes)
