@@ -78,6 +78,7 @@ typedef struct call {
     bool stays_on_host; /* it works by element on wrapped host memory */
     latch *batch, *earlier_batch;
     struct traffic *traffic;
+    struct depots *depots;
     struct pending_sum *sums;
     const struct task *being_routed;
 

@@ -1,6 +1,3 @@
-/* Parcels take memory from the moment they can be filled, and calls are submitted far ahead. So a rank's tasks and
- * transfers are grouped in batches of whole rounds, and a batch starts only when the third before it is done. All of
- * these dependencies point backward in the order that the ranks share, so they cannot form a cycle. */
 #include "runtime/grid/shipping.h"
 
 #include "runtime/books.h"
@@ -9,22 +6,10 @@
 #include "runtime/dry/tally.h"
 #include "runtime/grid/transfer.h"
 #include "runtime/log.h"
-#include "runtime/schedule.h"
 #include "runtime/storage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    BATCHES_AT_ONCE = LOOKAHEAD + 1,
-    BATCH_BYTES = 4 << 20,
-    BYTES_FOR_HANDLING_A_PARCEL = 128 << 10,
-    SPARES_TRIED = 32
-};
-
-/* What waits in NCCL's queue cannot be evicted from the GPU. */
-enum { ROUNDS_THAT_MUST_FIT_ON_A_GPU = 16 };
 
 typedef struct {
     int rank;
@@ -40,109 +25,32 @@ typedef struct shipment {
     holder holders[];
 } shipment;
 
-/* The parcels of one rank. Of a rank that is played elsewhere, only round_bytes is kept. */
-typedef struct depot {
-    latch *batches[BATCHES_AT_ONCE + 1]; /* the open one first */
-    double batch_bytes, round_bytes;
-    storage *spent[BATCHES_AT_ONCE + 1]; /* those of these batches that no later task will use */
-    storage *parcels;                    /* of this round */
-    bool is_busy;                        /* in this round */
-    struct depot *next_busy;
-} depot;
-
 struct traffic {
     shipment *shipments;
     int64_t last_tag;
     int64_t sent[CARRIER_COUNT], collectives, partial_parcels; /* by this rank, in this call */
-    double largest_round_bytes;
-    depot *busy;
-    int ranks;
-    depot depots[];
+    depots *depots;
 };
 
 traffic *traffic_create(int ranks)
 {
-    traffic *t = calloc(1, sizeof(traffic) + (size_t)ranks * sizeof(depot));
+    traffic *t = calloc(1, sizeof *t);
     if (t)
-        t->ranks = ranks;
-    return t;
+        t->depots = depots_create(ranks);
+    if (t && t->depots)
+        return t;
+    free(t);
+    return NULL;
 }
 
 void traffic_free(traffic *t)
 {
-    for (int rank = 0; t && rank < t->ranks; rank++) {
-        latch_lower(t->depots[rank].batches[0]);
-        for (int i = 0; i <= BATCHES_AT_ONCE; i++)
-            latch_release(t->depots[rank].batches[i]);
-    }
+    if (t)
+        depots_free(t->depots);
     free(t);
 }
 
-/* It is busy from now on. */
-static depot *depot_of(const call *c, int rank)
-{
-    traffic *t = c->traffic;
-    depot *d = &t->depots[rank == EVERY_RANK ? c->grid->info.rank : rank];
-    if (!d->is_busy) {
-        d->is_busy = true;
-        d->next_busy = t->busy;
-        t->busy = d;
-    }
-    return d;
-}
-
-/* ---- Rounds and batches ---- */
-
-static void destroy_parcels(call *c, storage **first)
-{
-    for (const storage *s = *first; c->dry && s; s = s->next_temporary)
-        tally_parcel(c, s, -1);
-    storage_destroy_list(first);
-}
-
-/* Without memory for a latch, the batch holds nothing back. */
-static void open_batch(call *c, depot *d)
-{
-    latch_lower(d->batches[0]);
-    latch_release(d->batches[BATCHES_AT_ONCE]);
-    memmove(d->batches + 1, d->batches, BATCHES_AT_ONCE * sizeof(latch *));
-    d->batches[0] = c->dry ? NULL : latch_create();
-    destroy_parcels(c, &d->spent[BATCHES_AT_ONCE]);
-    memmove(d->spent + 1, d->spent, BATCHES_AT_ONCE * sizeof(storage *));
-    d->spent[0] = NULL;
-    d->batch_bytes = 0;
-}
-
-static void move_first(storage **from, storage **to)
-{
-    storage *s = *from;
-    *from = s->next_temporary;
-    s->next_temporary = *to;
-    *to = s;
-}
-
-static void join_batch(call *c)
-{
-    if (c->dry)
-        return;
-    depot *own = &c->traffic->depots[c->grid->info.rank];
-    if (!own->batches[0])
-        open_batch(c, own);
-    c->batch = own->batches[0];
-    c->earlier_batch = own->batches[BATCHES_AT_ONCE];
-}
-
-static void end_round_at(call *c, depot *d)
-{
-    while (d->parcels) {
-        d->parcels->role = 0;
-        move_first(&d->parcels, &d->spent[0]);
-    }
-    if (d->batch_bytes >= BATCH_BYTES)
-        open_batch(c, d);
-    d->round_bytes = 0;
-    d->is_busy = false;
-}
+/* ---- Rounds ---- */
 
 void grid_end_round(call *c)
 {
@@ -153,21 +61,19 @@ void grid_end_round(call *c)
         s->slot->copies = NULL;
         free(s);
     }
-    for (; t->busy; t->busy = t->busy->next_busy)
-        end_round_at(c, t->busy);
-    t->largest_round_bytes = 0;
-    join_batch(c);
+    end_round_of_parcels(c);
 }
 
 void grid_end_round_if_large(call *c)
 {
-    if (c->traffic->largest_round_bytes >= BATCH_BYTES)
+    if (round_fills_a_batch(c))
         grid_end_round(c);
 }
 
 void shipping_begin(call *c)
 {
     traffic *t = c->traffic = c->grid->traffic;
+    c->depots = t->depots;
     t->sent[BY_MPI] = t->sent[BY_NCCL] = t->collectives = t->partial_parcels = 0;
     join_batch(c);
 }
@@ -176,7 +82,9 @@ void grid_begin_dry_routing(call *c)
 {
     c->traffic = traffic_create(c->grid->size);
     c->is_routed = c->traffic ? tally_ranks(c, c->grid->size) : call_out_of_memory(c);
-    if (!c->is_routed)
+    if (c->is_routed)
+        c->depots = c->traffic->depots;
+    else
         traffic_free(c->traffic);
 }
 
@@ -184,9 +92,7 @@ void shipping_end(call *c)
 {
     traffic *t = c->traffic;
     grid_end_round(c);
-    for (depot *d = t->depots; d < t->depots + t->ranks; d++)
-        for (int i = 0; i <= BATCHES_AT_ONCE; i++)
-            destroy_parcels(c, &d->spent[i]);
+    destroy_spent_parcels(c);
     if (c->dry) {
         traffic_free(t);
         return;
@@ -201,92 +107,7 @@ void shipping_end(call *c)
                  c->grid->info.rank, t->partial_parcels);
 }
 
-/* ---- Parcels ---- */
-
-static double weight_of(view parcel)
-{
-    return view_bytes(parcel) + BYTES_FOR_HANDLING_A_PARCEL;
-}
-
-/* A parcel for A, on a rank that is played elsewhere. */
-static view absent_parcel(view A)
-{
-    const view stored = as_stored(A);
-    return seen_like((view){.type = A.type, .rows = stored.rows, .cols = stored.cols}, A);
-}
-
-/* It is the first of the list. */
-static view make_parcel(call *c, view A, int rank, storage **list)
-{
-    view parcel = absent_parcel(A);
-    const view stored = as_stored(A);
-    storage *s = call_storage(c, A.type, stored.rows, stored.cols);
-    if (!s || !tiling_create(c, &s->tiling, s->rows, s->cols, max64(s->rows, s->cols))) {
-        if (s)
-            storage_destroy(s);
-        grid_abandon(c);
-        return parcel;
-    }
-    s->is_temporary = s->is_parcel = true;
-    s->rank = rank;
-    s->next_temporary = *list;
-    *list = parcel.storage = s;
-    depot_of(c, rank)->batch_bytes += weight_of(A);
-    if (c->dry)
-        tally_parcel(c, s, 1);
-    return parcel;
-}
-
-view new_kept_parcel(call *c, view A, int rank)
-{
-    const view parcel = is_here(c, rank) ? make_parcel(c, A, rank, &slot_of(A)->kept) : absent_parcel(A);
-    if (parcel.storage)
-        parcel.storage->kept_for = slot_of(A);
-    return parcel;
-}
-
-void discard_parcel(call *c, view parcel)
-{
-    tile_slot *slot = parcel.storage ? parcel.storage->kept_for : NULL;
-    while (slot && slot->kept) {
-        slot->kept->kept_for = NULL;
-        move_first(&slot->kept, &depot_of(c, slot->kept->rank)->parcels);
-    }
-}
-
-static bool has_shape_of(const storage *parcel, view A)
-{
-    const view stored = as_stored(A);
-    return parcel->type == A.type && parcel->rows == stored.rows && parcel->cols == stored.cols;
-}
-
-/* Memory that is used again needs no new pages, and leaves no holes in the heap. */
-view new_parcel(call *c, view A, int rank)
-{
-    if (!is_here(c, rank))
-        return absent_parcel(A);
-    depot *d = depot_of(c, rank);
-    storage **spare = &d->spent[BATCHES_AT_ONCE];
-    for (int tried = 0; *spare && tried < SPARES_TRIED; spare = &(*spare)->next_temporary, tried++) {
-        if (has_shape_of(*spare, A)) {
-            move_first(spare, &d->parcels);
-            d->batch_bytes += weight_of(A);
-            return seen_like(whole(d->parcels), A);
-        }
-    }
-    return make_parcel(c, A, rank, &d->parcels);
-}
-
-view parcel_in_role(call *c, int role, view A, int rank)
-{
-    for (storage *s = depot_of(c, rank)->parcels; s && is_here(c, rank); s = s->next_temporary)
-        if (s->role == role && has_shape_of(s, A))
-            return seen_like(whole(s), A);
-    const view parcel = new_parcel(c, A, rank);
-    if (parcel.storage)
-        parcel.storage->role = role;
-    return parcel;
-}
+/* ---- Transfers ---- */
 
 static view plain(view A)
 {
@@ -316,18 +137,6 @@ static view packed(call *c, view cargo, carrier by, int rank)
     copy_pieces(c, cargo, parcel);
     c->precedence = before;
     return parcel;
-}
-
-/* ---- Transfers ---- */
-
-static bool add_to_round(call *c, view cargo, int rank)
-{
-    traffic *t = c->traffic;
-    depot *d = depot_of(c, rank);
-    d->round_bytes += weight_of(cargo);
-    if (d->round_bytes > t->largest_round_bytes)
-        t->largest_round_bytes = d->round_bytes;
-    return d->round_bytes * ROUNDS_THAT_MUST_FIT_ON_A_GPU <= (double)call_machine(c)->gpu_memory;
 }
 
 static bool may_use_nccl(const call *c)

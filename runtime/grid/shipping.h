@@ -1,9 +1,9 @@
-/* Moves pieces of matrices between ranks, as parcels: local matrices of one tile. Every rank takes every step, and
+/* Moves pieces of matrices between ranks, as parcels. Every rank takes every step, and
  * acts only on those that concern it. In a dry run, one process acts for all. */
 #ifndef RUNTIME_GRID_SHIPPING_H
 #define RUNTIME_GRID_SHIPPING_H
 
-#include "runtime/grid/placed.h"
+#include "runtime/grid/parcels.h"
 
 typedef struct traffic traffic;
 
@@ -12,16 +12,6 @@ traffic *traffic_create(int ranks);
 void traffic_free(traffic *t);
 void shipping_begin(call *c);
 void shipping_end(call *c);
-
-/* In the shape and look of A, on that rank, and yet to be filled. It lasts until the round ends. */
-view new_parcel(call *c, view A, int rank);
-/* The same, but it is the one that this round has already used in that role, if any. Roles count from 1. */
-view parcel_in_role(call *c, int role, view A, int rank);
-/* A new one of zeros for A, a tile of a matrix on the grid. It lasts until the end of the round in which it is
- * discarded. */
-view new_kept_parcel(call *c, view A, int rank);
-/* With all others that are kept for the same tile. */
-void discard_parcel(call *c, view parcel);
 
 /* The piece, to be read on that rank or on all. A tile that several ranks ask for in one round is broadcast: each
  * gets it once, from a rank that has it already, along a binomial tree. */
