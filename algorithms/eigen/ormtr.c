@@ -1,5 +1,6 @@
 /* Each slab takes all the reflectors, where it lies. */
 #include "algorithms/eigen/reflectors.h"
+#include "algorithms/qr/qr.h"
 
 #include <stdlib.h>
 
@@ -69,8 +70,7 @@ static void apply_second_stage(call *c, reduction Q, bool adjoint_of_q, slabs C)
     if (!batches)
         return;
     int64_t count = 0;
-    for (sweep_batch b = batch_from(C.rows, Q.sweeps.nb, 0); b.first < b.groups && !c->stopped;
-         b = batch_from(C.rows, Q.sweeps.nb, b.end))
+    for (sweep_batch b = {0}; next_batch(&b, C.rows, Q.sweeps.nb) && !c->stopped;)
         batches[count++] = b;
     for (int64_t step = 0; step < count; step++) {
         const int64_t number = adjoint_of_q ? step : count - 1 - step;
@@ -99,11 +99,8 @@ void ormtr(call *c, reduction Q, bool adjoint_of_q, slabs C)
     }
 }
 
-/* C Q is the adjoint of Q^H C^H, and Q^T C is the conjugate of Q^H conj(C). */
-static void conform_and_apply(call *c, tg_side side, tg_op op, const tg_reflectors *kept, view C)
+static void conform_and_apply(call *c, bool adjoint_of_q, const tg_reflectors *kept, view C)
 {
-    C = side == TG_LEFT ? C : adjoint(C);
-    C = op == TG_TRANSPOSED ? conjugated(C) : C;
     const work product = work_on(GEMM, C.type, C.rows, C.cols, 2 * C.rows);
     plan_in_slabs(c, product, slab_width(c, C), ormtr_time(call_machine(c), product, C.cols));
     reduction Q = {conform(c, lower(view_of(kept->packed)), READS, kept->tile).whole, kept->tile, .width = kept->width};
@@ -112,7 +109,7 @@ static void conform_and_apply(call *c, tg_side side, tg_op op, const tg_reflecto
     C = as_it_lies(c, C, UPDATES);
     const slabs S = begin_slabs(c, C.type, C.rows, C.cols, slab_width(c, C));
     copy_to_slabs(c, C, S);
-    ormtr(c, Q, (op != TG_PLAIN) == (side == TG_LEFT), S);
+    ormtr(c, Q, adjoint_of_q, S);
     copy_from_slabs(c, S, C);
     end_slabs(S);
 }
@@ -124,6 +121,6 @@ tg_status tg_ormtr(tg_context *ctx, tg_side side, tg_op op, const tg_reflectors 
         require_that(c, 3, Q, Q, "is NULL") && require_matrix(c, 3, "Q", Q->packed, 0) &&
         require_matrix(c, 3, "Q's tau", Q->tau, 0) && require_matrix(c, 3, "Q's sweeps", Q->sweeps, 0) &&
         require(c, 4, C, OUTPUT | FULL) && require_beside(c, 4, side, Q->packed, C) && C.rows > 0 && C.cols > 0)
-        conform_and_apply(c, side, op, Q, view_of(C));
+        conform_and_apply(c, is_adjoint_from_left(side, op), Q, taking_q_from_left(side, op, view_of(C)));
     return call_end(c);
 }

@@ -47,8 +47,8 @@ typedef struct {
 } sweep_storage;
 
 sweep_storage storage_for_sweeps(const call *c, tg_type type, int64_t order);
-/* The one that starts with a group, and the tile of the batch of that number. */
-sweep_batch batch_from(int64_t order, int64_t sweep_tile, int first_group);
+/* Each has as many groups of sweeps as fill a tile. Start from a zeroed batch. */
+bool next_batch(sweep_batch *b, int64_t order, int64_t sweep_tile);
 view tile_of_batch(tiles sweeps, int64_t number);
 
 static inline int64_t first_stage_reflectors(int64_t order, int64_t width)

@@ -118,12 +118,12 @@ static void take_step(call *c, step s, const workspace *room, int64_t band, view
         copy_tau(c, T, part(tau, col, 0, s.width, 1));
 }
 
-void reduce_to_band(call *c, tiles A, int64_t width, view tau)
+/* Its lists are one allocation, which starts with pairs[0]. That is NULL if it has stopped the call. */
+static workspace begin_workspace(call *c, tiles A, int64_t width)
 {
-    const int64_t order = A.whole.rows;
     view *views = call_allocate(c, 5 * A.mt, sizeof *views);
     if (!views)
-        return;
+        return (workspace){0};
     const workspace room = {{views, views + A.mt},
                             views + 2 * A.mt,
                             views + 3 * A.mt,
@@ -136,8 +136,17 @@ void reduce_to_band(call *c, tiles A, int64_t width, view tau)
         room.products[i] = temporary_beside(c, home, home.type, home.rows, width);
         room.terms[i] = temporary_beside(c, home, home.type, width, width);
     }
+    return room;
+}
+
+void reduce_to_band(call *c, tiles A, int64_t width, view tau)
+{
+    const int64_t order = A.whole.rows;
+    const workspace room = begin_workspace(c, A, width);
+    if (!room.pairs[0])
+        return;
     for (int64_t number = 0, top = width; top < order && !c->stopped; number++, top += width)
         take_step(c, (step){A, number, top, min64(width, order - top), room.pairs[number % 2], room.products}, &room,
                   width, tau);
-    free(views);
+    free(room.pairs[0]);
 }

@@ -1,13 +1,13 @@
 /* The second stage. One rank has the band and chases its bulges, and the reflectors go to all in turn. */
 #include "algorithms/eigen/stages.h"
 
-sweep_batch batch_from(int64_t order, int64_t sweep_tile, int first_group)
+bool next_batch(sweep_batch *b, int64_t order, int64_t sweep_tile)
 {
     const int64_t room = (sweep_tile / BAND) * (sweep_tile / BAND);
-    sweep_batch b = {first_group, first_group, (int)divide_up(order, BAND)};
-    while (b.end < b.groups && blocks_before(b, b.end + 1) <= room)
-        b.end++;
-    return b;
+    *b = (sweep_batch){b->end, b->end, (int)divide_up(order, BAND)};
+    while (b->end < b->groups && blocks_before(*b, b->end + 1) <= room)
+        b->end++;
+    return b->first < b->groups;
 }
 
 sweep_storage storage_for_sweeps(const call *c, tg_type type, int64_t order)
@@ -15,7 +15,7 @@ sweep_storage storage_for_sweeps(const call *c, tg_type type, int64_t order)
     const machine *m = call_machine(c);
     const int64_t side = sweep_tile_for(m, order, type_size(type));
     int64_t batches = 0;
-    for (sweep_batch b = batch_from(order, side, 0); b.first < b.groups; b = batch_from(order, side, b.end))
+    for (sweep_batch b = {0}; next_batch(&b, order, side);)
         batches++;
     const int64_t down = max64(1, min64(m->grid.rows, batches));
     return (sweep_storage){down * side, divide_up(batches, down) * side, side};
@@ -55,8 +55,8 @@ static view gathered_band(call *c, tiles A, int64_t width)
 
 static void chase_in_batches(call *c, int64_t order, view band, tiles sweeps)
 {
-    sweep_batch b = batch_from(order, sweeps.nb, 0);
-    for (int64_t number = 0; b.first < b.groups && !c->stopped; number++, b = batch_from(order, sweeps.nb, b.end)) {
+    sweep_batch b = {0};
+    for (int64_t number = 0; next_batch(&b, order, sweeps.nb) && !c->stopped; number++) {
         schedule_next(c);
         task_chase(c, order, b, band, tile_of_batch(sweeps, number));
     }

@@ -109,11 +109,14 @@ void gesvd(call *c, view A, bool may_destroy, singular_parts wanted)
         expect_stage(c, work_on(GEMM, A.type, n, n, n), planned.core_tile, 1);
 
     tiles input = may_destroy ? conform_to_destroy(c, tall, planned.tile) : (tiles){0};
-    const svd_outputs none = {0};
-    svd_outputs out = {.U = U.storage ? conform(c, U, OVERWRITES, planned.tile) : none.U};
-    out.V = V.storage ? conform(c, V, OVERWRITES, of_h.tile) : none.V;
+    svd_outputs out = {0};
+    if (U.storage)
+        out.U = conform(c, U, OVERWRITES, planned.tile);
+    if (V.storage)
+        out.V = conform(c, V, OVERWRITES, of_h.tile);
     out.s = as_tiled(c, wanted.s, OVERWRITES);
-    out.residual = wanted.residual.storage ? as_tiled(c, wanted.residual, OVERWRITES) : none.residual;
+    if (wanted.residual.storage)
+        out.residual = as_tiled(c, wanted.residual, OVERWRITES);
     if (!may_destroy)
         input = copy_of(c, as_it_lies(c, tall, READS), planned.tile);
     /* As it is stored, so that the rounding, and with it the vectors' signs, does not depend on which are wanted. */

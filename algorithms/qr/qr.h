@@ -23,6 +23,9 @@ int64_t panel_width(tiles A);
 void geqrf(call *c, qr_factors F);
 /* C = Q C or Q^H C. It takes T, or else tau. */
 void ormqr(call *c, qr_factors F, bool adjoint_of_q, tiles C);
+/* op(Q) C and C op(Q), for any unitary Q, as Q or Q^H times a view of C. */
+view taking_q_from_left(tg_side side, tg_op op, view C);
+bool is_adjoint_from_left(tg_side side, tg_op op);
 /* Q's first columns, at least one for each reflector. The packed factors are Q's own first columns. */
 void orgqr(call *c, qr_factors F, tiles Q);
 
