@@ -7,16 +7,11 @@
 
 #include <fenv.h>
 
-#define FIVE_WORDS void *, void *, void *, void *, void *
-#define FIVE_FROM(w, i) (w)[i], (w)[(i) + 1], (w)[(i) + 2], (w)[(i) + 3], (w)[(i) + 4]
-
-/* The caller removes the arguments on every ABI of Linux, so those past a routine's last do no harm. */
 void pass_on(entry *e, void *const words[MOST_WORDS])
 {
     if (!e->next)
         e->next = next_definition(e->symbol);
-    void (*const next)(FIVE_WORDS, FIVE_WORDS, FIVE_WORDS, FIVE_WORDS, FIVE_WORDS) = AS_FUNCTION(next, e->next);
-    next(FIVE_FROM(words, 0), FIVE_FROM(words, 5), FIVE_FROM(words, 10), FIVE_FROM(words, 15), FIVE_FROM(words, 20));
+    call_with_words(e->next, (const void *const *)words);
 }
 
 /* A program may trap floating-point exceptions, and threads that start here would inherit that. */

@@ -2,13 +2,12 @@
 #ifndef COMPAT_ENTRY_H
 #define COMPAT_ENTRY_H
 
+#include "compat/fortran.h"
+
 #include <stdatomic.h>
 #include <tegula.h>
 
 #define EXPORTED __attribute__((visibility("default")))
-
-/* Room for the longest list of arguments, and for the hidden lengths of up to four letters after it. */
-enum { MOST_WORDS = 25 };
 
 /* A NESTED call comes from a task or a forked child. One is REPORTED once the next library has refused its arguments in
  * a query. */
@@ -49,8 +48,6 @@ void pass_on(entry *e, void *const words[MOST_WORDS]);
 #define AS_ARGUMENT(word) word
 
 /* Callers in C often leave the hidden lengths out, so they are not read, but supplied anew. */
-#define LETTER_LENGTHS (void *)1, (void *)1, (void *)1, (void *)1
-
 #define ENTRY(exported, fortran_name, mapping, element_type, integer, count)             \
     EXPORTED void exported(LIST_##count(AS_DECLARED));                                   \
     void exported(LIST_##count(AS_DECLARED))                                             \

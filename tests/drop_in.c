@@ -17,13 +17,6 @@ void *fortran_symbol(provider from, tg_type type, const char *pattern)
     return found;
 }
 
-void call_symbol(void *symbol, const void *const words[])
-{
-#define FIVE const void *, const void *, const void *, const void *, const void *
-#define FROM(i) words[i], words[(i) + 1], words[(i) + 2], words[(i) + 3], words[(i) + 4]
-    ((void (*)(FIVE, FIVE, FIVE, FIVE, FIVE))symbol)(FROM(0), FROM(5), FROM(10), FROM(15), FROM(20));
-}
-
 static void notice_routine(tg_log_kind kind, const char *message, void *was_called)
 {
     (void)kind;
@@ -40,7 +33,7 @@ bool call_fortran(provider from, tg_type type, const char *pattern, const void *
     bool was_called = false;
     tg_log_to_callback(notice_routine, &was_called);
     assert_ok(tg_set(NULL, "log_mask", "calls"));
-    call_symbol(symbol, words);
+    call_with_words(symbol, words);
     assert_ok(tg_set(NULL, "log_mask", NULL));
     tg_log_to_callback(NULL, NULL);
     return was_called;

@@ -2,17 +2,17 @@
 #ifndef TESTS_DROP_IN_H
 #define TESTS_DROP_IN_H
 
+#include "compat/fortran.h"
 #include "dense.h"
 
 typedef enum { THEIRS, OURS } provider;
 
 /* The addresses of the arguments, and then the lengths of the letters. */
-#define WORDS(...) ((const void *const[25]){__VA_ARGS__, (void *)1, (void *)1, (void *)1, (void *)1})
+#define WORDS(...) ((const void *const[MOST_WORDS]){__VA_ARGS__, LETTER_LENGTHS})
 #define INT(value) (&(int){value})
 
 /* The type's letter takes the place of the question mark, as in "p?gesv_". */
 void *fortran_symbol(provider from, tg_type type, const char *pattern);
-void call_symbol(void *symbol, const void *const words[]);
 /* Returns whether any routine of Tegula's was called for it, apart from those that only look at the input. */
 bool call_fortran(provider from, tg_type type, const char *pattern, const void *const words[]);
 

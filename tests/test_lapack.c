@@ -232,7 +232,7 @@ static void *gesv;
 
 static void *solve_on_thread(void *s)
 {
-    call_symbol(gesv, GESV_WORDS((linear_system *)s, N));
+    call_with_words(gesv, GESV_WORDS((linear_system *)s, N));
     return NULL;
 }
 

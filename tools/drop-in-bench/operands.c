@@ -1,5 +1,6 @@
 #include "tools/drop-in-bench/operands.h"
 
+#include "compat/fortran.h"
 #include "tools/drop-in-bench/ranks.h"
 
 #include <math.h>
@@ -7,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-enum { MOST_WORDS = 25, HIDDEN_LENGTHS = 4 };
 
 static void *zeros(size_t count)
 {
@@ -103,11 +102,10 @@ static void call(void *routine, const char *signature, operands *o, scratch *s)
         if (strchr("abc", token))
             *next++ = ranks.is_grid ? descriptor : &ld;
     }
-    for (int i = 0; i < HIDDEN_LENGTHS; i++)
-        *next++ = (void *)1;
-#define FIVE const void *, const void *, const void *, const void *, const void *
-#define FROM(i) w[i], w[(i) + 1], w[(i) + 2], w[(i) + 3], w[(i) + 4]
-    (__extension__(void (*)(FIVE, FIVE, FIVE, FIVE, FIVE)) routine)(FROM(0), FROM(5), FROM(10), FROM(15), FROM(20));
+    const void *const lengths[] = {LETTER_LENGTHS};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        *next++ = lengths[i];
+    call_with_words(routine, w);
 }
 
 static double seconds_together(void)
