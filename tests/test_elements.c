@@ -49,7 +49,7 @@ static view any_output_part(view A)
 
 /* ---- Add, scale and divide ---- */
 
-typedef enum { ADD, SCALE, DIVIDE, ARITHMETIC_COUNT } arithmetic;
+typedef enum { ADD, SCALE, DIVIDE } arithmetic;
 
 static dense divisors(tg_type type, int64_t rows, int64_t cols)
 {

@@ -1,5 +1,5 @@
-/* Moves pieces of matrices between ranks, as parcels. Every rank takes every step, and
- * acts only on those that concern it. In a dry run, one process acts for all. */
+/* Moves pieces of matrices between ranks, as parcels. Every rank takes every step, and acts only on those that concern
+ * it. In a dry run, one process acts for all. */
 #ifndef RUNTIME_GRID_SHIPPING_H
 #define RUNTIME_GRID_SHIPPING_H
 

@@ -91,18 +91,18 @@ void json_integer(const char *name, int64_t value)
     put("%" PRId64, value);
 }
 
-void json_number(const char *name, double value)
-{
-    json_digits(name, value, 9);
-}
-
-void json_digits(const char *name, double value, int significant)
+static void json_digits(const char *name, double value, int significant)
 {
     begin_value(name);
     if (isfinite(value))
         put("%.*g", significant, value);
     else
         put("null");
+}
+
+void json_number(const char *name, double value)
+{
+    json_digits(name, value, 9);
 }
 
 void json_truth(const char *name, bool value)

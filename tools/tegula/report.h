@@ -16,7 +16,6 @@ const char *as_line(const char *text);
 void json_text(const char *name, const char *text); /* null for NULL */
 void json_integer(const char *name, int64_t value);
 void json_number(const char *name, double value); /* null unless finite */
-void json_digits(const char *name, double value, int significant);
 void json_truth(const char *name, bool value);
 void json_open_object(const char *name);
 void json_open_list(const char *name);
