@@ -42,6 +42,7 @@ replace_run_path() {
 }
 
 # For mpirun: its ranks talk through memory or the loopback alone, and may be root's.
+# tests/support/ranks.c has these too, since the tests also run where there are no scripts.
 keep_mpi_on_this_machine() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader \
         OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated \

@@ -1,9 +1,9 @@
 /* Runs the suites that the arguments name, or all of them; in the launches on grids that they name, or in this process
  * and all launches. The name "local" stands for this process, "local-gpu" for its runs on a GPU alone, and that of a
  * placement for one run. */
-#include "dense.h"
-#include "promises/promises.h"
-#include "ranks.h"
+#include "tests/promises/promises.h"
+#include "tests/support/dense.h"
+#include "tests/support/ranks.h"
 
 #include <signal.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 /* The manual's blocks of C, each between the making of its inputs and the check of its results. scripts/check-manual
  * holds the pages against this text. */
 #include "manual.h"
-#include "tests/problems.h"
-#include "tests/shell.h"
-#include "tests/singular.h"
+#include "tests/polar/singular.h"
+#include "tests/support/problems.h"
+#include "tests/support/shell.h"
 
 #include <tegula/dry_run.h>
 #include <tegula/heuristics.h>

@@ -1,8 +1,8 @@
 /* The tests that read the manual's pages, which a bundle lacks. */
 #include "manual.h"
-#include "tests/json.h"
-#include "tests/shell.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
+#include "tests/support/json.h"
+#include "tests/support/shell.h"
 
 #include <libgen.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* The random pipelines have every routine, on small matrices. The calls here are large enough to be split, grouped and
  * shared among cores. */
 #include "digests.h"
-#include "tests/files.h"
-#include "tests/pipeline.h"
-#include "tests/problems.h"
-#include "tests/sparse_trials.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
+#include "tests/pipelines/pipeline.h"
+#include "tests/sparse/sparse_trials.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
 
 enum { PIPELINES = 4, THIN = 24, FEW = 3, TALL_FACTOR = 12 };
 

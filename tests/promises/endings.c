@@ -2,7 +2,7 @@
 
 #include "injection.h"
 #include "promises.h"
-#include "tests/ranks.h"
+#include "tests/support/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_PROMISES_ENDINGS_H
 #define TESTS_PROMISES_ENDINGS_H
 
-#include "tests/support.h"
+#include "tests/support/support.h"
 
 /* With 0 ranks it needs no MPI. `entry` is for the environment, or NULL. */
 program_result run_case(int number, int ranks, const char *entry);

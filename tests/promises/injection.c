@@ -1,6 +1,6 @@
 #include "injection.h"
 
-#include "tests/ranks.h"
+#include "tests/support/ranks.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "large.h"
 
-#include "tests/files.h"
-#include "tests/sparse_patterns.h"
+#include "tests/sparse/sparse_patterns.h"
+#include "tests/support/files.h"
 
 #include <cblas.h>
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_PROMISES_LARGE_H
 #define TESTS_PROMISES_LARGE_H
 
-#include "tests/support.h"
+#include "tests/support/support.h"
 
 /* All are in the placement's memory, and square. The product's inner size is `depth`. */
 void assert_large_product(int64_t n, int64_t depth);

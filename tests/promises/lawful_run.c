@@ -1,7 +1,7 @@
 #include "lawful_run.h"
 
-#include "tests/sparse_model.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
+#include "tests/sparse/sparse_model.h"
 
 tg_type type_of_operand(const lawful_problem *p, const lawful_operand *operand)
 {

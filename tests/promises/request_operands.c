@@ -1,7 +1,7 @@
-#include "tests/problems.h"
+#include "tests/eigen/spectra.h"
 #include "tests/promises/requests.h"
-#include "tests/ranks.h"
-#include "tests/spectra.h"
+#include "tests/support/problems.h"
+#include "tests/support/ranks.h"
 
 #include <string.h>
 

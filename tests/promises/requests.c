@@ -1,7 +1,7 @@
 #include "tests/promises/requests.h"
 
 #include "tegula/dry_run.h"
-#include "tests/ranks.h"
+#include "tests/support/ranks.h"
 
 #include <limits.h>
 #include <stdlib.h>

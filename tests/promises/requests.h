@@ -2,7 +2,7 @@
 #ifndef TESTS_PROMISES_REQUESTS_H
 #define TESTS_PROMISES_REQUESTS_H
 
-#include "tests/dense.h"
+#include "tests/support/dense.h"
 
 enum { MOST_OPERANDS = 5 };
 

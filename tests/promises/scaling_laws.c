@@ -1,7 +1,7 @@
 #include "scaling_laws.h"
 
-#include "tests/files.h"
-#include "tests/problems.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
 
 #define MATRIX(place) (x->matrices[place])
 #define SCALAR(place) (x->scalars[place])

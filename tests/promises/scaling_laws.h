@@ -2,7 +2,7 @@
 #ifndef TESTS_PROMISES_SCALING_LAWS_H
 #define TESTS_PROMISES_SCALING_LAWS_H
 
-#include "tests/dense.h"
+#include "tests/support/dense.h"
 
 enum { MOST_LAW_OPERANDS = 7, LAW_COUNT = 3 };
 

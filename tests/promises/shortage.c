@@ -1,8 +1,8 @@
 #include "tests/promises/shortage.h"
 
 #include "tegula/dry_run.h"
-#include "tests/files.h"
-#include "tests/ranks.h"
+#include "tests/support/files.h"
+#include "tests/support/ranks.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef TESTS_PROMISES_SHORTAGE_H
 #define TESTS_PROMISES_SHORTAGE_H
 
-#include "tests/support.h"
+#include "tests/support/support.h"
 
 typedef enum { ON_NO_THREAD, ON_THIS_THREAD, ON_OTHER_THREADS, ON_ANY_THREAD } allocating_threads;
 

@@ -1,7 +1,7 @@
 #include "steps.h"
 
-#include "tests/dense.h"
-#include "tests/ranks.h"
+#include "tests/support/dense.h"
+#include "tests/support/ranks.h"
 
 static tg_status first_failure;
 static char message[1024];

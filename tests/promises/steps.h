@@ -2,7 +2,7 @@
 #ifndef TESTS_PROMISES_STEPS_H
 #define TESTS_PROMISES_STEPS_H
 
-#include "tests/support.h"
+#include "tests/support/support.h"
 
 /* The first failure since the last time, or TG_OK. */
 tg_status take_first_failure(void);

@@ -1,10 +1,10 @@
 /* Fails each of the library's allocations in turn. */
 #include "promises.h"
-#include "tests/files.h"
-#include "tests/problems.h"
 #include "tests/promises/requests.h"
 #include "tests/promises/shortage.h"
-#include "tests/sparse_patterns.h"
+#include "tests/sparse/sparse_patterns.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
 
 #include <stdlib.h>
 #include <string.h>

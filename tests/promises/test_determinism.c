@@ -2,10 +2,10 @@
  */
 #include "digests.h"
 #include "promises.h"
-#include "tests/files.h"
-#include "tests/model.h"
-#include "tests/ranks.h"
-#include "tests/restart.h"
+#include "tests/support/files.h"
+#include "tests/support/model.h"
+#include "tests/support/ranks.h"
+#include "tests/support/restart.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A process that exits with work in flight ends with its own status, and without a word. */
 #include "endings.h"
 #include "promises.h"
-#include "tests/model.h"
+#include "tests/support/model.h"
 
 #include <pthread.h>
 #include <signal.h>

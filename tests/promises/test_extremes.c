@@ -3,9 +3,9 @@
 #include "lawful_run.h"
 #include "promises.h"
 
-#include "tests/ranks.h"
-#include "tests/reflectors.h"
-#include "tests/sweep.h"
+#include "tests/qr/reflectors.h"
+#include "tests/support/ranks.h"
+#include "tests/support/sweep.h"
 
 #include <float.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 /* A child of a process that uses the library gets errors and can exit, while its parent goes on. */
 #include "promises.h"
 #include "tegula/dry_run.h"
-#include "tests/files.h"
-#include "tests/problems.h"
-#include "tests/ranks.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
+#include "tests/support/ranks.h"
 
 #include <pthread.h>
 #include <signal.h>

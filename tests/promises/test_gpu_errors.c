@@ -3,9 +3,9 @@
 #include "injection.h"
 #include "promises.h"
 #include "steps.h"
-#include "tests/files.h"
-#include "tests/problems.h"
-#include "tests/spread.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
+#include "tests/support/spread.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Small files that announce much, and entries in the worst order. scripts/fuzz tries the rest. */
 #include "promises.h"
-#include "tests/files.h"
+#include "tests/support/files.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 /* Requests that the machine, or a limit on the process, has no room for. */
 #include "promises.h"
 #include "tegula/dry_run.h"
-#include "tests/files.h"
-#include "tests/problems.h"
 #include "tests/promises/endings.h"
 #include "tests/promises/requests.h"
 #include "tests/promises/shortage.h"
-#include "tests/ranks.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
+#include "tests/support/ranks.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "promises.h"
 #include "shortage.h"
 #include "steps.h"
-#include "tests/problems.h"
-#include "tests/spread.h"
+#include "tests/support/problems.h"
+#include "tests/support/spread.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Paths, names and values with any bytes, and of any length, stay text wherever they are shown. */
 #include "promises.h"
-#include "tests/shell.h"
-#include "tests/watched.h"
+#include "tests/support/shell.h"
+#include "tests/trace/watched.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Random pipelines from several threads under each scheduler: one round or, with TEGULA_TEST_PIPELINE_SECONDS, about
  * that time, shared out among the schedulers. */
 #include "promises.h"
-#include "tests/pipeline.h"
-#include "tests/ranks.h"
-#include "tests/restart.h"
+#include "tests/pipelines/pipeline.h"
+#include "tests/support/ranks.h"
+#include "tests/support/restart.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Starting the workers: wherever the process can write, beside other processes, and again and again. */
 #include "endings.h"
 #include "promises.h"
-#include "tests/problems.h"
+#include "tests/support/problems.h"
 
 #include <glob.h>
 #include <linux/capability.h>

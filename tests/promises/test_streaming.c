@@ -1,13 +1,13 @@
 /* Data that exceeds the GPU's memory. The option gpu_memory orders the tasks also where there is no GPU. */
 #include "large.h"
 #include "promises.h"
-#include "tests/files.h"
-#include "tests/problems.h"
-#include "tests/ranks.h"
-#include "tests/reflectors.h"
-#include "tests/singular.h"
-#include "tests/sparse_trials.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
+#include "tests/polar/singular.h"
+#include "tests/qr/reflectors.h"
+#include "tests/sparse/sparse_trials.h"
+#include "tests/support/files.h"
+#include "tests/support/problems.h"
+#include "tests/support/ranks.h"
 
 #include <string.h>
 

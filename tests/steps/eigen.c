@@ -1,6 +1,6 @@
 /* Eigenproblems. Vectors are judged by what they multiply back to. */
 #include "steps.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
 
 static tg_matrix real_column(chain *c, int64_t rows)
 {

@@ -1,7 +1,7 @@
 /* A factor of a copy, by the method in s->choice, which is freed while its use is in flight. */
 #include "steps.h"
-#include "tests/reflectors.h"
-#include "tests/spectra.h"
+#include "tests/eigen/spectra.h"
+#include "tests/qr/reflectors.h"
 
 #include <lapacke.h>
 

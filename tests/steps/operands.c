@@ -1,5 +1,5 @@
 #include "steps.h"
-#include "tests/reflectors.h"
+#include "tests/qr/reflectors.h"
 
 int64_t random_side(void)
 {

@@ -1,6 +1,6 @@
 /* QR and least squares. */
 #include "steps.h"
-#include "tests/reflectors.h"
+#include "tests/qr/reflectors.h"
 
 /* A column that needs no reflection keeps its sign, so near one the sign is up to rounding. */
 static bool has_clear_reflectors(view A, reflectors *H)

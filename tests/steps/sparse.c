@@ -1,7 +1,7 @@
 /* Pipelines of sparse and dense calls, on a pool of their own. The images play each call as it is proposed. All numbers
  * but those of a softmax are whole and small, so the results are exact. */
 #include "steps.h"
-#include "tests/sparse_trials.h"
+#include "tests/sparse/sparse_trials.h"
 
 enum { N = 24, SPARSE_COUNT = 2, DENSE_COUNT = 3, WIDEST = 4, LARGEST = 100 };
 

@@ -3,7 +3,7 @@
 #ifndef TESTS_STEPS_STEPS_H
 #define TESTS_STEPS_STEPS_H
 
-#include "tests/pipeline.h"
+#include "tests/pipelines/pipeline.h"
 
 enum { LONGEST_SIDE = POOL_ORDER - 4 };
 

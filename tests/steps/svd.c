@@ -1,6 +1,6 @@
 /* Singular values, what is solved with them, and polar factors. */
 #include "steps.h"
-#include "tests/singular.h"
+#include "tests/polar/singular.h"
 
 /* A rank or a truncation is left to rounding unless the values keep this far from where it falls. */
 static const double CLEAR_GAP = 0.25, THRESHOLD = 1, LAMBDA = 1;
