@@ -15,5 +15,14 @@ void add_svd_command_tests(Suite *command);
 void add_multiply_command_tests(Suite *command);
 void add_plan_tests(Suite *command);
 void add_tune_tests(Suite *command);
+void add_backend_tests(Suite *matmul);
+void add_engine_tests(Suite *matmul);
+void add_figure_tests(Suite *dry_run);
+void add_isolation_tests(Suite *dry_run);
+void add_factor_number_tests(Suite *factors);
+void add_factor_lifetime_tests(Suite *factors);
+void add_stats_tests(Suite *trace);
+void add_trace_file_tests(Suite *trace);
+void add_nvtx_tests(Suite *trace);
 
 #endif
