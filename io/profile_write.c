@@ -48,9 +48,9 @@ static tg_status compose(profile *fresh, const profile *old, const tg_hardware *
     }
     if (!is_sound && fresh->lacks_memory)
         return report_no_memory(routine);
-    return is_sound ? TG_OK
-                    : report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware) makes no sound profile: %s",
-                             fresh->fault);
+    return is_sound
+               ? TG_OK
+               : report_argument(TG_INVALID_ARGUMENT, routine, 2, hardware, "makes no sound profile: %s", fresh->fault);
 }
 
 static tg_status update(const char *path, profile *old, profile *fresh, const tg_hardware *hardware, int count)
@@ -103,8 +103,8 @@ tg_status tg_profile_write(const char *path, const tg_hardware *hardware, int co
     char located[PATH_MAX];
     const profile_origin origin = profile_locate(path, located);
     if (origin == NO_PROFILE)
-        return report(TG_INVALID_ARGUMENT, -1, routine,
-                      "argument 1 (path) is NULL, but the option profile is off, or auto without a HOME");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 1, path,
+                               "is NULL, but the option profile is off, or auto without a HOME");
     if (origin == DEFAULT_PROFILE)
         make_folders_above(located);
     locale_t previous;

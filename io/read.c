@@ -12,12 +12,12 @@ static const char routine[] = "tg_read";
 static tg_status check_arguments(const tg_matrix *A, tg_format format, const char *path)
 {
     if (!A)
-        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (A) is NULL");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 1, A, "is NULL");
     if (format != TG_DENSE && format != TG_SPARSE && format != TG_AS_STORED)
-        return report(TG_INVALID_ARGUMENT, -2, routine,
-                      "argument 2 (format) is %d, not TG_DENSE, TG_SPARSE or TG_AS_STORED", (int)format);
+        return report_argument(TG_INVALID_ARGUMENT, routine, 2, format,
+                               "is %d, not TG_DENSE, TG_SPARSE or TG_AS_STORED", (int)format);
     if (!path || !*path)
-        return report(TG_INVALID_ARGUMENT, -3, routine, "argument 3 (path) is %s", path ? "empty" : "NULL");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 3, path, "is %s", path ? "empty" : "NULL");
     return TG_OK;
 }
 

@@ -31,11 +31,11 @@ static tg_status check_matrix(tg_matrix A)
 {
     tg_status status = A.storage ? tg_check(A) : TG_INVALID_ARGUMENT;
     if (status == TG_INVALID_ARGUMENT)
-        return report(status, -1, routine, "argument 1 (A) is zeroed, or a view out of range");
+        return report_argument(status, routine, 1, A, "is zeroed, or a view out of range");
     if (!status && is_batch(A))
-        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (A) is a tg_batch, but a file holds one matrix");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 1, A, "is a tg_batch, but a file holds one matrix");
     if (!status && is_integer(tg_type_of(A)))
-        return report(TG_UNSUPPORTED, -1, routine, "argument 1 (A) has an integer type; tg_copy converts it to double");
+        return report_argument(TG_UNSUPPORTED, routine, 1, A, "has an integer type; tg_copy converts it to double");
     return status;
 }
 
@@ -68,10 +68,10 @@ static tg_status write_file(const char *path, file_writer *writer, const void *c
 static tg_status check_path(const char *path)
 {
     if (!path)
-        return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (path) is NULL");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 2, path, "is NULL");
     if (!writer_for(path))
-        return report(TG_INVALID_ARGUMENT, -2, routine,
-                      "argument 2 (path) must end in .mtx (Matrix Market) or .npy (NumPy), but is '%s'", path);
+        return report_argument(TG_INVALID_ARGUMENT, routine, 2, path,
+                               "must end in .mtx (Matrix Market) or .npy (NumPy), but is '%s'", path);
     return TG_OK;
 }
 
@@ -108,8 +108,7 @@ tg_status tg_write(tg_context *ctx, tg_matrix A, const char *path)
     if (context_refuse_if_dry(ctx, routine))
         return TG_UNSUPPORTED;
     if (live_storage_of(A) && A.storage->is_hollow)
-        return report(TG_INVALID_ARGUMENT, -1, routine,
-                      "argument 1 (A) was created in a dry run, so it has no elements");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 1, A, "was created in a dry run, so it has no elements");
     tg_grid *grid = grid_under(A);
     /* Neither format has bfloat16, and a float holds every 16-bit number. */
     host_array array = {.type = widened_type(tg_type_of(A)), .rows = A.rows, .cols = A.cols};

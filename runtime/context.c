@@ -25,7 +25,7 @@ tg_status tg_context_create(tg_context **ctx)
     if (refuse_if_cut_off(__func__))
         return TG_UNSUPPORTED;
     if (!ctx)
-        return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (ctx) is NULL");
+        return report_argument(TG_INVALID_ARGUMENT, __func__, 1, ctx, "is NULL");
     tg_context *created = new_context();
     if (!created)
         return report_no_memory(__func__);
@@ -96,7 +96,7 @@ tg_status tg_after_stream(tg_context *ctx, void *stream)
 {
     /* Before the workers start, since CUDA refuses their allocations during a capture. */
     if (gpu_stream_is_captured(stream, CURRENT_GPU))
-        return report(TG_UNSUPPORTED, -1, __func__, "argument 1 (stream) " IS_CAPTURED);
+        return report_argument(TG_UNSUPPORTED, __func__, 1, stream, IS_CAPTURED);
     call *c = call_begin(ctx, __func__);
     if (!c->stopped && gpu_count() > 0)
         call_queue_gate(c, &c->ctx->gate, stream, CURRENT_GPU);

@@ -8,7 +8,7 @@
 
 static tg_status report_no_room(const char *routine)
 {
-    return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware) is NULL");
+    return report_argument(TG_INVALID_ARGUMENT, routine, 2, hardware, "is NULL");
 }
 
 tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware)
@@ -21,8 +21,8 @@ tg_status tg_hardware_of_gpu(int device, tg_hardware *hardware)
         return report(TG_UNSUPPORTED, 0, __func__, "%s; tg_hardware_named describes a card that is not here",
                       gpu_why_none());
     if (device < TG_CURRENT_GPU || device >= gpu_count())
-        return report(TG_INVALID_ARGUMENT, -1, __func__,
-                      "argument 1 (device) is %d; valid values: TG_CURRENT_GPU, or 0 to %d", device, gpu_count() - 1);
+        return report_argument(TG_INVALID_ARGUMENT, __func__, 1, device,
+                               "is %d; valid values: TG_CURRENT_GPU, or 0 to %d", device, gpu_count() - 1);
     tg_hardware gpu;
     const char *fault = gpu_detect(device == TG_CURRENT_GPU ? gpu_select(CURRENT_GPU) : device, &gpu);
     if (fault)
@@ -39,8 +39,8 @@ tg_status tg_hardware_of_cores(int cores, tg_hardware *hardware)
     if (!hardware)
         return report_no_room(__func__);
     if (cores < 0 || cores > MOST_MULTIPROCESSORS)
-        return report(TG_INVALID_ARGUMENT, -1, __func__,
-                      "argument 1 (cores) is %d; valid values: TG_ALL_CORES, or 1 to %d", cores, MOST_MULTIPROCESSORS);
+        return report_argument(TG_INVALID_ARGUMENT, __func__, 1, cores, "is %d; valid values: TG_ALL_CORES, or 1 to %d",
+                               cores, MOST_MULTIPROCESSORS);
     *hardware = cores_describe(cores == TG_ALL_CORES ? cores_in_mask() : cores);
     profile_apply_or_warn(hardware, 1);
     return TG_OK;

@@ -177,7 +177,7 @@ tg_status tg_finalize(void)
 tg_status tg_device(int index, const tg_device_info **device)
 {
     if (!device)
-        return report(TG_INVALID_ARGUMENT, -2, __func__, "argument 2 (device) is NULL");
+        return report_argument(TG_INVALID_ARGUMENT, __func__, 2, device, "is NULL");
     tg_status status = library_begin_call(__func__);
     status = status ? status : library_start(__func__);
     *device = status ? NULL : workers_device(index);

@@ -146,11 +146,11 @@ void profile_apply_or_warn(tg_hardware *hardware, int count)
 tg_status profile_check_arguments(const char *routine, const char *path, const tg_hardware *hardware, int count)
 {
     if (path && strlen(path) >= PATH_MAX)
-        return report(TG_INVALID_ARGUMENT, -1, routine, "argument 1 (path) is longer than %d bytes", PATH_MAX - 1);
+        return report_argument(TG_INVALID_ARGUMENT, routine, 1, path, "is longer than %d bytes", PATH_MAX - 1);
     if (count < 0)
-        return report(TG_INVALID_ARGUMENT, -3, routine, "argument 3 (count) is %d, but must be 0 or more", count);
+        return report_argument(TG_INVALID_ARGUMENT, routine, 3, count, "is %d, but must be 0 or more", count);
     if (count > 0 && !hardware)
-        return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware) is NULL");
+        return report_argument(TG_INVALID_ARGUMENT, routine, 2, hardware, "is NULL");
     for (int i = 0; i < count; i++)
         if (hardware_fault(&hardware[i]))
             return report(TG_INVALID_ARGUMENT, -2, routine, "argument 2 (hardware), element %d: %s", i,

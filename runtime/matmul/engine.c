@@ -48,8 +48,7 @@ tg_status tg_backend_of(tg_target target, tg_backend *backend)
     if (refuse_if_cut_off(__func__))
         return TG_UNSUPPORTED;
     if (!tg_target_name(target))
-        return report(TG_INVALID_ARGUMENT, -1, __func__, "argument 1 (target) is %d, which is no tg_target",
-                      (int)target);
+        return report_argument(TG_INVALID_ARGUMENT, __func__, 1, target, "is %d, which is no tg_target", (int)target);
     if (!is_given(__func__, 2, "backend", backend))
         return TG_INVALID_ARGUMENT;
     *backend = row_of_target(target)->backend;
