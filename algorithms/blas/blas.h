@@ -8,8 +8,6 @@
 void gemm(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
 /* The same for the tiles on and below the diagonal of a square. Those above may change too. */
 void gemm_lower(call *c, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
-/* C = alpha A B + beta C, where A is a lower triangle. */
-void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
 /* As task_rank_update, with a zeroed B for rank k. C is a lower triangle, and the rest is as for gemm. */
 void rank_update(call *c, symmetry kind, int64_t split, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C);
 /* B = alpha A B. */

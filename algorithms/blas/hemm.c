@@ -7,7 +7,8 @@ static view tile_off_diagonal(symmetry kind, tiles A, int64_t i, int64_t k)
     return i < k ? mirror_image(kind, tile(A, k, i)) : tile(A, i, k);
 }
 
-void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
+/* C = alpha A B + beta C, where A is a lower triangle. */
+static void hemm(call *c, symmetry kind, tg_scalar alpha, tiles A, tiles B, tg_scalar beta, tiles C)
 {
     for (tile_block b = {0}; next_block(c, &b, C, A, 1);) {
         for (int64_t k = 0; k < A.nt; k++) {
