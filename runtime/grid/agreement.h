@@ -7,7 +7,7 @@
 
 /* Numbers that ride along, and come back as their least over the ranks. */
 typedef struct {
-    int64_t memory_left, on_gpus, pinned, other;
+    int64_t memory_left, on_gpus, pinned, is_unlimited, of_caller;
 } least_facts;
 
 /* Refuses the call if any rank has, or if its arguments and notes are not the same on all. Gives up the library's lock
@@ -18,8 +18,6 @@ bool agree(call *c, least_facts *facts);
 
 /* Gives each rank the bytes of all, in their order. Gives up the library's lock meanwhile. */
 void tell_all(const call *c, const void *own, void *of_all, int bytes);
-/* Within a routine, and not under that lock: gives all the bytes of rank 0. */
-void follow_first_rank(const call *c, void *data, size_t bytes);
 
 /* For work that rank 0 did for all: returns its status, with its error, and gives the others its values. */
 tg_status grid_share_outcome(tg_grid *grid, const char *routine, tg_status status, int64_t values[], int count);
