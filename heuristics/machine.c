@@ -9,7 +9,7 @@ static const double CORE_SHARE = 0.45, GPU_SHARE = 0.85, FLOAT_SHARE = 0.78, TF3
 /* In which a profile has measured the cores. */
 static const double MEASURED_TILE = 1024;
 static const double PCIE_BANDWIDTH = 46e9, PAGEABLE_BANDWIDTH = 7e9;
-/* Beyond so many bytes, the tiles of ordinary memory are large enough for several threads to relay them. */
+/* Beyond so many bytes, the usual tiles of ordinary memory are large enough for several threads to relay them. */
 static const double UNRELAYED_BYTES = 8e6, RELAYED_BANDWIDTH = 15e9;
 
 static double measured_or(double measured, double guess)

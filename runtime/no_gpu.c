@@ -126,6 +126,10 @@ struct starpu_data_interface_ops *relayed_matrix_ops(void)
     return NULL;
 }
 
+void relay_open(int worker)
+{
+}
+
 void relay_close(int worker)
 {
 }

@@ -13,10 +13,9 @@
 enum { SLOTS = 2, SLOT_BYTES = 2 << 20, BYTES_OF_A_SHARE = 256 << 10, LEAST_BYTES = 1 << 20 };
 
 typedef struct {
-    char *slots; /* NULL until it is first needed */
+    char *slots; /* NULL where CUDA has refused them */
     cudaStream_t stream;
     cudaEvent_t crossed[SLOTS];
-    bool is_refused;
 } relay;
 
 /* Columns of `height` bytes. */
@@ -47,20 +46,16 @@ void relay_close(int worker)
     *r = (relay){0};
 }
 
-static const relay *own_relay(void)
+void relay_open(int worker)
 {
-    const int worker = starpu_worker_get_id();
     relay *r = &relays[worker];
-    if (!r->slots && !r->is_refused) {
-        cudaError_t error = cudaStreamCreateWithFlags(&r->stream, cudaStreamNonBlocking);
-        for (int slot = 0; slot < SLOTS && !error; slot++)
-            error = cudaEventCreateWithFlags(&r->crossed[slot], cudaEventDisableTiming);
-        if (error || cudaHostAlloc((void **)&r->slots, (size_t)SLOTS * SLOT_BYTES, cudaHostAllocDefault)) {
-            relay_close(worker);
-            r->is_refused = true;
-        }
+    cudaError_t error = cudaStreamCreateWithFlags(&r->stream, cudaStreamNonBlocking);
+    for (int slot = 0; slot < SLOTS && !error; slot++)
+        error = cudaEventCreateWithFlags(&r->crossed[slot], cudaEventDisableTiming);
+    if (error || cudaHostAlloc((void **)&r->slots, (size_t)SLOTS * SLOT_BYTES, cudaHostAllocDefault)) {
+        relay_close(worker);
+        cudaGetLastError();
     }
-    return r->slots ? r : NULL;
 }
 
 /* Whole columns, unless one is more than a slot holds. Past the end it has none. */
@@ -135,10 +130,10 @@ static bool is_relayed(const struct starpu_matrix_interface *host, const struct 
     const int64_t size = (int64_t)host->elemsize;
     const passage p = {(char *)host->ptr, (char *)gpu->ptr, host->ld * size, gpu->ld * size,
                        host->nx * size,   host->ny,         goes_to_gpu};
-    if (p.height * p.cols < LEAST_BYTES)
+    const relay *r = &relays[starpu_worker_get_id()];
+    if (!r->slots || p.height * p.cols < LEAST_BYTES)
         return false;
-    const relay *r = own_relay();
-    if (r && pass(r, p))
+    if (pass(r, p))
         return true;
     cudaGetLastError();
     return false;

@@ -7,7 +7,8 @@ struct starpu_data_interface_ops;
 
 /* StarPU's operations on a matrix, for a tile whose home is in ordinary host memory. */
 struct starpu_data_interface_ops *relayed_matrix_ops(void);
-/* On that GPU worker. */
+/* On that GPU worker. One that cannot open its relay does without. */
+void relay_open(int worker);
 void relay_close(int worker);
 
 #endif

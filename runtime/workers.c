@@ -245,6 +245,8 @@ static void open_gpu_worker(void *unused)
         fault = codelets_open_worker(worker);
     if (fault)
         worker_fault = fault;
+    else
+        relay_open(worker);
 }
 
 static void close_gpu_worker(void *unused)

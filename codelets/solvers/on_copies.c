@@ -1,9 +1,7 @@
 #include "codelets/solvers/on_copies.h"
 
-#include "codelets/elements/assign.h"
 #include "codelets/elements/assignment.h"
 #include "codelets/leaf.h"
-#include "codelets/solvers/potrf.h"
 #include "codelets/solvers/substitution.h"
 
 /* Every stream keeps that much mapped. */
@@ -66,23 +64,6 @@ bool substitute_on_copies(job *j, bool left, tg_scalar alpha, operand triangle, 
     copy_in_reverse(j, B, X, is_backward && left, is_backward && !left);
     launch_substitution(j, left, creal(alpha), &L, &X);
     copy_in_reverse(j, X, B, is_backward && left, is_backward && !left);
-    job_free_last_scratch(j);
-    return true;
-}
-
-bool factor_on_a_copy(job *j, operand A)
-{
-    operand L = in_double(A, NULL);
-    if (!is_worth_copying(j, A.type, doubles_in(A)) || !suits_cholesky(&L))
-        return false;
-    L.data = job_optional_scratch(j, doubles_in(A) * type_size(TG_DOUBLE));
-    if (!L.data)
-        return false;
-    copy_operand(j, A, L);
-    launch_cholesky(j, &L);
-    copy_operand(j, L, A);
-    /* A pivot may be too small for a float. */
-    launch_pivot_check(&A, j->info, j->info, j->stream);
     job_free_last_scratch(j);
     return true;
 }

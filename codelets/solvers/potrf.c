@@ -2,7 +2,6 @@
 
 #include "codelets/leaf.h"
 #include "codelets/solvers/substitution.h"
-#include "codelets/solvers/on_copies.h"
 
 #include <lapacke.h>
 
@@ -24,8 +23,6 @@ static void on_gpu(job *j)
         launch_cholesky(j, &A);
         return;
     }
-    if (factor_on_a_copy(j, A))
-        return;
     cusolverDnHandle_t solver = cusolver_for(j);
     int length = 0;
 #define CALL(routine, ...) routine(solver, cublas_triangle(A), A.rows, A.data, A.ld, __VA_ARGS__)

@@ -63,6 +63,7 @@ LEFT_OUT(OF_CUDA, cudaEventCreateWithFlags)
 LEFT_OUT(OF_CUDA, cudaHostAlloc)
 LEFT_OUT(OF_CUDA, cudaMalloc)
 LEFT_OUT(OF_CUDA, cudaMallocFromPoolAsync)
+LEFT_OUT(OF_CUDA, cudaMemcpy2DAsync)
 LEFT_OUT(OF_CUDA, cudaPointerGetAttributes)
 LEFT_OUT(OF_CUDA, cudaStreamCreateWithPriority)
 MADE_ANYWAY(OF_CUDA, __cudaLaunchKernel) /* NOLINT(bugprone-reserved-identifier) */

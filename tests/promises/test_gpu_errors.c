@@ -138,6 +138,25 @@ START_TEST(work_behind_a_stream_that_cannot_be_watched_fails)
     ck_assert(!assert_reported());
 }
 END_TEST
+
+/* The tile is three pieces, each of which crosses the bus to the GPU and back. */
+START_TEST(a_tile_whose_relay_fails_goes_another_way)
+{
+    enum { SIDE = 800, CROSSINGS = 6 };
+    SKIP_WITHOUT_GPU();
+    use_gpu_alone();
+    use_tile(SIDE);
+    for (int spared = 0; spared <= CROSSINGS; spared++) {
+        describe("after %d crossings", spared);
+        const view A = new_in(HOST_MEMORY, TG_DOUBLE, SIDE, SIDE);
+        const dense doubled = scaled(2, fill_randomly(A));
+        inject((injection){.only = "cudaMemcpy2DAsync", .spared = spared});
+        assert_ok(tg_add(context, 1, use(A), 1, use(A)));
+        assert_equal(result_of(A), doubled);
+        ck_assert_int_eq(stop_injecting() != NULL, spared < CROSSINGS);
+    }
+}
+END_TEST
 #endif
 
 START_TEST(an_error_within_starpu_ends_the_process)
@@ -169,6 +188,7 @@ Suite *gpu_errors_suite(void)
     add_test(suite, the_workers_start_again_after_an_error);
 #ifdef HAVE_CUDA
     add_test(suite, work_behind_a_stream_that_cannot_be_watched_fails);
+    add_test(suite, a_tile_whose_relay_fails_goes_another_way);
 #endif
     add_test(suite, an_error_within_starpu_ends_the_process);
     return suite;

@@ -22,8 +22,10 @@ bool is_wrong(outcome result, contest what)
     const bool in_float = what.arithmetic == IN_FLOAT;
     if (!is_judged_by_residual(what.routine))
         return !(result.difference <= (in_float ? LARGEST_DIFFERENCE_IN_FLOAT : LARGEST_DIFFERENCE));
-    const double rounding = (in_float ? (double)FLT_EPSILON : DBL_EPSILON) / 2;
-    return !(result.difference <= rounding * fmax(what.m, what.n) * LAPACKS_RESIDUAL_LIMIT);
+    /* In float, a limit that grew as the order does would pass wrong pivots. */
+    const double order = fmax(what.m, what.n);
+    const double rounding = in_float ? (double)FLT_EPSILON / 2 * sqrt(order) : DBL_EPSILON / 2 * order;
+    return !(result.difference <= rounding * LAPACKS_RESIDUAL_LIMIT);
 }
 
 double worse(double a, double b)
