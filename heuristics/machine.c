@@ -93,8 +93,10 @@ double transfer_time(double bytes)
 double bus_time(const machine *m, double bytes, bool pinned)
 {
     const double bandwidth = m->processors[ON_GPU].bus_bandwidth;
-    if (bandwidth <= 0 || pinned)
-        return bandwidth > 0 ? bytes / bandwidth : 0;
+    if (bandwidth <= 0)
+        return 0;
+    if (pinned)
+        return bytes / bandwidth;
     const double slow_bytes = fmin(bytes, UNRELAYED_BYTES);
     return slow_bytes / fmin(bandwidth, PAGEABLE_BANDWIDTH) + (bytes - slow_bytes) / fmin(bandwidth, RELAYED_BANDWIDTH);
 }

@@ -43,6 +43,11 @@ static inline int parts_of(arithmetic in)
     return in == IN_COMPLEX ? 2 : 1;
 }
 
+static inline arithmetic as_checked(arithmetic in)
+{
+    return in == IN_FLOAT ? IN_DOUBLE : in;
+}
+
 static inline tg_type type_of(arithmetic in)
 {
     return in == IN_FLOAT ? TG_FLOAT : in == IN_COMPLEX ? TG_COMPLEX_DOUBLE : TG_DOUBLE;
@@ -65,6 +70,12 @@ typedef struct {
 } routine;
 
 extern const routine routines[ROUTINE_COUNT];
+
+/* Such a routine works on C alone. */
+static inline bool only_factors(routine_id id)
+{
+    return id == POTRF || id == GETRF || id == GEQRF;
+}
 
 static inline bool is_lu(routine_id id)
 {

@@ -65,7 +65,7 @@ static raw_call call_of(const arena *a, const side *s, int64_t index)
                       .pivots = s->pivots.checked + index * what.n,
                       .tau = s->tau.checked + index * a->tau_size,
                       .is_wide = s->is_wide,
-                      .arithmetic = what.arithmetic == IN_COMPLEX ? IN_COMPLEX : IN_DOUBLE};
+                      .arithmetic = as_checked(what.arithmetic)};
 }
 
 static raw_call timed_call_of(const arena *a, const side *s, int64_t index)
@@ -375,8 +375,7 @@ static side new_side(const arena *a, bool is_peer, bool has_pinned_memory)
     side s = {new_staged(a->peer, has_pinned_memory ? IN_PINNED_MEMORY : how, a->size * what.count),
               new_staged(a->peer, how == AS_FLOATS ? AS_IT_IS : how, (int64_t)what.n * what.count),
               new_staged(a->peer, how, a->tau_size * what.count), .is_peer = is_peer};
-    const bool reads_input = what.routine != POTRF && what.routine != GETRF && what.routine != GEQRF;
-    if (has_pinned_memory && what.placement == STREAMED && reads_input)
+    if (has_pinned_memory && what.placement == STREAMED && !only_factors(what.routine))
         s.input = new_staged_input(a->peer, IN_PINNED_MEMORY, (int64_t)what.m * what.n);
     return s;
 }

@@ -51,8 +51,7 @@ static bool has_its_variant(contest row)
         return true;
     const bool is_placed = row.placement == (row.arithmetic == IN_DOUBLE ? PAGEABLE : DEVICE) ||
                            (row.placement == HOST && row.arithmetic == IN_COMPLEX && row.routine == SYEVD);
-    return is_placed && row.m == row.n && row.count == 1 &&
-           (row.routine == POTRF || row.routine == GETRF || row.routine == GEQRF || row.routine == SYEVD);
+    return is_placed && row.m == row.n && row.count == 1 && (only_factors(row.routine) || row.routine == SYEVD);
 }
 
 static bool can_run(contest row)
@@ -81,14 +80,10 @@ bool parse_row(const char *text, contest *row)
         return false;
     text += length + 1;
     row->m = row->n = parse_number(&text);
-    if (strncmp(text, "by", 2) == 0) {
-        text += 2;
+    if (skip_prefix(&text, "by"))
         row->n = parse_number(&text);
-    }
-    if (*text == 'x') {
-        text++;
+    if (skip_prefix(&text, "x"))
         row->count = parse_number(&text);
-    }
     return !*text && can_run(*row);
 }
 

@@ -186,9 +186,9 @@ outcome run_eigen_contest(contest what)
 {
     const int n = what.n, count = what.routine == SYEVD_TENTH ? n / 10 : n;
     const peer *by = peer_for(what.placement);
-    arena a = {by, what,
-               .given = {n, count, what.routine == SYEVD_VALUES ? 0 : count,
-                         .arithmetic = what.arithmetic == IN_COMPLEX ? IN_COMPLEX : IN_DOUBLE}};
+    arena a = {
+        by, what,
+        .given = {n, count, what.routine == SYEVD_VALUES ? 0 : count, .arithmetic = as_checked(what.arithmetic)}};
     const int64_t length = length_of_matrix(a.given);
     a.given.A = by->allocate(length);
     a.given.w = by->allocate(n);
