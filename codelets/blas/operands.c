@@ -39,6 +39,12 @@ void multiply_on_side(job *j, bool left, tg_scalar alpha, operand A, operand B, 
     multiply(j, alpha, left ? A : B, left ? B : A, beta, C);
 }
 
+bool has_few_right_hand_sides(bool left, operand B)
+{
+    enum { MANY = 32 };
+    return (left ? B.cols : B.rows) < MANY;
+}
+
 triangle_halves halves_of_triangle(bool left, operand A, operand B, int base)
 {
     const bool forward = look_is_lower(A.seen) == left;
@@ -55,8 +61,8 @@ triangle_halves halves_of_triangle(bool left, operand A, operand B, int base)
 #ifdef HAVE_CUDA
 int base_for_math(const job *j, bool left, operand A, operand B)
 {
-    enum { LEAST_BASE = 512, LEAST_WIDTH = 32 };
-    for (int order = LEAST_BASE; order < A.rows && (left ? B.cols : B.rows) >= LEAST_WIDTH; order *= 2)
+    enum { LEAST_BASE = 512 };
+    for (int order = LEAST_BASE; order < A.rows && !has_few_right_hand_sides(left, B); order *= 2)
         if (takes_matrix_units(j, B.type, left ? order : B.rows, left ? B.cols : order, order))
             return order;
     return INT_MAX;

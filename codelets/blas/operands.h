@@ -24,6 +24,8 @@ typedef struct {
     operand early, late, between, with_early, with_late;
 } triangle_halves;
 
+/* Too few for the products between a triangle's halves to gain on the plain routine. */
+bool has_few_right_hand_sides(bool left, operand B);
 /* Cut at a multiple of base. */
 triangle_halves halves_of_triangle(bool left, operand A, operand B, int base);
 /* On a GPU. cuBLAS's triangles stay in plain float, so those above this order are halved, for their products to follow

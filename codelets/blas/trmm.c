@@ -1,4 +1,5 @@
 #include "codelets/blas/operands.h"
+#include "codelets/elements/assign.h"
 
 static void on_cpu(bool left, scalar alpha, operand A, operand B)
 {
@@ -14,23 +15,12 @@ static void on_cpu(bool left, scalar alpha, operand A, operand B)
 /* Large enough to keep a GPU busy, and small enough for the scratch memory that the streams keep. */
 enum { SLICE_ELEMENTS = 1 << 21, LEAST_SLICE_WIDTH = 1024 };
 
-/* Faster than the kernel that copies between any types and views. */
-static void copy_plainly(const job *j, operand from, operand to)
-{
-    const scalar one = scalar_of(to.type, 1), zero = scalar_of(to.type, 0);
-#define CALL(routine)                                                                                    \
-    routine(cublas_for(j), CUBLAS_OP_N, CUBLAS_OP_N, to.rows, to.cols, (void *)&one, from.data, from.ld, \
-            (void *)&zero, to.data, to.ld, to.data, to.ld)
-    check_cublas(j, BY_TYPE(to.type, CALL(cublasSgeam), CALL(cublasDgeam), CALL(cublasCgeam), CALL(cublasZgeam)));
-#undef CALL
-}
-
 static void multiply_through_copy(job *j, bool left, scalar alpha, operand A, operand B)
 {
     const operand old = job_scratch_tile(j, B.type, B.rows, B.cols);
     if (!old.data)
         return;
-    copy_plainly(j, B, old);
+    copy_operand(j, B, old);
 #define CALL(routine)                                                                                            \
     routine(cublas_for(j), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_triangle(A), cublas_op(A),        \
             A.seen.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, (void *)&alpha, A.data, A.ld, \

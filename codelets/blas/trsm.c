@@ -10,7 +10,7 @@
 
 /* A solve is slower than a product of the same size, so larger triangles than these are halved, which leaves most of
  * the work to GEMM. That does not pay for a few right-hand sides on a core, nor where cuBLAS would take the halves. */
-enum { CPU_BASE = 32, GPU_BASE = 512, LEAST_RIGHT_HAND_SIDES = 32 };
+enum { CPU_BASE = 32, GPU_BASE = 512 };
 /* Each share of the right-hand sides reads the whole triangle. */
 enum { MOST_SHARES = 6, LEAST_SHARE = 64 };
 
@@ -42,7 +42,7 @@ static void on_gpu(job *j, bool left, tg_scalar factor, operand A, operand B)
 static int base_on_gpu(const job *j, bool left, operand A, operand B)
 {
     /* The products between the halves would follow the option math. */
-    if (j->math != MATH_DEFAULT && is_single(B.type) && (left ? B.cols : B.rows) < LEAST_RIGHT_HAND_SIDES)
+    if (j->math != MATH_DEFAULT && is_single(B.type) && has_few_right_hand_sides(left, B))
         return INT_MAX;
     const bool has_kernel = suits_substitution(left, &A, &B) || suits_substitution_on_copies(j, left, A, B, GPU_BASE);
     return has_kernel ? GPU_BASE : base_for_math(j, left, A, B);
@@ -99,8 +99,7 @@ static void solve(job *j, bool left, tg_scalar alpha, operand A, operand B, int 
 void solve_triangle(job *j, bool left, tg_scalar alpha, operand A, operand B)
 {
     solve(j, left, factor_for_blas(j, alpha, B), A, B,
-          CPU_OR_GPU(j, (left ? B.cols : B.rows) >= LEAST_RIGHT_HAND_SIDES ? CPU_BASE : INT_MAX,
-                     base_on_gpu(j, left, A, B)));
+          CPU_OR_GPU(j, has_few_right_hand_sides(left, B) ? INT_MAX : CPU_BASE, base_on_gpu(j, left, A, B)));
 }
 
 typedef struct {

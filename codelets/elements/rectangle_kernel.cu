@@ -43,7 +43,7 @@ template <typename T> struct copying {
     }
 };
 
-/* Rounded as in a run. */
+/* In double, as in a run. */
 template <typename T> struct summing {
     static constexpr bool READS_SOURCE = true;
     double alpha, beta;

@@ -33,14 +33,28 @@ row_block row_block_of(operand A, int first_row)
     return (row_block){A.data, A.seen.transposed ? line : size, A.seen.transposed ? size : line, first_row, A.rows};
 }
 
+/* As many of the strip's blocks as fit. Returns the row that follows them. */
+static int take_blocks(row_traffic *t, const operand strip[], int length, int row)
+{
+    t->block_count = (int)min64(length, BLOCKS_AT_ONCE);
+    for (int i = 0; i < t->block_count; row += strip[i++].rows)
+        t->blocks[i] = row_block_of(strip[i], row);
+    return row;
+}
+
+static row_traffic as_wide_as(row_traffic t, operand A)
+{
+    t.cols = A.cols;
+    t.element_size = (int)type_size(A.type);
+    return t;
+}
+
 /* The strip's neighbours are joined. */
 static void run(const job *j, row_traffic t, const operand strip[], int length)
 {
-    for (int next = 0, row = 0; next < length;) {
-        t.cols = strip->cols;
-        t.element_size = (int)type_size(strip->type);
-        for (t.block_count = 0; next < length && t.block_count < BLOCKS_AT_ONCE; row += strip[next++].rows)
-            t.blocks[t.block_count++] = row_block_of(strip[next], row);
+    for (int next = 0, row = 0; next < length; next += t.block_count) {
+        t = as_wide_as(t, *strip);
+        row = take_blocks(&t, strip + next, length - next, row);
         CPU_OR_GPU(j, on_cpu(j, &t), launch_row_traffic(&t, j->stream));
     }
 }
@@ -99,14 +113,10 @@ static int join_strip(job *j)
 #ifdef HAVE_CUDA
 static bool moves_in_one_pass(const job *j, direction way, int length)
 {
-    row_traffic t = listed_traffic(j);
-    if (length > BLOCKS_AT_ONCE)
-        return false;
-    t.cols = j->operands[1].cols;
-    t.element_size = (int)type_size(j->operands[1].type);
-    for (int row = 0; t.block_count < length; row += t.blocks[t.block_count++].rows)
-        t.blocks[t.block_count] = row_block_of(j->operands[2 + t.block_count], row);
-    return launch_swaps_and_permutation(&t, column_of(j->operands[0], DESTINATIONS), way, j->stream);
+    row_traffic t = as_wide_as(listed_traffic(j), j->operands[1]);
+    take_blocks(&t, j->operands + 2, length, 0);
+    return t.block_count == length &&
+           launch_swaps_and_permutation(&t, column_of(j->operands[0], DESTINATIONS), way, j->stream);
 }
 #endif
 
