@@ -20,7 +20,7 @@ typedef struct {
 } spectrum_costs;
 
 static const spectrum_costs COSTS[PROCESSOR_KINDS] = {
-    [ON_CORE] = {5, 3e-6, 5, 0.5, 1e-8, 2e-6, 0.5}, [ON_GPU] = {15, 3.5e-6, 2, 0.5, 2e-11, 10.5e-6, 2.35}};
+    [ON_CORE] = {5, 3e-6, 5, 0.5, 1e-8, 2e-6, 0.5}, [ON_GPU] = {15, 3.5e-6, 2, 0.5, 2e-11, 10.5e-6, 2.6}};
 
 /* For thousands of tasks, whose time follows the load of the host. */
 static const double STAGES_MARGIN = 1.1;

@@ -106,6 +106,9 @@ START_TEST(eigenproblems_are_planned)
     /* Each core adds its scratch to the bound, so their number must not be this machine's. */
     ck_assert_double_lt(number_in(eigenproblem("syevd 16384 0 --cores 2"), "host_workspace"), 8 * n * n / 4);
     ck_assert_int_le(integer_in(eigenproblem("syevd 1000 --type s"), "tasks"), 3);
+    /* There one task is slower than the stages, and in float slower than cuSOLVER. */
+    ck_assert_int_gt(integer_in(dry_run_of("syevd 4096 --gpu H200_SXM"), "tasks"), 3);
+    ck_assert_int_gt(integer_in(dry_run_of("syevd 4096 --gpu H200_SXM --type s"), "tasks"), 3);
 }
 END_TEST
 
