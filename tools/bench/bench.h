@@ -251,6 +251,8 @@ double median(double *times, int count);
 void let_threads_settle(void);
 const tg_device_info *device(int index);
 bool uses_gpu(void);
+/* Of a packed one. */
+tg_matrix wrapped_array(tg_type type, int64_t rows, int64_t cols, void *data);
 /* Each ends the program with a message. */
 _Noreturn void give_up(const char *message);
 _Noreturn void give_up_with_usage(const char *message);

@@ -83,31 +83,24 @@ static double *column_after(const arena *a, double *matrix)
     return matrix + (int64_t)a->what.m * a->what.n * parts_of(a->what.arithmetic);
 }
 
-static tg_matrix wrapped(tg_type type, int64_t rows, int64_t cols, void *data)
-{
-    tg_matrix A;
-    must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
-    return A;
-}
-
 static operands wrap_operands(const arena *a, raw_call call, tg_matrix A)
 {
-    operands m = {A, wrapped(type_of(call.arithmetic), a->rows, a->cols, call.C), .kept = a->kept};
+    operands m = {A, wrapped_array(type_of(call.arithmetic), a->rows, a->cols, call.C), .kept = a->kept};
     if (is_lu(call.routine))
-        m.pivots = wrapped(TG_INT32, call.n, 1, call.pivots);
+        m.pivots = wrapped_array(TG_INT32, call.n, 1, call.pivots);
     if (call.routine == GELS)
-        m.b = wrapped(TG_DOUBLE, call.m, 1, column_after(a, call.C));
+        m.b = wrapped_array(TG_DOUBLE, call.m, 1, column_after(a, call.C));
     else if (is_qr(call.routine))
-        m.tau = wrapped(type_of(call.arithmetic), smaller(call.m, call.n), 1, call.tau);
+        m.tau = wrapped_array(type_of(call.arithmetic), smaller(call.m, call.n), 1, call.tau);
     return m;
 }
 
 static void run_tegula(const arena *a, const side *s)
 {
     double *input = s->input.timed ? s->input.timed : a->input;
-    tg_matrix A = a->kept ? (tg_matrix){0} : wrapped(TG_DOUBLE, a->what.m, a->what.n, input);
+    tg_matrix A = a->kept ? (tg_matrix){0} : wrapped_array(TG_DOUBLE, a->what.m, a->what.n, input);
     /* Or one copy of a tile would serve both factors. */
-    tg_matrix B = s->input.timed ? wrapped(TG_DOUBLE, a->what.m, a->what.n, input) : (tg_matrix){0};
+    tg_matrix B = s->input.timed ? wrapped_array(TG_DOUBLE, a->what.m, a->what.n, input) : (tg_matrix){0};
     for (int i = 0; i < a->what.count; i++) {
         a->wrapped[i] = wrap_operands(a, timed_call_of(a, s, i), A);
         a->wrapped[i].B = B;
@@ -339,7 +332,7 @@ static void keep_factors(arena *a)
     a->kept_by_peer = a->peer->allocate(n * n);
     a->peer->copy(a->kept_by_peer, a->input, n * n);
     factor_by_peer(a, pivots ? GETRF : POTRF, a->kept_by_peer);
-    tg_matrix A = wrapped(TG_DOUBLE, n, n, a->input);
+    tg_matrix A = wrapped_array(TG_DOUBLE, n, n, a->input);
     must(tg_factorize(NULL, pivots ? TG_LU : TG_CHOLESKY, 0, pivots ? A : tg_lower(A), &a->kept));
     must(tg_factor_check(a->kept));
     must(tg_free(&A));

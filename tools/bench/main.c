@@ -64,6 +64,13 @@ bool uses_gpu(void)
     return device(1) != NULL;
 }
 
+tg_matrix wrapped_array(tg_type type, int64_t rows, int64_t cols, void *data)
+{
+    tg_matrix A;
+    must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
+    return A;
+}
+
 #ifdef HAVE_CUDA
 #define WITH_CUDA(function) function
 #else

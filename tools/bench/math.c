@@ -1,10 +1,9 @@
 /* Float under each math, half and bfloat16, against cuBLAS and cuSOLVER. The data is on the GPU and uniform on (0, 1),
  * which is the hardest for sums that are cut off. Errors are relative, in the Frobenius norm, to the result in double;
  * for getrf they are lu_residual. */
+#include "tools/bench/gpu_peer.h"
 #include "tools/bench/trial.h"
 
-#include <cublas_v2.h>
-#include <cusolverDn.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -60,33 +59,18 @@ typedef struct {
     double *A, *B, *C;         /* in the row's type; a factorization works on C, a copy of A */
     double *exact_A, *exact_B; /* the same in double */
     double *expected, *spare;
-    int *pivots; /* followed by cuSOLVER's info */
-    cublasHandle_t blas;
-    cusolverDnHandle_t solver;
+    int *pivots;
 } arena;
 
 typedef struct {
     double times[MOST_ROUNDS], error;
 } side;
 
-static void check_vendor(int status)
-{
-    if (status)
-        give_up("cuBLAS or cuSOLVER failed");
-}
-
-static tg_matrix wrapped(tg_type type, int rows, int cols, void *data)
-{
-    tg_matrix A;
-    must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
-    return A;
-}
-
 static void make_input(tg_type type, int rows, int cols, double shift, double *input, double *exact)
 {
     const int order = (int)ceil(sqrt((double)rows * cols));
     gpu_peer.randomize(exact, order, order, false);
-    tg_matrix A = wrapped(TG_DOUBLE, rows, cols, exact);
+    tg_matrix A = wrapped_array(TG_DOUBLE, rows, cols, exact);
     if (shift != 0)
         must(tg_shift(NULL, shift, A));
     must(tg_free(&A));
@@ -100,8 +84,8 @@ static void prepare(const arena *a, const row *r)
     make_input(r->type, r->m, r->k, r->routine == POTRF ? sqrt(r->n) : 0, a->A, a->exact_A);
     if (r->routine == GEMM) {
         make_input(r->type, r->k, r->n, 0, a->B, a->exact_B);
-        check_vendor(cublasDgemm(a->blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, r->n, r->k, &(double){1}, a->exact_A, r->m,
-                                 a->exact_B, r->k, &(double){0}, a->expected, r->m));
+        CHECK(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, r->n, r->k, &(double){1}, a->exact_A, r->m, a->exact_B,
+                          r->k, &(double){0}, a->expected, r->m));
     } else if (r->routine == POTRF) {
         gpu_peer.copy(a->expected, a->exact_A, (int64_t)r->n * r->n);
         gpu_peer.start((raw_call){POTRF, r->n, .C = a->expected});
@@ -110,15 +94,15 @@ static void prepare(const arena *a, const row *r)
 
 static void run_ours(const arena *a, const row *r)
 {
-    tg_matrix A = {0}, B = {0}, C = wrapped(r->type, r->m, r->n, a->C);
+    tg_matrix A = {0}, B = {0}, C = wrapped_array(r->type, r->m, r->n, a->C);
     if (r->routine == GEMM) {
-        A = wrapped(r->type, r->m, r->k, a->A);
-        B = wrapped(r->type, r->k, r->n, a->B);
+        A = wrapped_array(r->type, r->m, r->k, a->A);
+        B = wrapped_array(r->type, r->k, r->n, a->B);
         must(tg_gemm(NULL, 1, A, B, 0, C));
     } else if (r->routine == POTRF) {
         must(tg_potrf(NULL, tg_lower(C)));
     } else {
-        B = wrapped(TG_INT32, r->n, 1, a->pivots);
+        B = wrapped_array(TG_INT32, r->n, 1, a->pivots);
         must(tg_getrf(NULL, C, B));
     }
     must(tg_free(&C));
@@ -130,19 +114,17 @@ static void run_theirs(const arena *a, const row *r)
 {
     const float one = 1, zero = 0;
     const int n = r->n;
-    float *C = (float *)a->C, *workspace = (float *)a->spare;
+    float *C = (float *)a->C;
     const cudaDataType type = r->type == TG_FLOAT ? CUDA_R_32F : r->type == TG_HALF ? CUDA_R_16F : CUDA_R_16BF;
-    if (r->routine == POTRF)
-        check_vendor(cusolverDnSpotrf(a->solver, CUBLAS_FILL_MODE_LOWER, n, C, n, workspace, n * n, &a->pivots[n]));
-    else if (r->routine == GETRF)
-        check_vendor(cusolverDnSgetrf(a->solver, n, n, C, n, workspace, a->pivots, &a->pivots[n]));
+    if (r->routine != GEMM)
+        gpu_peer.start((raw_call){r->routine, n, .C = a->C, .pivots = a->pivots, .arithmetic = IN_FLOAT});
     else if (r->type == TG_FLOAT && !r->peer_uses_tf32)
-        check_vendor(cublasSgemm(a->blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, n, r->k, &one, (float *)a->A, r->m,
-                                 (float *)a->B, r->k, &zero, C, r->m));
+        CHECK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, n, r->k, &one, (float *)a->A, r->m, (float *)a->B, r->k,
+                          &zero, C, r->m));
     else
-        check_vendor(cublasGemmEx(
-            a->blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, n, r->k, &one, a->A, type, r->m, a->B, type, r->k, &zero, C, type,
-            r->m, r->peer_uses_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+        CHECK(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, r->m, n, r->k, &one, a->A, type, r->m, a->B, type, r->k,
+                           &zero, C, type, r->m, r->peer_uses_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+                           CUBLAS_GEMM_DEFAULT));
     gpu_peer.finish();
 }
 
@@ -232,13 +214,9 @@ static bool run_table(void)
     double **const arrays[ARRAYS] = {&a.A, &a.B, &a.C, &a.exact_A, &a.exact_B, &a.expected, &a.spare};
     for (int i = 0; i < ARRAYS; i++)
         *arrays[i] = memory + i * size;
-    check_vendor(cublasCreate(&a.blas));
-    check_vendor(cusolverDnCreate(&a.solver));
     bool are_right = true;
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
         are_right &= run_row(&a, &table[i]);
-    cusolverDnDestroy(a.solver);
-    cublasDestroy(a.blas);
     gpu_peer.release(memory);
     return are_right;
 }

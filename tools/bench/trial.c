@@ -65,9 +65,7 @@ static double *random_factor(const peer *by, int64_t count)
 
 void convert(int rows, int cols, tg_type from_type, void *from, tg_type to_type, void *to)
 {
-    tg_matrix source, target;
-    must(tg_wrap(NULL, &source, from_type, rows, cols, from, rows));
-    must(tg_wrap(NULL, &target, to_type, rows, cols, to, rows));
+    tg_matrix source = wrapped_array(from_type, rows, cols, from), target = wrapped_array(to_type, rows, cols, to);
     must(tg_copy(NULL, source, target));
     must(tg_free(&target));
     must(tg_free(&source));

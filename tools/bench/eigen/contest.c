@@ -37,11 +37,10 @@ static eigenproblem checked(const arena *a)
 
 static wrapped_problem wrapped(eigenproblem p)
 {
-    wrapped_problem m = {0};
-    must(tg_wrap(NULL, &m.A, type_of(p.arithmetic), p.n, p.n, p.A, p.n));
-    must(tg_wrap(NULL, &m.w, real_type_of(p), p.values, 1, p.w, p.n));
+    wrapped_problem m = {.A = wrapped_array(type_of(p.arithmetic), p.n, p.n, p.A),
+                         .w = wrapped_array(real_type_of(p), p.values, 1, p.w)};
     if (p.B)
-        must(tg_wrap(NULL, &m.B, TG_DOUBLE, p.n, p.n, p.B, p.n));
+        m.B = wrapped_array(TG_DOUBLE, p.n, p.n, p.B);
     m.Z = p.vectors > 0 ? tg_block(m.A, 0, 0, p.n, p.vectors) : TG_NONE;
     return m;
 }

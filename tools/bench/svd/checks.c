@@ -48,10 +48,3 @@ bool is_within_rounding(extents size, double error)
 {
     return error <= 30 * size.n * DBL_EPSILON;
 }
-
-tg_matrix wrapped_array(tg_type type, int rows, int cols, void *data)
-{
-    tg_matrix A;
-    must(tg_wrap(NULL, &A, type, rows, cols, data, rows));
-    return A;
-}

@@ -35,6 +35,5 @@ double error_of_product(extents size, const double *A, double norm, const double
 /* Likewise, |Q^T Q x - x| / |x|. */
 double loss_of_orthogonality(int m, int n, const double *Q);
 bool is_within_rounding(extents size, double error);
-tg_matrix wrapped_array(tg_type type, int rows, int cols, void *data);
 
 #endif
