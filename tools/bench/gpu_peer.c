@@ -20,8 +20,11 @@ static const char *name(routine_id id)
 static double *allocate(int64_t count)
 {
     void *data = NULL;
-    if (cudaMalloc(&data, (size_t)count * sizeof(double)))
+    const cudaError_t error = cudaMalloc(&data, (size_t)count * sizeof(double));
+    if (error == cudaErrorMemoryAllocation)
         give_up("the GPU is out of memory");
+    if (error)
+        give_up(uses_gpu() ? cudaGetErrorString(error) : "this row needs a GPU");
     return data;
 }
 
