@@ -249,8 +249,11 @@ double seconds(void);
 /* Sorts them. */
 double median(double *times, int count);
 void let_threads_settle(void);
+/* Each starts the workers, so that no time that is taken afterwards includes that. */
+void start_workers(void);
 const tg_device_info *device(int index);
 bool uses_gpu(void);
+void require_gpu(void);
 /* Of a packed one. */
 tg_matrix wrapped_array(tg_type type, int64_t rows, int64_t cols, void *data);
 /* Each ends the program with a message. */

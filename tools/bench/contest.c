@@ -295,8 +295,7 @@ static outcome compete(arena *a)
         must(tg_finalize());
         result.extra_bytes = -a->peer->bytes_in_use();
     }
-    if (uses_gpu() != (a->what.placement != HOST))
-        give_up("this row needs a GPU");
+    start_workers();
     if (a->what.placement != STREAMED)
         warm_up_ours(a, &result);
     if (a->what.weighs_memory) {
@@ -383,11 +382,12 @@ static void release_side(const side *s)
 
 const peer *peer_for(placement where)
 {
+    if (where != HOST)
+        require_gpu();
 #ifdef HAVE_CUDA
     if (where != HOST)
         return &gpu_peer;
 #endif
-    (void)where;
     return &host_peer;
 }
 

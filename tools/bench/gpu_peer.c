@@ -21,10 +21,8 @@ static double *allocate(int64_t count)
 {
     void *data = NULL;
     const cudaError_t error = cudaMalloc(&data, (size_t)count * sizeof(double));
-    if (error == cudaErrorMemoryAllocation)
-        give_up("the GPU is out of memory");
     if (error)
-        give_up(uses_gpu() ? cudaGetErrorString(error) : "this row needs a GPU");
+        give_up(error == cudaErrorMemoryAllocation ? "the GPU is out of memory" : cudaGetErrorString(error));
     return data;
 }
 

@@ -64,6 +64,17 @@ bool uses_gpu(void)
     return device(1) != NULL;
 }
 
+void require_gpu(void)
+{
+    if (!uses_gpu())
+        give_up("that needs a GPU");
+}
+
+void start_workers(void)
+{
+    (void)device(0);
+}
+
 tg_matrix wrapped_array(tg_type type, int64_t rows, int64_t cols, void *data)
 {
     tg_matrix A;

@@ -230,14 +230,11 @@ int run_math(char **arguments)
             give_up("math takes only options, such as rounds=3 or tile=4096");
         set_option(name, value);
     }
-    const tg_device_info *gpu = NULL;
-    must(tg_device(1, &gpu));
-    if (!gpu)
-        give_up("this table needs a GPU");
+    require_gpu();
     puts(
         "| Work | Type | Math | Peer | Peer, ms | Ours, ms | Ratio | Target | TFLOP/s | Tasks | Peer's error | Ours |\n"
         "|---|---|---|---|--:|--:|--:|---|--:|--:|--:|--:|");
     const bool are_right = run_table();
-    printf("\n%s\n", gpu->name);
+    printf("\n%s\n", device(1)->name);
     return !are_right;
 }

@@ -209,8 +209,8 @@ int run_tiles(char **arguments)
         }
     }
     with_gpu = with_gpu && !has_rows && uses_gpu();
-    if (!has_rows && !with_host && !uses_gpu())
-        give_up("this table needs a GPU");
+    if (!has_rows && !with_host)
+        require_gpu();
     if (!has_rows && with_sweeps)
         run_all_sweeps(with_gpu, with_host);
     if (!has_rows && with_long)

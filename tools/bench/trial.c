@@ -120,8 +120,7 @@ static void prepare_factorization(trial *t)
 trial open_trial(shape what)
 {
     trial t = {what, .peer = peer_for(what.placement)};
-    if (uses_gpu() != (what.placement != HOST))
-        give_up("this row needs a GPU");
+    start_workers();
     t.C = t.peer->allocate(size_of_result(what));
     t.expected = t.peer->allocate(size_of_result(what));
     (is_product(what) ? prepare_product : prepare_factorization)(&t);

@@ -149,8 +149,7 @@ static void warm_up(const arena *a, bool weighs_memory, outcome *result)
 {
     if (weighs_memory)
         must(tg_finalize());
-    if (uses_gpu() != (a->what.placement != HOST))
-        give_up("this row needs a GPU");
+    start_workers();
     result->tasks = -tasks_so_far();
     result->extra_bytes = -a->peer->bytes_in_use();
     if (weighs_memory)

@@ -41,8 +41,7 @@ static void take_turn(const svd_contest *with, side_id side, score *s)
 static void warm_up(const svd_contest *with, score *s)
 {
     must(tg_finalize());
-    if (!uses_gpu())
-        give_up("this table needs a GPU");
+    require_gpu();
     s->tasks = -tasks_so_far();
     s->workspace = -gpu_peer.bytes_in_use();
     begin_watching(gpu_peer.bytes_in_use);
@@ -116,8 +115,7 @@ static bool run_rows_named(const char *name)
 int run_svd(char **arguments)
 {
     bool are_right = true, has_rows = false;
-    if (!uses_gpu())
-        give_up("this table needs a GPU");
+    require_gpu();
     puts("| Work | Peer | Peer, ms | Ours, ms | Ratio | Target | Tasks | Workspace | Peer's error | Ours |\n"
          "|---|---|--:|--:|--:|---|--:|--:|--:|--:|");
     for (; *arguments; arguments++) {
